@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PACKAGES := -p easthaven_env -p easthaven_agents -p easthaven_training -p easthaven_app
+
+.PHONY: compare test lint types bounds benchmark
+
+compare: $(VENV)/.base
+	$(BIN)/easthaven compare
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: $(VENV)/.dev types
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+
+# mypy cannot follow the renamed folders of an editable install, so it gets links by their names.
+types:
+	mkdir -p build/typed
+	ln -sfn ../../agents build/typed/easthaven_agents
+	ln -sfn ../../training build/typed/easthaven_training
+	ln -sfn ../../app build/typed/easthaven_app
+	MYPYPATH=build/typed $(BIN)/mypy $(PACKAGES)
+
+bounds: $(VENV)/.dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 --dist loadfile tests/env tests/agents
+
+benchmark: $(VENV)/.dev
+	$(BIN)/python benchmarks/speed.py
+
+$(VENV)/.base: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -e .
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.base
+	$(BIN)/pip install -q torch==2.13.0
+	$(BIN)/pip install -q -e ".[dev]"
+	touch $@

@@ -1,0 +1,1 @@
+"""The `easthaven` command, its reports and the browser table."""

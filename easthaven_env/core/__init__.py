@@ -1,0 +1,1 @@
+"""The compiled core. Internal: it checks no bounds, so callers validate before calling in."""

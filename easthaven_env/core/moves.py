@@ -1,0 +1,232 @@
+"""The rules of Easthaven. Everything that plays the game calls these functions."""
+
+from easthaven_env.core.cardsets import (
+    ALL_CARDS,
+    CARDS,
+    CHILDREN,
+    KINGS,
+    RANK,
+    SUIT,
+    SUITS,
+    card_of,
+    contains,
+    first_of,
+    only,
+    without_first,
+)
+from easthaven_env.core.jit import compiled
+from easthaven_env.core.position import (
+    ANY_PILE,
+    BASE,
+    COLUMN_CARDS,
+    COLUMNS,
+    DEAL_WITH_GAPS,
+    HOME,
+    KEYS,
+    KINGS_ONLY,
+    SINGLE_CARDS,
+    STOCK_START,
+    TAKE_BACK,
+    UNSEEN,
+    Array,
+    Position,
+    column_of,
+    empty_columns,
+    is_card,
+    is_won,
+    lay,
+    stock_left,
+)
+
+# Action `8 * card + target` moves a card; a target is a column or FOUNDATION.
+FOUNDATION = COLUMNS
+TARGETS = COLUMNS + 1
+DEAL = CARDS * TARGETS
+ACTIONS = DEAL + 1
+NO_ACTION = -1
+NO_COLUMN = -1
+
+
+@compiled
+def action_of(card: int, target: int) -> int:
+    return card * TARGETS + target
+
+
+@compiled
+def card_moved(action: int) -> int:
+    return action // TARGETS
+
+
+@compiled
+def target_of(action: int) -> int:
+    return action % TARGETS
+
+
+# What is legal
+
+
+@compiled
+def can_build_on(card: int, place: int) -> bool:
+    """Down in alternating colours."""
+    return is_card(place) and contains(CHILDREN[place], card)
+
+
+@compiled
+def is_next_home(position: Position, card: int) -> bool:
+    return RANK[card] == position.foundation[SUIT[card]] + 1
+
+
+@compiled
+def can_deal(position: Position) -> bool:
+    if stock_left(position) == 0:
+        return False
+    return position.rules & DEAL_WITH_GAPS != 0 or empty_columns(position) == 0
+
+
+@compiled
+def liftable_from(position: Position, column: int) -> int:
+    """The cards of a column that can be picked up, each with all that lies on it."""
+    cards = 0
+    card = position.top[column]
+    while is_card(card):
+        cards |= only(card)
+        beneath = position.beneath[card]
+        if position.rules & SINGLE_CARDS:
+            break
+        if not (position.rules & ANY_PILE or can_build_on(card, beneath)):
+            break
+        card = beneath
+    return cards
+
+
+@compiled
+def liftable(position: Position) -> int:
+    cards = 0
+    for column in range(COLUMNS):
+        cards |= liftable_from(position, column)
+    if position.rules & TAKE_BACK and not is_won(position):
+        for suit in range(SUITS):
+            if position.foundation[suit] > 0:
+                cards |= only(card_of(suit, position.foundation[suit]))
+    return cards
+
+
+@compiled
+def accepted_by(position: Position, column: int) -> int:
+    """The cards that may be put on a column."""
+    top = position.top[column]
+    if not is_card(top):
+        return KINGS if position.rules & KINGS_ONLY else ALL_CARDS
+    if position.rules & ANY_PILE:  # only here can a liftable card fit on its own column
+        return CHILDREN[top] & ~liftable_from(position, column)
+    return CHILDREN[top]
+
+
+@compiled
+def list_actions(position: Position, actions: Array) -> int:
+    """Write the legal actions, in no special order, and return how many there are."""
+    count = 0
+    in_reach = liftable(position)
+    for column in range(COLUMNS):
+        top = position.top[column]
+        if is_card(top) and is_next_home(position, top):
+            actions[count] = action_of(top, FOUNDATION)
+            count += 1
+        cards = in_reach & accepted_by(position, column)
+        while cards:
+            actions[count] = action_of(first_of(cards), column)
+            count += 1
+            cards = without_first(cards)
+    if can_deal(position):
+        actions[count] = DEAL
+        count += 1
+    return count
+
+
+# What a legal action does to the cards in sight
+
+
+@compiled
+def landing_place(position: Position, action: int) -> int:
+    target = target_of(action)
+    return HOME if target == FOUNDATION else position.top[target]
+
+
+@compiled
+def move(position: Position, action: int) -> int:
+    """Move a card and turn none. Returns the column left with one to turn, or NO_COLUMN."""
+    card, target = card_moved(action), target_of(action)
+    left_behind = position.beneath[card]
+    lay(position, card, landing_place(position, action))
+
+    if left_behind == HOME:
+        position.foundation[SUIT[card]] -= 1
+        position.top[target] = card
+        return NO_COLUMN
+
+    source = column_of(position, left_behind)
+    if target == FOUNDATION:
+        position.foundation[SUIT[card]] += 1
+    else:
+        position.top[target] = position.top[source]
+    position.top[source] = left_behind
+    return source if not is_card(left_behind) and position.face_down[source] > 0 else NO_COLUMN
+
+
+@compiled
+def key_after(position: Position, action: int) -> int:
+    """The key that `move` would leave. A deal gets one that no position has."""
+    if action == DEAL:
+        return ~position.key
+    card = card_moved(action)
+    leaving, landing = position.beneath[card], landing_place(position, action)
+    return position.key ^ KEYS[card, leaving] ^ KEYS[card, landing]
+
+
+@compiled
+def show(position: Position, card: int, column: int) -> None:
+    lay(position, card, position.top[column])
+    position.top[column] = card
+
+
+# The only two operations that read hidden cards
+
+
+@compiled
+def turn_top_card(position: Position, deal: Array, column: int) -> None:
+    position.face_down[column] -= 1
+    show(position, deal[COLUMN_CARDS * column + position.face_down[column]], column)
+
+
+@compiled
+def deal_round(position: Position, deal: Array) -> None:
+    for column in range(min(COLUMNS, stock_left(position))):
+        show(position, deal[STOCK_START + position.dealt], column)
+        position.dealt += 1
+
+
+# Whole turns
+
+
+@compiled
+def set_up(position: Position, deal: Array, rules: int) -> None:
+    position.key = 0
+    position.beneath[:] = UNSEEN
+    position.foundation[:] = 0
+    position.dealt = 0
+    position.rules = rules
+    for column in range(COLUMNS):
+        position.top[column] = BASE + column
+        position.face_down[column] = COLUMN_CARDS
+        turn_top_card(position, deal, column)
+
+
+@compiled
+def play(position: Position, deal: Array, action: int) -> None:
+    """Play an action that is known to be legal."""
+    if action == DEAL:
+        deal_round(position, deal)
+        return
+    uncovered = move(position, action)
+    if uncovered != NO_COLUMN:
+        turn_top_card(position, deal, uncovered)

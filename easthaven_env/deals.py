@@ -1,0 +1,89 @@
+"""Deals: the order of the 52 cards, hidden ones included."""
+
+import random
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from easthaven_env.cards import CARD_NAMES, SUIT_LETTERS
+from easthaven_env.checks import whole_number
+from easthaven_env.core.cardsets import CARDS, KING
+from easthaven_env.core.position import COLUMN_CARDS, COLUMNS, STOCK_START, Array
+
+_FIRST_LONG_PYSOL_GAME = 32000
+
+
+@dataclass(frozen=True, init=False)
+class Deal:
+    """Column `j` is `cards[3j : 3j + 3]`, the last one face up. The stock is `cards[21:]`."""
+
+    cards: tuple[int, ...]
+
+    def __init__(self, cards: Iterable[int]) -> None:
+        if isinstance(cards, str):
+            raise TypeError("Deal takes card numbers; Deal.parse reads text")
+        pack = tuple(
+            whole_number(card, "a card", most=CARDS - 1) for card in islice(cards, CARDS + 1)
+        )
+        if len(pack) != CARDS:
+            raise ValueError(
+                f"a deal has 52 cards, not {'more' if len(pack) > CARDS else len(pack)}"
+            )
+        if len(set(pack)) != CARDS:
+            doubled = next(card for card in pack if pack.count(card) > 1)
+            missing = min(set(range(CARDS)) - set(pack))
+            raise ValueError(
+                f"the deal has {CARD_NAMES[doubled]} twice and no {CARD_NAMES[missing]}"
+            )
+        object.__setattr__(self, "cards", pack)
+
+    @classmethod
+    def numbered(cls, number: int) -> "Deal":
+        """Deals 0..9999 are kept for published figures; tune on 10000..99999."""
+        cards = list(range(CARDS))
+        random.Random(whole_number(number, "a deal's number")).shuffle(cards)
+        return cls(cards)
+
+    @classmethod
+    def pysol(cls, number: int) -> "Deal":
+        """PySolFC's Easthaven game of this number."""
+        pile = _pysol_pack(whole_number(number, "a PySolFC game number", least=1))[::-1]
+        rows = pile[:STOCK_START]
+        columns = [card for column in range(COLUMNS) for card in rows[column::COLUMNS]]
+        return cls(columns + pile[STOCK_START:])
+
+    def __str__(self) -> str:
+        """The layout, one column a line, as `parse` reads it."""
+        names = [CARD_NAMES[card] for card in self.cards]
+        columns = [
+            f"Column {column + 1}: {' '.join(names[COLUMN_CARDS * column :][:COLUMN_CARDS])}"
+            for column in range(COLUMNS)
+        ]
+        return "\n".join([*columns, f"Stock: {' '.join(names[STOCK_START:])}"])
+
+
+def as_deal(deal: Deal | int) -> Deal:
+    return deal if isinstance(deal, Deal) else Deal.numbered(deal)
+
+
+def deal_array(deal: Deal) -> Array:
+    """The deal as the compiled core reads it."""
+    return np.array(deal.cards, np.int8)
+
+
+def _pysol_pack(number: int) -> list[int]:
+    if number < _FIRST_LONG_PYSOL_GAME:
+        pack = [suit * KING + rank for rank in range(KING) for suit in range(4)]
+    else:
+        pack = [SUIT_LETTERS.index(suit) * KING + rank for suit in "CSHD" for rank in range(KING)]
+    state, twister = number, random.Random(number)
+    for last in range(CARDS - 1, 0, -1):
+        if number < _FIRST_LONG_PYSOL_GAME:
+            state = (214013 * state + 2531011) % 2**31
+            other = (state >> 16) % (last + 1)
+        else:
+            other = int(twister.random() * (last + 1))
+        pack[last], pack[other] = pack[other], pack[last]
+    return pack

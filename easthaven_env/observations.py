@@ -1,0 +1,2 @@
+def observe(position, kind):  # replaced in the next step
+    raise NotImplementedError

@@ -1,0 +1,85 @@
+"""The variants of the game."""
+
+import reprlib
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from easthaven_env.checks import one_of, true_or_false
+from easthaven_env.core import position
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Any combination of the four fields is a game. The defaults are the `standard` preset.
+
+    Attributes:
+        groups: what moves together: "runs", a "single" card, or "any" face-up pile.
+        spaces: what may fill an empty column: "any" card, or only "kings".
+        deal_with_gaps: whether the stock may be dealt while a column is empty.
+        take_back: whether a foundation's top card may come back to the columns.
+    """
+
+    groups: str = "runs"
+    spaces: str = "any"
+    deal_with_gaps: bool = True
+    take_back: bool = False
+
+    def __post_init__(self) -> None:
+        one_of(self.groups, "groups", ("runs", "single", "any"))
+        one_of(self.spaces, "spaces", ("any", "kings"))
+        for switch in ("deal_with_gaps", "take_back"):
+            object.__setattr__(self, switch, true_or_false(getattr(self, switch), switch))
+
+    @classmethod
+    def parse(cls, rules: "Rules | str") -> "Rules":
+        """A preset's name, fields, or both: "kings", "groups=single", "kings,take_back=true"."""
+        if isinstance(rules, Rules):
+            return rules
+        if not isinstance(rules, str):
+            raise TypeError(f"rules must be a Rules or a preset's name, not {reprlib.repr(rules)}")
+        parts = [part.strip() for part in rules.lower().split(",")]
+        preset = "standard" if "=" in parts[0] else parts.pop(0)
+        base = PRESETS[one_of(preset, "rules preset", PRESETS)]
+        changes: dict[str, Any] = {}
+        for part in parts:
+            field, _, value = (word.strip() for word in part.partition("="))
+            if one_of(field, "rules field", asdict(base)) in changes:
+                raise ValueError(f"the rules give {field} twice")
+            if isinstance(getattr(base, field), bool):
+                changes[field] = one_of(value, f"value for {field}", ("true", "false")) == "true"
+            else:
+                changes[field] = value
+        return replace(base, **changes)
+
+    def __str__(self) -> str:
+        """The shortest text that `parse` reads back: the nearest preset, and what differs."""
+        spellings = [
+            [name]
+            + [
+                f"{field}={str(value).lower()}"
+                for field, value in asdict(self).items()
+                if value != getattr(preset, field)
+            ]
+            for name, preset in PRESETS.items()
+        ]
+        return ",".join(min(spellings, key=len))
+
+
+PRESETS = {
+    "standard": Rules(),
+    "kings": Rules(spaces="kings", deal_with_gaps=False),
+    "single": Rules(groups="single"),
+    "takeback": Rules(take_back=True),
+    "loose": Rules(groups="any"),
+}
+
+
+def rule_bits(rules: Rules) -> int:
+    """The rules as the compiled core holds them."""
+    return (
+        position.SINGLE_CARDS * (rules.groups == "single")
+        | position.ANY_PILE * (rules.groups == "any")
+        | position.KINGS_ONLY * (rules.spaces == "kings")
+        | position.DEAL_WITH_GAPS * rules.deal_with_gaps
+        | position.TAKE_BACK * rules.take_back
+    )

@@ -1,0 +1,1 @@
+"""Evaluation, the solvability study, and the training of agents."""
