@@ -1,0 +1,137 @@
+"""The flags that commands share, and the parsers of their values."""
+
+import argparse
+import os
+import re
+import reprlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from easthaven_env import Rules
+
+Value = TypeVar("Value")
+
+MOST_DEALS = 10_000_000
+LARGEST_NUMBER = 2**63 - 1
+
+_DIGITS = re.compile(r"[0-9]+(_[0-9]+)*|[1-9][0-9]{0,2}(,[0-9]{3})+")
+
+
+def parse_number(text: str, least: int = 0, most: int = LARGEST_NUMBER) -> int:
+    """A whole number as people type it: 100000, 100_000 or 100,000."""
+    digits = text.strip()
+    if len(digits) < 100 and _DIGITS.fullmatch(digits):
+        number = int(digits.replace(",", ""))
+        if number > most:
+            raise ValueError(f"{reprlib.repr(digits)} is more than the limit of {most:,}")
+        if number >= least:
+            return number
+    raise ValueError(f"{reprlib.repr(text)} is not a whole number of at least {least}")
+
+
+def parse_deals(text: str) -> range:
+    """`3000` is deals 0..2999, and `5000:6000` is a half-open range."""
+    first, colon, last = text.rpartition(":")
+    try:
+        deals = range(parse_number(first) if colon else 0, parse_number(last))
+    except ValueError as error:
+        raise ValueError(f"{error}; give a count (3000) or a range (5000:6000)") from None
+    if not deals:
+        fault = "reversed" if deals.start > deals.stop else "empty"
+        raise ValueError(f"the range of deals {deals.start}:{deals.stop} is {fault}")
+    if len(deals) > MOST_DEALS:
+        raise ValueError(f"{len(deals):,} deals are more than the limit of {MOST_DEALS:,} a run")
+    return deals
+
+
+def argument_type(parse: Callable[[str], Value]) -> Callable[[str], Value]:
+    """For `type=`. Left to itself, argparse would drop the ValueError's message."""
+
+    def convert(text: str) -> Value:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return convert
+
+
+def number_type(least: int = 0, most: int = LARGEST_NUMBER) -> Callable[[str], int]:
+    return argument_type(lambda text: parse_number(text, least, most))
+
+
+def add_rules(parser: argparse.ArgumentParser, default: str | None = "standard") -> None:
+    """`args.rules` is a `Rules`."""
+    parser.add_argument(
+        "--rules",
+        type=argument_type(_parse_rules),
+        default=default,
+        help="standard, kings, single, takeback or loose, with any fields, as in "
+        "kings,take_back=true" + (f" (default: {default})" if default else ""),
+    )
+
+
+def add_deals(parser: argparse.ArgumentParser, default: str = "3000") -> None:
+    """`args.deals` is a `range`."""
+    parser.add_argument(
+        "--deals",
+        type=argument_type(parse_deals),
+        default=default,
+        metavar="N|FROM:TO",
+        help="deals 0..N-1, or a half-open range (default: %(default)s)",
+    )
+
+
+def add_budget(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--budget",
+        type=number_type(least=1),
+        default=100_000,
+        metavar="N",
+        help="the most positions that the solver stores for one deal (default: %(default)s)",
+    )
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--seed",
+        type=number_type(),
+        default=0,
+        metavar="N",
+        help="makes random choices repeat (default: %(default)s)",
+    )
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    parser.add_argument(
+        "--workers",
+        type=number_type(least=1),
+        default=cores or 1,
+        metavar="N",
+        help="processes to use; results do not depend on it (default: all %(default)s cores)",
+    )
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def add_long_run(parser: argparse.ArgumentParser) -> None:
+    """`--out` and `--ray`."""
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="keep results here as they come, and write a CSV, a JSON summary and an HTML report; "
+        "the same command goes on with an interrupted run",
+    )
+    parser.add_argument("--ray", metavar="ADDRESS", help="work on the Ray cluster at HOST:PORT")
+
+
+def _parse_rules(text: str) -> "Rules":
+    from easthaven_env import Rules
+
+    return Rules.parse(text)
