@@ -1,0 +1,83 @@
+"""Building an agent from its name."""
+
+import inspect
+import os
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from easthaven_agents.loading import class_from_file, class_from_module
+from easthaven_agents.playing import describe_error
+from easthaven_agents.protocol import Agent
+from easthaven_agents.slips import SlippingAgent, slip_rate
+from easthaven_agents.specs import BUILT_IN, AgentSpec
+from easthaven_env import Rules
+from easthaven_env.checks import one_of
+
+__all__ = ["BUILT_IN", "Agent", "AgentSpec", "make_agent"]
+
+# By built-in name or kind of spec: a module, imported only when needed, and what to call in it.
+_MAKERS = {
+    "random": ("random", "RandomAgent"),
+    "greedy": ("greedy", "GreedyAgent"),
+    "heuristic": ("heuristic", "HeuristicAgent"),
+    "ppo": ("ppo", "PPOAgent"),
+    "planner": ("planner", "PlannerAgent"),
+    "onnx": ("policy", "PolicyAgent"),
+    "folder": ("runs", "agent_from_folder"),
+}
+
+
+def make_agent(spec: str | os.PathLike[str] | AgentSpec, rules: Rules | str = "standard") -> Agent:
+    """Build any AGENT of the command line.
+
+    Args:
+        spec: a built-in name (random, greedy, heuristic, ppo, planner), a `.onnx` policy, a run
+            folder, `file.py:Class` or `module:Class`. A last part with `=` in it holds options, as
+            in "planner:effort=high,slip=0.05". A user's class is called with those options alone.
+        rules: what it will play, for the agents that have weights for several rules.
+
+    Raises:
+        ValueError: with one line that says why there is no such agent.
+    """
+    spec, rules = AgentSpec.parse(spec), Rules.parse(rules)
+    try:
+        return _make_users(spec) if spec.kind in ("file", "module") else _make_ours(spec, rules)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"agent {spec.text!r}: {error}") from error
+
+
+def _make_ours(spec: AgentSpec, rules: Rules) -> Agent:
+    options: dict[str, Any] = dict(spec.options)
+    slip = slip_rate(options.pop("slip", 0))
+    module, name = _MAKERS[spec.name or spec.kind]
+    maker: Callable[..., Agent] = getattr(import_module(f"easthaven_agents.{module}"), name)
+
+    signature = inspect.signature(maker).parameters
+    paths = [] if spec.path is None else [spec.path]
+    known = [key for key in list(signature)[len(paths) :] if key != "rules"]
+    if "rules" in options or all(each.kind != each.VAR_KEYWORD for each in signature.values()):
+        for key in options:
+            one_of(key, "option", [*known, "slip"])
+    if "rules" in signature:
+        options["rules"] = rules
+
+    agent = maker(*paths, **options)
+    return SlippingAgent(agent, slip) if slip else agent
+
+
+def _make_users(spec: AgentSpec) -> Agent:
+    if spec.path is None:
+        maker = class_from_module(spec.module, spec.name)
+    else:
+        maker = class_from_file(spec.path, spec.name)
+    try:
+        agent = maker(**spec.options)
+    except (Exception, SystemExit) as error:
+        reason = describe_error(error)
+        if isinstance(error, TypeError) and "'slip'" in reason:
+            reason += "; to give your own class slips, wrap it in easthaven_agents.SlippingAgent"
+        raise ValueError(f"calling {spec.name} failed: {reason}") from error
+    if not callable(getattr(agent, "act", None)):
+        raise ValueError(f"{spec.name} has no act(view) method")
+    return agent
