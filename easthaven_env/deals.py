@@ -22,7 +22,7 @@ class Deal:
     cards: tuple[int, ...]
 
     def __init__(self, cards: Iterable[int]) -> None:
-        if isinstance(cards, str):
+        if isinstance(cards, str | bytes):
             raise TypeError("Deal takes card numbers; Deal.parse reads text")
         pack = tuple(
             whole_number(card, "a card", most=CARDS - 1) for card in islice(cards, CARDS + 1)
@@ -53,6 +53,18 @@ class Deal:
         rows = pile[:STOCK_START]
         columns = [card for column in range(COLUMNS) for card in rows[column::COLUMNS]]
         return cls(columns + pile[STOCK_START:])
+
+    @classmethod
+    def parse(cls, text: str | bytes) -> "Deal":
+        """A typed layout or 52 cards, as text or as a file's bytes, of at most 64 KiB.
+
+        Raises:
+            ValueError: naming the line of a missing, doubled or unknown card, or of a shape that
+                could mean two deals.
+        """
+        from easthaven_env.deal_text.layout import parse_cards
+
+        return cls(parse_cards(text))
 
     def __str__(self) -> str:
         """The layout, one column a line, as `parse` reads it."""

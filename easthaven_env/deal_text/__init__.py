@@ -1,0 +1,5 @@
+"""Deals as people name, type and save them."""
+
+from easthaven_env.deal_text.sources import read_deal
+
+__all__ = ["read_deal"]

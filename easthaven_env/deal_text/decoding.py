@@ -1,0 +1,40 @@
+"""From a file's bytes to plain text, however it was saved."""
+
+import codecs
+import unicodedata
+
+SIZE_LIMIT = 64 * 1024  # bytes, or characters of a str
+
+# UTF-32 comes first, because its mark begins with UTF-16's.
+_MARKS = (
+    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
+    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
+)
+_EMOJI_SELECTORS = "\ufe0e\ufe0f"
+
+
+def plain_text(content: str | bytes) -> str:
+    """Without byte-order marks and other invisible characters, and with ordinary spaces."""
+    if not isinstance(content, str | bytes | bytearray):
+        raise TypeError(f"a deal's text must be str or bytes, not {type(content).__name__}")
+    if len(content) > SIZE_LIMIT:
+        raise ValueError(f"too large for a deal: the limit is {SIZE_LIMIT // 1024} KiB")
+    text = content if isinstance(content, str) else _decode(content)
+    if "\0" in text:
+        raise ValueError("this is not text; save the deal as plain text or CSV")
+    return "".join(
+        character
+        for character in unicodedata.normalize("NFKC", text)
+        if unicodedata.category(character) != "Cf" and character not in _EMOJI_SELECTORS
+    )
+
+
+def _decode(content: bytes) -> str:
+    """A wrong guess cannot change a card: it garbles a title, or gives an unknown card."""
+    for marks, encoding in _MARKS:
+        if content.startswith(marks):
+            return content.decode(encoding, "replace")
+    if content.count(0) > len(content) // 8:
+        little_endian = content[1::2].count(0) > content[::2].count(0)
+        return content.decode("utf-16-le" if little_endian else "utf-16-be", "replace")
+    return content.decode("utf-8", "replace")

@@ -1,0 +1,51 @@
+"""The DEAL of the command line: a number, `pysol:N`, or a file."""
+
+import os
+import re
+import reprlib
+from pathlib import Path
+
+from easthaven_env.deal_text.decoding import SIZE_LIMIT
+from easthaven_env.deals import Deal
+
+_NUMBER = re.compile(r"[-+]?([0-9]+(_[0-9]+)*|[1-9][0-9]{0,2}(,[0-9]{3})+)")
+_MOST_DIGITS = 100
+
+
+def read_deal(spec: int | str | os.PathLike[str]) -> Deal:
+    """Numbers win over file names: `./17` or `Path("17")` is the file."""
+    if isinstance(spec, os.PathLike):
+        return _read_file(Path(spec))
+    if not isinstance(spec, str):
+        return Deal.numbered(spec)
+    name = spec.strip()
+    if not name:
+        raise ValueError("the deal is empty; give a number, pysol:N or a file")
+    if _NUMBER.fullmatch(name):
+        return Deal.numbered(_number(name))
+    if name.lower().startswith("pysol:"):
+        return Deal.pysol(_number(name.partition(":")[2].strip()))
+    return _read_file(Path(os.path.expanduser(spec)))  # noqa: PTH111  Path's raises on "~nobody"
+
+
+def _number(text: str) -> int:
+    if len(text) > _MOST_DIGITS or not _NUMBER.fullmatch(text):
+        raise ValueError(
+            f"{reprlib.repr(text)} is not a whole number of at most {_MOST_DIGITS} digits"
+        )
+    return int(text.replace(",", ""))
+
+
+def _read_file(path: Path) -> Deal:
+    try:
+        with path.open("rb") as file:
+            content = file.read(SIZE_LIMIT + 1)  # never more, as a device may have no end
+    except OSError as error:
+        raise type(error)(
+            f"cannot read {str(path)[:200]!r}: {error.strerror}; "
+            "a deal is a number, pysol:N or a file"
+        ) from None
+    try:
+        return Deal.parse(content)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
