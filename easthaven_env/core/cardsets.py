@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from easthaven_env.core.jit import compiled
@@ -29,6 +28,8 @@ KINGS = int(_BIT[RANK == KING].sum())
 # By card: the set that it may be built on, and the set that may be built on it.
 PARENTS = _builds_on @ _BIT
 CHILDREN = _builds_on.T @ _BIT
+LOWER_RANKED = (RANK[:, None] > RANK[None, :]) @ _BIT
+LOWER_OF_SUIT = LOWER_RANKED & (SUIT[:, None] == SUIT[None, :]) @ _BIT
 
 
 @compiled
@@ -48,7 +49,7 @@ def contains(cards: int, card: int) -> bool:
 
 @compiled
 def first_of(cards: int) -> int:
-    return trailing_zeros(cards)
+    return size_of(~cards & (cards - 1))
 
 
 @compiled
@@ -56,7 +57,13 @@ def without_first(cards: int) -> int:
     return cards & (cards - 1)
 
 
-@intrinsic
-def size_of(context: Any, cards: Any) -> Any:
-    """How many cards a set has: one machine instruction, for compiled callers only."""
+@compiled
+def size_of(cards: int) -> int:
+    return _count_bits(cards)
+
+
+def _one_instruction(context: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda _c, builder, _s, arguments: builder.ctpop(arguments[0])
+
+
+_count_bits: Any = intrinsic(_one_instruction)

@@ -33,8 +33,8 @@ def compiled_floats(function: Function) -> Function:
 
 
 def _compile(function: Function, fastmath: bool | set[str]) -> Function:
-    jit = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath, _nrt=False)
-    dispatcher: Any = jit(function)
+    flags: Any = {"nogil": True, "error_model": "numpy", "fastmath": fastmath, "_nrt": False}
+    dispatcher: Any = numba.njit(**flags)(function)
     config: Any = numba.config
     if config.DISABLE_JIT:
         return function

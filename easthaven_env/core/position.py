@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from easthaven_env.core.cardsets import CARDS, SUITS
+from easthaven_env.core.cardsets import CARDS, KING, SUITS, only
 from easthaven_env.core.jit import compiled
 
 COLUMNS = 7
@@ -39,7 +39,8 @@ POSITION = np.dtype(
     align=True,
 )
 
-Position = Any  # one record of POSITION; compiled code passes it by reference
+Record = Any  # one element of a structured array; compiled code passes it by reference
+Position = Record
 Array = np.ndarray[Any, Any]
 
 KEYS = np.random.PCG64(0).random_raw((CARDS, UNSEEN + 1)).view(np.int64)
@@ -116,3 +117,31 @@ def cards_home(position: Position) -> int:
 @compiled
 def is_won(position: Position) -> bool:
     return cards_home(position) == CARDS
+
+
+@compiled
+def cards_in(position: Position, column: int) -> int:
+    """The set of a column's face-up cards."""
+    cards = 0
+    card = position.top[column]
+    while is_card(card):
+        cards |= only(card)
+        card = position.beneath[card]
+    return cards
+
+
+@compiled
+def cards_on_top(position: Position) -> int:
+    cards = 0
+    for column in range(COLUMNS):
+        cards |= only(position.top[column]) * is_card(position.top[column])
+    return cards
+
+
+@compiled
+def home_cards(position: Position) -> int:
+    """The set of cards on the foundations."""
+    cards = 0
+    for suit in range(SUITS):
+        cards |= (only(position.foundation[suit]) - 1) << (suit * KING)
+    return cards

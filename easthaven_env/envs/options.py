@@ -1,0 +1,60 @@
+"""The options that both environments take, checked."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from easthaven_env.checks import one_of, true_or_false
+from easthaven_env.core.position import Array
+from easthaven_env.deals import Deal, as_deal
+from easthaven_env.observations import layout_of
+from easthaven_env.rules import Rules
+
+MAX_POOL = 1_000_000
+RENDER_MODES = ["ansi", "rgb_array", "human"]
+RENDER_FPS = 4
+
+
+@dataclass(frozen=True)
+class Options:
+    """What decides how a game is played and shown."""
+
+    rules: Rules
+    observation: str = "compact"
+    reward: str = "win"
+    avoid_repeats: bool = False
+    auto_foundation: bool = False
+
+    def __post_init__(self) -> None:
+        layout_of(self.observation)
+        one_of(self.reward, "reward", ("win", "progress"))
+        true_or_false(self.avoid_repeats, "avoid_repeats")
+        true_or_false(self.auto_foundation, "auto_foundation")
+
+
+def stack_deals(deals: Iterable[Deal | int]) -> Array:
+    """Deals or their numbers, as one row each."""
+    if isinstance(deals, str) or not isinstance(deals, Iterable):
+        raise TypeError(f"deals must be a collection of numbers or Deals, not {deals!r:.40}")
+    listed = list(islice(deals, MAX_POOL + 1))
+    if not 1 <= len(listed) <= MAX_POOL:
+        raise ValueError(f"deals must hold from 1 to {MAX_POOL:,} deals")
+    cards = bytearray().join(bytes(as_deal(deal).cards) for deal in listed)
+    return np.frombuffer(cards, np.int8).reshape(len(listed), -1)
+
+
+def check_render_mode(render_mode: str | None) -> str | None:
+    return None if render_mode is None else one_of(render_mode, "render_mode", RENDER_MODES)
+
+
+def check_reset_options(options: Mapping[str, Any] | None, *known: str) -> Mapping[str, Any]:
+    if options is None:
+        return {}
+    if not isinstance(options, Mapping):
+        raise TypeError(f"reset options must be a dict, not {type(options).__name__}")
+    for name in options:
+        one_of(name, "reset option", known)
+    return options

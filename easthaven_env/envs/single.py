@@ -1,0 +1,129 @@
+"""Easthaven-v0: one game."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from easthaven_env.checks import whole_number
+from easthaven_env.core.moves import ACTIONS
+from easthaven_env.core.position import Array
+from easthaven_env.core.shuffle import new_generator
+from easthaven_env.deals import Deal
+from easthaven_env.envs.batch import Batch
+from easthaven_env.envs.options import (
+    RENDER_FPS,
+    RENDER_MODES,
+    Options,
+    check_reset_options,
+    stack_deals,
+)
+from easthaven_env.envs.rendering import Renderer
+from easthaven_env.rules import Rules
+from easthaven_env.view import View
+
+
+class EasthavenEnv(gymnasium.Env[Array, Any]):
+    """Easthaven solitaire, showing only what a player sees.
+
+    ## Description
+    Seven columns of three cards, two of them face down. Build down in alternating colours, deal
+    the stock onto the columns, and bring all 52 cards to the foundations.
+
+    ## Actions
+    `Discrete(417)`. `8c + j` moves card `c` to column `j`, `8c + 7` plays it to its foundation,
+    and `416` deals. `info["action_mask"]` and `action_masks()` say which are allowed. Any other
+    changes nothing, costs a step and sets `info["illegal_action"]`.
+
+    ## Observation
+    A flat `uint8` array. `split_observation` names its parts.
+
+    ## Rewards
+    1 for a win. With `reward="progress"`, also 0.01 a card home and 0.02 a card turned.
+
+    ## Episode end
+    Terminates on a win (`info["is_success"]`) or when no action is allowed. `gymnasium.make`
+    truncates it after 1,000 steps.
+
+    ## Arguments
+    - `rules`: a `Rules` or a preset's name.
+    - `observation`: "compact" or "rich".
+    - `reward`: "win" or "progress".
+    - `avoid_repeats`: mask moves back to a position met since the last new card.
+    - `auto_foundation`: play provably safe cards to the foundations.
+    - `deals`: numbers or `Deal`s to draw from, in place of shuffling.
+    - `render_mode`: "ansi", "rgb_array" or "human".
+    """
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(
+        self,
+        rules: Rules | str = "standard",
+        *,
+        observation: str = "compact",
+        reward: str = "win",
+        avoid_repeats: bool = False,
+        auto_foundation: bool = False,
+        deals: Iterable[Deal | int] | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        options = Options(Rules.parse(rules), observation, reward, avoid_repeats, auto_foundation)
+        self._batch = Batch(1, options, deals)
+        self._renderer = Renderer(render_mode)
+        self._action = np.zeros(1, np.int64)
+        self._seeded_from: np.random.Generator | None = None
+        self.render_mode = render_mode
+        self.observation_space = self._batch.observation_space()
+        self.action_space = gymnasium.spaces.Discrete(ACTIONS)
+
+    @property
+    def easthaven_options(self) -> Options:
+        """Lets `PolicyAgent` find, through any wrappers, how a model was trained."""
+        return self._batch.options
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        """`options={"deal": ...}` takes a deal's number or a `Deal`."""
+        deal = check_reset_options(options, "deal").get("deal")
+        deals = None if deal is None else stack_deals([deal])
+        super().reset(seed=seed)
+        if self._seeded_from is not self.np_random:
+            self._seeded_from = self.np_random
+            self._batch.seed(0, new_generator(self.np_random))
+        observations, masks = self._batch.reset(np.ones(1, np.bool_), deals)
+        return observations[0], self._finish(masks[0], won=False, illegal=False)
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        self._action[0] = whole_number(action, "an action", most=ACTIONS - 1)
+        observations, masks, rewards, flags = self._started().step(self._action)
+        terminated, _, won, illegal = flags.ravel().tolist()
+        info = self._finish(masks[0], won, illegal)
+        return observations[0], rewards.item(), terminated, False, info
+
+    def action_masks(self) -> Array:
+        """417 int8 values: 1 for each action that is allowed now."""
+        return self._started().show()[1][0]
+
+    def view(self) -> View:
+        """The position, for an agent that plays from a `View`."""
+        return self._started().view(0)
+
+    def render(self) -> Any:
+        return self._renderer.render(self.view())
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def _started(self) -> Batch:
+        if not self._batch.started:
+            raise ResetNeeded("call reset() first")
+        return self._batch
+
+    def _finish(self, mask: Array, won: bool, illegal: bool) -> dict[str, Any]:
+        if self.render_mode == "human":
+            self.render()
+        return {"action_mask": mask, "is_success": won, "illegal_action": illegal}

@@ -1,0 +1,221 @@
+"""Easthaven-v0: many games, in one compiled call a step."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from easthaven_env.checks import whole_number
+from easthaven_env.core import episodes as core
+from easthaven_env.core.moves import ACTIONS
+from easthaven_env.core.position import Array
+from easthaven_env.core.shuffle import new_generator
+from easthaven_env.deals import Deal
+from easthaven_env.envs.batch import NO_STEP_LIMIT, Batch
+from easthaven_env.envs.options import (
+    RENDER_FPS,
+    RENDER_MODES,
+    Options,
+    check_reset_options,
+    stack_deals,
+)
+from easthaven_env.envs.rendering import Renderer
+from easthaven_env.game import MAX_ACTIONS
+from easthaven_env.rules import Rules
+
+MAX_GAMES = 1_000_000
+GAMES_PER_THREAD = 2048  # with fewer, waking a thread costs more than it saves
+
+_AUTORESET = {
+    AutoresetMode.NEXT_STEP: core.NEXT_STEP,
+    AutoresetMode.SAME_STEP: core.SAME_STEP,
+    AutoresetMode.DISABLED: core.DISABLED,
+}
+
+
+class EasthavenVectorEnv(VectorEnv):
+    """Plays exactly as a `SyncVectorEnv` over `EasthavenEnv` would, and takes the same options.
+
+    ## Further arguments
+    - `autoreset_mode`: any `AutoresetMode`. Under DISABLED an ended game stands until it is reset.
+    - `max_episode_steps`: where episodes are truncated; None or -1 for nowhere.
+    - `num_threads`: by default one for each 2,048 games, up to the number of cores.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        rules: Rules | str = "standard",
+        *,
+        observation: str = "compact",
+        reward: str = "win",
+        avoid_repeats: bool = False,
+        auto_foundation: bool = False,
+        deals: Iterable[Deal | int] | None = None,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = MAX_ACTIONS,
+        num_threads: int | None = None,
+    ) -> None:
+        self.num_envs = whole_number(num_envs, "num_envs", 1, MAX_GAMES)
+        if max_episode_steps in (None, -1):
+            max_episode_steps = NO_STEP_LIMIT
+        if num_threads is None:
+            num_threads = max(1, min(_cores(), self.num_envs // GAMES_PER_THREAD))
+        self._mode = AutoresetMode(autoreset_mode)
+        self._batch = Batch(
+            self.num_envs,
+            Options(Rules.parse(rules), observation, reward, avoid_repeats, auto_foundation),
+            deals,
+            whole_number(max_episode_steps, "max_episode_steps", 1, NO_STEP_LIMIT),
+            _AUTORESET[self._mode],
+            whole_number(num_threads, "num_threads", 1, 1024),
+        )
+        self._renderer = Renderer(render_mode)
+        self._seeded_from: np.random.Generator | None = None
+        self.render_mode = render_mode
+        self.metadata = {
+            "render_modes": RENDER_MODES,
+            "render_fps": RENDER_FPS,
+            "autoreset_mode": self._mode,
+        }
+        self.single_observation_space = self._batch.observation_space()
+        self.single_action_space = spaces.Discrete(ACTIONS)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    @property
+    def easthaven_options(self) -> Options:
+        return self._batch.options
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Array, dict[str, Any]]:
+        """Game `i` gets seed `seed + i`. The options are "deal", one or one for each game, and
+        "reset_mask", which says which games to reset.
+        """
+        given = check_reset_options(options, "deal", "reset_mask")
+        chosen = self._check_reset_mask(given.get("reset_mask"))
+        deals = self._check_deals(given.get("deal"))
+        self._seed(seed, chosen)
+        observations, masks = self._batch.reset(chosen, deals)
+        info = _info(chosen, masks, self._batch.won(), np.zeros(self.num_envs, np.bool_))
+        return observations, self._shown(info)
+
+    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        observations, masks, rewards, flags = self._started().step(self._check_actions(actions))
+        terminated, truncated, won, illegal = flags
+        everyone = np.ones(self.num_envs, np.bool_)
+        if self._mode == AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
+            info = _info(everyone, masks, won & ~ended, illegal & ~ended)
+            info |= self._final_info(ended, won, illegal)
+        else:
+            info = _info(everyone, masks, won, illegal)
+        return observations, rewards, terminated, truncated, self._shown(info)
+
+    def action_masks(self) -> Array:
+        """One int8 row for each game: 1 for each action that is allowed now."""
+        return self._started().show()[1]
+
+    def render(self) -> Any:
+        """One frame for each game. The "human" window shows the first game."""
+        games = range(self.num_envs if self.render_mode in ("ansi", "rgb_array") else 1)
+        frames = tuple(self._renderer.render(self._started().view(game)) for game in games)
+        return None if frames[0] is None else frames
+
+    def close_extras(self, **kwargs: Any) -> None:
+        if hasattr(self, "_renderer"):  # also called on an object whose arguments were refused
+            self._renderer.close()
+
+    def _started(self) -> Batch:
+        if not self._batch.started:
+            raise ResetNeeded("call reset() first, for all games")
+        return self._batch
+
+    def _shown(self, info: dict[str, Any]) -> dict[str, Any]:
+        if self.render_mode == "human":
+            self.render()
+        return info
+
+    def _final_info(self, ended: Array, won: Array, illegal: Array) -> dict[str, Any]:
+        observations = np.full(self.num_envs, None, object)
+        masks = np.zeros_like(self._batch.final_masks)
+        for game in np.flatnonzero(ended):
+            observations[game] = self._batch.final_observations[game].copy()
+            masks[game] = self._batch.final_masks[game]
+        return {
+            "final_obs": observations,
+            "_final_obs": ended.copy(),
+            "final_info": _info(ended, masks, won & ended, illegal & ended),
+            "_final_info": ended.copy(),
+        }
+
+    def _seed(self, seed: int | Sequence[int | None] | None, chosen: Array) -> None:
+        seeds: list[int | None] = []
+        if isinstance(seed, Sequence | np.ndarray):
+            seeds = [None if one is None else whole_number(one, "a seed") for one in seed]
+            if len(seeds) != self.num_envs:
+                raise ValueError(f"expected {self.num_envs} seeds, not {len(seeds)}")
+        elif seed is not None:
+            first = whole_number(seed, "the seed")
+            seeds = list(range(first, first + self.num_envs))
+            super().reset(seed=first)
+            if chosen.all():
+                self._seeded_from = self.np_random
+        if self._seeded_from is not self.np_random:
+            self._seeded_from = self.np_random
+            for game in np.flatnonzero(chosen).tolist():
+                self._batch.seed(game, new_generator(self.np_random))
+        for game, one in enumerate(seeds):
+            if one is not None and chosen[game]:
+                self._batch.seed(game, new_generator(seeding.np_random(one)[0]))
+
+    def _check_reset_mask(self, reset_mask: Any) -> Array:
+        if reset_mask is None:
+            return np.ones(self.num_envs, np.bool_)
+        chosen = np.array(reset_mask)
+        if chosen.dtype != np.bool_ or chosen.shape != (self.num_envs,):
+            raise ValueError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
+        if not chosen.all():
+            self._started()
+        return chosen
+
+    def _check_deals(self, deal: Any) -> Array | None:
+        if deal is None:
+            return None
+        if not isinstance(deal, Iterable):
+            return stack_deals([deal]).repeat(self.num_envs, axis=0)
+        deals = stack_deals(deal)
+        if len(deals) != self.num_envs:
+            raise ValueError(f"expected one deal or {self.num_envs}, not {len(deals)}")
+        return deals
+
+    def _check_actions(self, given: Any) -> Array:
+        actions = np.asarray(given)
+        if actions.dtype.kind not in "iu":
+            raise TypeError(f"actions must be whole numbers, not {actions.dtype}")
+        if actions.shape != (self.num_envs,):
+            raise ValueError(f"actions must have shape ({self.num_envs},), not {actions.shape}")
+        actions = actions.astype(np.int64)
+        outside = actions.view(np.uint64) >= ACTIONS  # as unsigned, a negative action is huge
+        if outside.any() and (outside := outside & ~self._batch.ended()).any():
+            raise ValueError(f"actions must be from 0 to {ACTIONS - 1}, not {actions[outside][0]}")
+        return actions
+
+
+def _info(present: Array, masks: Array, won: Array, illegal: Array) -> dict[str, Any]:
+    values = {"action_mask": masks, "is_success": won, "illegal_action": illegal}
+    return values | {f"_{key}": present.copy() for key in values}
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
