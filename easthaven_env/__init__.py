@@ -5,8 +5,10 @@ import gymnasium
 from easthaven_env.cards import card_name, is_red, rank, suit
 from easthaven_env.deals import Deal
 from easthaven_env.game import MAX_ACTIONS, Game
+from easthaven_env.levels import draw_deals
 from easthaven_env.observations import split_observation
 from easthaven_env.rules import Rules
+from easthaven_env.solver import Verdict, losing_move, solve
 from easthaven_env.view import Move, View
 
 __all__ = [
@@ -14,10 +16,14 @@ __all__ = [
     "Game",
     "Move",
     "Rules",
+    "Verdict",
     "View",
     "card_name",
+    "draw_deals",
     "is_red",
+    "losing_move",
     "rank",
+    "solve",
     "split_observation",
     "suit",
 ]

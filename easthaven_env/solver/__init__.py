@@ -1,0 +1,15 @@
+"""The solver, which sees every card. It gives the ceiling, and is never a player."""
+
+from easthaven_env.solver.hindsight import Hindsight, Loss, losing_move
+from easthaven_env.solver.solving import DEFAULT_BUDGET, Solution, Verdict, check_budget, solve
+
+__all__ = [
+    "DEFAULT_BUDGET",
+    "Hindsight",
+    "Loss",
+    "Solution",
+    "Verdict",
+    "check_budget",
+    "losing_move",
+    "solve",
+]
