@@ -1,4 +1,4 @@
-"""The table as a picture. The stock and foundations stand aside, to leave columns the full height."""
+"""The table as a picture. Stock and foundations stand aside, to give columns the full height."""
 
 from functools import cache
 
@@ -25,7 +25,9 @@ _ROOM_FOR_STEPS = HEIGHT - _MARGIN - CARD_HEIGHT - 2
 def draw_picture(view: View) -> NDArray[np.uint8]:
     """A fresh RGB array of shape (704, 864, 3)."""
     table = _bare_table().copy()
-    stock = sprites.stock_top(view.rounds_left) if view.stock else sprites.empty_place()
+    stock = (
+        sprites.stock_top(view.rounds_left) if view.stock else sprites.empty_place(label="Stock")
+    )
     _lay(table, stock, _MARGIN, _MARGIN)
     for suit, reached in enumerate(view.foundations):
         home = sprites.face(suit * KING + reached - 1) if reached else sprites.empty_place(suit)

@@ -39,11 +39,12 @@ _PIPS: dict[int, list[Point]] = {
 def face(card: int) -> Image.Image:
     pen = _blank_card()
     pips = _PIPS.get(rank(card), [])
+    size = 15 if rank(card) > 8 else 17
     for half in ([(-x, -y) for x, y in pips if y > 0], [(x, y) for x, y in pips if y <= 0]):
         pen.turn_round()
         _draw_index(pen, card, FULL_INDEX)
         for x, y in half:
-            pen.pip(suit(card), _MIDDLE + 20 * x, _CENTRE + 27.5 * y, 17, _ink(card))
+            pen.pip(suit(card), _MIDDLE + 21 * x, _CENTRE + 27.5 * y, size, _ink(card))
     if rank(card) == 1:
         pen.pip(suit(card), _MIDDLE, _CENTRE, 46, _ink(card))
     elif not pips:
