@@ -1,0 +1,1 @@
+"""The browser table. Only `server`, `routes` and `guard` need the `web` extra."""

@@ -1,0 +1,121 @@
+"""What the page is told. A position is described from a `View`, so it holds no hidden card."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from statistics import fmean
+from typing import Any
+
+from easthaven_app.web.analysis import Line
+from easthaven_app.web.attempt import Attempt
+from easthaven_app.web.conveniences import one_tap_actions
+from easthaven_app.web.record import is_rated
+from easthaven_app.web.store import RETRY, Status, StoredGame
+from easthaven_env import Move, Rules, View
+from easthaven_env.core.moves import liftable
+from easthaven_env.view import position_of
+from easthaven_training.statistics import wilson_interval
+
+Message = dict[str, Any]
+
+_GROUPS = {
+    "runs": "A run that goes down in alternating colours moves as one.",
+    "single": "Only one card moves at a time.",
+    "any": "Any face-up card moves with all that lies on it, in order or not.",
+}
+
+
+def describe_position(view: View) -> Message:
+    return {
+        "columns": view.columns,
+        "face_down": view.face_down,
+        "foundations": view.foundations,
+        "stock": view.stock,
+        "rounds_left": view.rounds_left,
+    }
+
+
+def describe_move(move: Move) -> Message:
+    target = "stock" if move.deals else "foundation" if move.to_foundation else move.target
+    return {"action": move.action, "card": move.card, "target": target}
+
+
+def describe_action(view: View, action: int) -> Message:
+    return describe_move(next(move for move in view.moves() if move.action == action))
+
+
+def describe_stored(stored: StoredGame) -> Message:
+    # A deal's number is text, because JavaScript would round a long one.
+    return asdict(stored) | {"deal": str(stored.deal), "rated": is_rated(stored)}
+
+
+def describe_attempt(attempt: Attempt) -> Message:
+    view, is_open = attempt.game.view(), not attempt.stored.closed
+    moves = view.moves() if is_open else []
+    in_reach = liftable(position_of(view)) if is_open else 0
+    deal_blocked = is_open and view.stock > 0 and not any(move.deals for move in moves)
+    return describe_stored(attempt.stored) | {
+        "revision": attempt.revision,
+        "position": describe_position(view),
+        "legal": [describe_move(move) for move in moves],
+        "liftable": [card for card in range(52) if in_reach >> card & 1],
+        "one_tap": one_tap_actions(view) if is_open else {},
+        "blocking_gaps": [j for j, cards in enumerate(view.columns) if deal_blocked and not cards],
+        "can_auto_play": is_open and view.safe_action() is not None,
+        "can_undo": is_open and bool(attempt.turns),
+        "can_redo": is_open and bool(attempt.undone),
+        "undo_is_help": attempt.undo_hides_a_card,
+    }
+
+
+def describe_frame(line: Line, step: int) -> Message:
+    """The position after `step` moves of a line, and the last of those moves."""
+    steps = len(line.actions)
+    if step > steps:
+        raise ValueError(f"this line has only {steps} moves")
+    game = line.game_after(step)
+    position, move = describe_position(game.view()), None
+    if step:
+        game.undo()
+        move = describe_action(game.view(), line.actions[step - 1])
+    ending = line.ending if step == steps else None
+    return {"step": step, "steps": steps, "position": position, "move": move, "ending": ending}
+
+
+def describe_standing(name: str, won: Sequence[bool]) -> Message:
+    wins, games = sum(won), len(won)
+    return {"name": name, "wins": wins, "games": games, "interval": wilson_interval(wins, games)}
+
+
+def describe_totals(games: Sequence[StoredGame]) -> Message:
+    """Times and moves are those of the won games that were played from the start."""
+    ended = [game for game in games if game.status != Status.PLAYING]
+    won = [game for game in ended if game.status == Status.WON]
+    seconds = [game.seconds for game in won if game.level != RETRY]
+    moves = [game.moves for game in won if game.level != RETRY]
+    return {
+        "played": len(ended),
+        "won": len(won),
+        "best_seconds": min(seconds, default=None),
+        "mean_seconds": fmean(seconds) if seconds else None,
+        "fewest_moves": min(moves, default=None),
+        "mean_moves": fmean(moves) if moves else None,
+    }
+
+
+def describe_rules(rules: Rules) -> Message:
+    """What sets these rules apart, in sentences for the help panel."""
+    return {
+        "name": str(rules),
+        "sentences": [
+            _GROUPS[rules.groups],
+            "Only a King may fill an empty column."
+            if rules.spaces == "kings"
+            else "Any card may fill an empty column.",
+            "The stock deals onto empty columns too."
+            if rules.deal_with_gaps
+            else "The stock cannot be dealt while a column is empty.",
+            "The top card of a foundation may come back to the columns."
+            if rules.take_back
+            else "A card on a foundation stays there.",
+        ],
+    }

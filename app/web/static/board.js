@@ -1,0 +1,210 @@
+// Draws positions, and moves the cards from one to the next. It knows no rules.
+
+import { byId, element, prefersStillness } from "./dom.js";
+import { face, pip } from "./faces.js";
+import { fanOut, measure } from "./layout.js";
+import { settings } from "./settings.js";
+import { SUITS, capital, cardName, counted, suitOf } from "./words.js";
+
+const SLIDE = 220; // milliseconds
+const IN_THE_AIR = 200; // added to a moving card's z-index
+const NO_CARDS = { columns: Array(7).fill([]), face_down: Array(7).fill(0), foundations: [0, 0, 0, 0], stock: 0, rounds_left: 0 };
+
+export const board = byId("board");
+const felt = byId("felt");
+const pieces = new Map(); // by card number, or by the place of a back
+let position = NO_CARDS;
+let layout;
+
+// A pile's `target` is what the server calls it in a move.
+function makePile(target, name) {
+  const slot = element("div", { className: "slot", role: "button", tabIndex: -1 });
+  const group = element("div", { className: "pile", role: "group" }, slot);
+  group.dataset.pile = name;
+  board.append(group);
+  return { target, group, slot, cards: [] };
+}
+
+export const stock = makePile("stock", "stock");
+export const foundations = SUITS.map((suit) => makePile("foundation", suit));
+export const columns = NO_CARDS.columns.map((_, column) => makePile(column, column + 1));
+export const piles = [stock, ...foundations, ...columns];
+
+foundations.forEach(({ slot }, suit) => {
+  slot.innerHTML = `<svg viewBox="0 0 100 140" aria-hidden="true">${pip(suit, 50, 70, 2.3)}</svg>`;
+});
+
+export const pieceOf = (card) => pieces.get(card);
+export const pileOf = (node) => piles.find(({ group }) => group.contains(node));
+export const topOf = (pile) => (pile.cards.length ? pieceOf(pile.cards.at(-1)) : pile.slot);
+export const targetPile = ({ card, target }) =>
+  target === "stock" ? stock : target === "foundation" ? foundations[suitOf(card)] : columns[target];
+
+export function cardOf(node) {
+  const card = node.closest?.("[data-card]")?.dataset.card;
+  return card === undefined ? null : Number(card);
+}
+
+// The pieces of a card and of all that lies on it.
+export function runFrom(card) {
+  const { cards } = pileOf(pieceOf(card));
+  return cards.slice(cards.indexOf(card)).map(pieceOf);
+}
+
+export function mark(name, nodes = []) {
+  for (const node of board.querySelectorAll(`.${name}`)) node.classList.remove(name);
+  for (const node of nodes) node.classList.add(name);
+}
+
+export function setPlace(node, x, y) {
+  node.place = { x, y };
+  node.style.translate = `${x}px ${y}px`;
+}
+
+// `motion` is "slide", "none", or "deal" for a new game, whose cards all come from the stock.
+export function show(next = position, motion = "slide") {
+  const focused = board.contains(document.activeElement) ? document.activeElement : null;
+  const focusedPile = pileOf(focused);
+  const before = position;
+  position = next;
+  if (motion === "deal") clear();
+  if (prefersStillness()) motion = "none";
+  layout = measure(felt.clientWidth, felt.clientHeight, settings.zoom / 100);
+
+  const wanted = placesOf(position);
+  const leaving = new Map([...pieces].filter(([key]) => !wanted.has(key)));
+  let dealt = 0;
+  for (const [key, place] of wanted) {
+    const isNew = !pieces.has(key);
+    const piece = pieces.get(key) ?? makePiece(key);
+    const fromStock = isNew && place.pile !== stock && (motion === "deal" || position.stock < before.stock);
+    const from = fromStock ? layout.stock : piece.place;
+    if (piece.parentNode !== place.pile.group || isNew) place.pile.group.append(piece);
+    setPlace(piece, place.x, place.y);
+    piece.style.zIndex = place.z;
+    piece.classList.toggle("buried", Boolean(place.buried));
+    if (typeof key === "number") piece.ariaHidden = Boolean(place.buried);
+    if (motion === "none") continue;
+    const delay = fromStock ? dealt++ * (motion === "deal" ? 20 : 40) : 0;
+    if (from && (from.x !== place.x || from.y !== place.y)) slide(piece, from, place, delay);
+    if (isNew && place.pile !== stock && (typeof key === "number" || !fromStock)) turnOver(piece, delay);
+  }
+  for (const [key, piece] of leaving) {
+    pieces.delete(key);
+    const returnsToStock = typeof key === "number" && position.stock > before.stock && motion === "slide";
+    if (returnsToStock) returnToStock(piece);
+    else piece.remove();
+  }
+
+  drawPiles(wanted);
+  if (focused && document.activeElement !== focused) {
+    (focused.isConnected && !focused.matches(".buried") ? focused : topOf(focusedPile)).focus({ preventScroll: true });
+  }
+  if (!board.querySelector("[tabindex='0']:not(.buried)")) stock.slot.tabIndex = 0;
+}
+
+export function celebrate() {
+  if (prefersStillness()) return;
+  for (const [card, piece] of pieces) {
+    const angle = (2 * Math.PI * card) / 52;
+    const reach = 0.36 * Math.min(layout.width, layout.height);
+    const x = (layout.width - layout.cardWidth) / 2 + reach * Math.sin(angle);
+    const y = (layout.height - layout.cardHeight) / 2 - reach * Math.cos(angle);
+    const ring = { translate: `${x}px ${y}px`, rotate: `${angle}rad`, scale: 0.7, easing: "ease-in-out" };
+    const frames = [{ offset: 0, easing: "ease-out" }, { ...ring, offset: 0.25 }, { ...ring, offset: 0.75 }];
+    piece.animate(frames, { duration: 3200, delay: SLIDE + 45 * (12 - (card % 13)) });
+  }
+}
+
+export function shake(nodes) {
+  if (prefersStillness()) return;
+  const frames = [0, -5, 5, -3, 0].map((shift) => ({ transform: `translateX(${shift}px)` }));
+  for (const node of nodes) node.animate(frames, 260);
+}
+
+function placesOf({ columns: faceUp, face_down, foundations: ranks, rounds_left }) {
+  const places = new Map();
+  for (let round = 0; round < rounds_left; round++) {
+    const x = Math.round(layout.stock.x + round * 0.14 * layout.cardWidth);
+    places.set(`stock ${round}`, { pile: stock, x, y: layout.stock.y, z: round + 1 });
+  }
+  foundations.forEach((pile, suit) => {
+    pile.cards = Array.from({ length: ranks[suit] }, (_, index) => 13 * suit + index);
+    pile.cards.forEach((card, index) => {
+      places.set(card, { pile, ...layout.foundations[suit], z: index + 1, buried: index < ranks[suit] - 1 });
+    });
+  });
+  columns.forEach((pile, column) => {
+    pile.cards = faceUp[column];
+    fanOut(layout, column, face_down[column], pile.cards.length).forEach((y, index) => {
+      const key = pile.cards[index - face_down[column]] ?? `column ${column} ${index}`;
+      places.set(key, { pile, x: layout.columns[column].x, y, z: index + 1 });
+    });
+  });
+  return places;
+}
+
+function drawPiles(places) {
+  const lowest = Math.max(0, ...[...places.values()].map(({ y }) => y + layout.cardHeight + 6));
+  board.style.setProperty("--card-width", `${layout.cardWidth}px`);
+  board.style.setProperty("--card-height", `${layout.cardHeight}px`);
+  board.style.width = `${layout.width}px`;
+  board.style.height = `${Math.max(layout.height, lowest)}px`;
+  board.classList.toggle("small", layout.small);
+
+  const draw = ({ group, slot, cards }, { x, y }, label) => {
+    setPlace(slot, x, y);
+    group.ariaLabel = label;
+    slot.ariaLabel = `${label}, empty`;
+    slot.ariaHidden = cards.length > 0;
+  };
+  draw(stock, layout.stock, "Stock");
+  stock.slot.style.setProperty("--rounds", Math.max(position.rounds_left - 1, 0));
+  if (position.stock) stock.slot.ariaLabel = `Deal from the stock, ${counted(position.rounds_left, "round")} left`;
+  foundations.forEach((pile, suit) => draw(pile, layout.foundations[suit], `${capital(SUITS[suit])} foundation`));
+  columns.forEach((pile, column) => {
+    const hidden = position.face_down[column];
+    draw(pile, layout.columns[column], `Column ${column + 1}${hidden ? `, ${hidden} face down` : ""}`);
+  });
+}
+
+function makePiece(key) {
+  const piece = element("div", { className: "card" });
+  if (typeof key === "number") {
+    Object.assign(piece, { role: "button", tabIndex: -1, ariaLabel: cardName(key), innerHTML: face(key) });
+    piece.dataset.card = key;
+  } else {
+    piece.classList.add("back");
+  }
+  pieces.set(key, piece);
+  return piece;
+}
+
+function clear() {
+  for (const piece of pieces.values()) piece.remove();
+  pieces.clear();
+}
+
+function slide(piece, from, to, delay = 0) {
+  // A column that only closes up must not rise above a card that is landing on it.
+  const closesUp = from.x === to.x && Math.abs(from.y - to.y) < layout.cardHeight;
+  const zIndex = to.z + (closesUp ? 0 : IN_THE_AIR);
+  const frames = [from, to].map(({ x, y }) => ({ translate: `${x}px ${y}px`, zIndex }));
+  return piece.animate(frames, { duration: SLIDE, delay, easing: "cubic-bezier(.25, .7, .3, 1)", fill: "backwards" });
+}
+
+function turnOver(piece, delay) {
+  piece.animate({ transform: ["scaleX(0)", "none"] }, { duration: SLIDE, delay, easing: "ease-out", fill: "backwards" });
+}
+
+function returnToStock(piece) {
+  const back = element("div", { className: "card back" });
+  piece.remove();
+  board.append(back);
+  slide(back, piece.place, { ...layout.stock, z: 0 }).onfinish = () => back.remove();
+}
+
+new ResizeObserver(() => {
+  const resized = measure(felt.clientWidth, felt.clientHeight, settings.zoom / 100);
+  if (JSON.stringify(resized) !== JSON.stringify(layout)) show(position, "none");
+}).observe(felt);

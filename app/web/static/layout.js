@@ -1,0 +1,57 @@
+// Where everything lies, in pixels, for a table of a given size.
+
+const ASPECT = 1.4;
+const WIDEST_CARD = 170;
+const SMALL_CARD = 76; // narrower cards get a larger index and one large pip
+
+// Fans, as shares of a card's height. Below the tightest, the index would be covered.
+const FAN = { roomy: 0.29, tightest: 0.225 };
+const SMALL_FAN = { roomy: 0.46, tightest: 0.29 };
+const FACE_DOWN_FAN = { roomy: 0.11, tightest: 0.05 };
+
+// The stock and foundations lie above the columns, or beside them if the cards are larger for it.
+export function measure(width, height, zoom) {
+  const gapShare = width < 600 ? 0.07 : 0.15;
+  const spanOf = (cards) => cards + (cards + 1) * gapShare;
+  const above = Math.min(width / spanOf(7), height / (4.3 * ASPECT), WIDEST_CARD);
+  const beside = Math.min(width / spanOf(9.25), height / (3.45 * ASPECT), WIDEST_CARD);
+  const isBeside = beside > 1.1 * above;
+
+  const cardWidth = Math.max(24, Math.floor((isBeside ? beside : above) * zoom));
+  const cardHeight = Math.round(cardWidth * ASPECT);
+  const gap = cardWidth * gapShare;
+  const fullWidth = Math.max(width, Math.floor(cardWidth * spanOf(isBeside ? 9.25 : 7)));
+  const left = (fullWidth - cardWidth * spanOf(isBeside ? 9.25 : 7)) / 2 + gap;
+  const top = Math.max(gap, 10);
+  const across = (slots) => Math.round(left + slots * (cardWidth + gap));
+  const down = (rows) => Math.round(top + rows * (cardHeight + gap));
+
+  return {
+    width: fullWidth,
+    height,
+    cardWidth,
+    cardHeight,
+    small: cardWidth < SMALL_CARD,
+    stock: { x: across(0), y: down(0) },
+    foundations: [0, 1, 2, 3].map((suit) =>
+      isBeside ? { x: across(suit % 2), y: down(1 + (suit >> 1)) } : { x: across(3 + suit), y: down(0) },
+    ),
+    columns: [0, 1, 2, 3, 4, 5, 6].map((column) =>
+      isBeside ? { x: across(2.25 + column), y: down(0) } : { x: across(column), y: down(1) + Math.round(top / 2) },
+    ),
+  };
+}
+
+// The y of each card of a column. A long one closes up as far as it stays readable, then scrolls.
+export function fanOut(layout, column, faceDown, faceUp) {
+  const { cardHeight, height, small } = layout;
+  const start = layout.columns[column].y;
+  const fan = small ? SMALL_FAN : FAN;
+  const length = (state) => faceDown * FACE_DOWN_FAN[state] + Math.max(faceUp - 1, 0) * fan[state];
+  const room = (height - start - 8) / cardHeight - 1;
+  const slack = (room - length("tightest")) / (length("roomy") - length("tightest") || 1);
+  const step = ({ roomy, tightest }) => cardHeight * (tightest + (roomy - tightest) * Math.min(1, Math.max(0, slack)));
+  return Array.from({ length: faceDown + faceUp }, (_, index) =>
+    Math.round(start + Math.min(index, faceDown) * step(FACE_DOWN_FAN) + Math.max(index - faceDown, 0) * step(fan)),
+  );
+}

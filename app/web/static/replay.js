@@ -1,0 +1,101 @@
+// Steps through someone's line: an agent's, the solver's or the person's own.
+
+import { ask } from "./api.js";
+import { mark, runFrom, show } from "./board.js";
+import { byId, setIcon } from "./dom.js";
+import { errorText, toast } from "./notices.js";
+import { refresh, setAway } from "./session.js";
+import { settings } from "./settings.js";
+import { sound } from "./sound.js";
+import { dealText, endingText, moveText } from "./words.js";
+
+const BEAT = 800; // milliseconds a move at normal speed
+
+let replay = null;
+let timer;
+
+// `line` is what the server needs to find it: { line: "agent", agent }, "solver" or "own".
+export async function openReplay(game, line, title, { step = 0, playing = true, onClose } = {}) {
+  const opened = (replay = { request: { game: game.id, ...line }, step, steps: step, playing, onClose });
+  for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
+  byId("replay-title").textContent = title;
+  byId("replay-text").textContent = "Thinking…";
+  showBar(true);
+  toast();
+  await setAway(true);
+  if (replay !== opened) return;
+  byId("deal-name").textContent = dealText(game);
+  byId("replay-pause").focus();
+  await goTo(step, "none");
+}
+
+export async function closeReplay() {
+  if (!replay) return;
+  replay = null;
+  clearTimeout(timer);
+  mark("moved");
+  showBar(false);
+  setAway(false);
+  await refresh();
+}
+
+function showBar(replaying) {
+  byId("replay-bar").hidden = !replaying;
+  byId("play-bar").hidden = replaying;
+}
+
+async function goTo(step, motion = "slide") {
+  const asked = replay;
+  clearTimeout(timer);
+  asked.step = step = Math.max(0, Math.min(step, asked.steps));
+  try {
+    const frame = await ask("replay", { ...asked.request, step });
+    if (replay === asked && asked.step === step) showFrame(frame, motion);
+  } catch (error) {
+    if (replay !== asked) return;
+    await closeReplay();
+    toast(errorText(error));
+  }
+}
+
+function showFrame({ step, steps, position, move, ending }, motion) {
+  replay.steps = steps;
+  show(position, motion);
+  mark("moved", move && move.card !== null ? runFrom(move.card) : []);
+  if (move && motion === "slide" && settings.speed < 4) sound(move.card === null ? "deal" : "move");
+
+  const home = position.foundations.reduce((sum, rank) => sum + rank);
+  const parts = [`${step} of ${steps}`, move && moveText(move), ending && endingText(ending, home)];
+  byId("replay-text").textContent = parts.filter(Boolean).join(" · ");
+  byId("rounds").textContent = position.rounds_left;
+  byId("moves").textContent = step;
+  Object.assign(byId("replay-step"), { max: steps, value: step });
+  setPlaying(replay.playing && step < steps);
+}
+
+function setPlaying(playing) {
+  replay.playing = playing;
+  setIcon(byId("replay-pause"), playing ? "pause" : "play", playing ? "Pause" : "Play");
+  byId("replay-text").ariaLive = playing ? "off" : "polite";
+  clearTimeout(timer);
+  if (playing) timer = setTimeout(() => goTo(replay.step + 1), BEAT / settings.speed);
+}
+
+function stepTo(step) {
+  setPlaying(false);
+  goTo(step, Math.abs(step - replay.step) > 1 ? "none" : "slide");
+}
+
+byId("replay-back").onclick = () => stepTo(replay.step - 1);
+byId("replay-next").onclick = () => stepTo(replay.step + 1);
+byId("replay-step").oninput = ({ target }) => stepTo(target.valueAsNumber);
+byId("replay-pause").onclick = () => {
+  setPlaying(!replay.playing);
+  if (replay.playing) goTo(replay.step < replay.steps ? replay.step + 1 : 0);
+};
+byId("replay-close").onclick = async () => {
+  const { onClose } = replay;
+  await closeReplay();
+  byId("open-watch").focus();
+  onClose?.();
+};

@@ -1,0 +1,74 @@
+// After a game: what the solver and the agents make of its deal.
+
+import { ask } from "./api.js";
+import { button, byId, element } from "./dom.js";
+import { errorText } from "./notices.js";
+import { openReplay } from "./replay.js";
+import { openNewGame, playAgain } from "./starting.js";
+import { counted, dealText, endingText, moveText, resultText, timeText } from "./words.js";
+
+const VERDICTS = {
+  solved: ["This deal could be won.", "The solver found a way, seeing every card."],
+  impossible: ["This deal could not be won.", "The solver proved it, seeing every card."],
+  undecided: ["It is not known whether this deal can be won.", "The solver found neither a win nor a proof in time."],
+};
+
+export function entry(title, detail, ...buttons) {
+  const text = element("p", {}, element("b", {}, title), element("small", {}, detail));
+  return element("div", { className: "entry" }, text, ...buttons);
+}
+
+// A row that waits for its answer. Once the dialog is filled anew, a late answer goes nowhere.
+function pending(list, title, answer, rowsFor) {
+  const row = entry(title, "Thinking…");
+  list.append(row);
+  return answer
+    .then(rowsFor, (error) => [entry(title, errorText(error))])
+    .then((rows) => row.replaceWith(...rows));
+}
+
+function hindsightRow(game, { kind, step, move }, replay) {
+  if (kind === "still_winnable") return entry("It could still be won when you stopped.", "No move of yours had lost it.");
+  if (kind !== "move") return entry("It is not known where it was lost.", "The solver could not decide some of your positions.");
+  return entry(
+    `After move ${step} it could not be won any more.`,
+    `${moveText(move)}. This is hindsight: the solver sees the hidden cards.`,
+    button("Show", () => replay({ line: "own" }, "Your game", { step, playing: false })),
+    button("Retry", () => playAgain(game, step - 1)),
+  );
+}
+
+export async function openReview(game, agents) {
+  const replay = (line, title, options) => openReplay(game, line, title, { ...options, onClose: () => openReview(game, agents) });
+  const [verdicts, results] = [byId("review-verdict"), byId("review-agents")];
+  byId("review-heading").textContent = resultText(game);
+  byId("review-summary").textContent = `${dealText(game)} · ${counted(game.moves, "move")} · ${timeText(game.seconds)}`;
+  byId("review-again").onclick = () => playAgain(game);
+  byId("review-new").onclick = openNewGame;
+  verdicts.replaceChildren();
+  results.replaceChildren();
+  byId("review-dialog").showModal();
+
+  pending(verdicts, "Could it be won?", ask("verdict", { game: game.id }), ({ verdict, has_line }) => {
+    if (verdict === "solved" && game.status !== "won") {
+      const lost = ask("hindsight", { game: game.id });
+      pending(verdicts, "Where was it lost?", lost, (found) => [hindsightRow(game, found, replay)]);
+    }
+    const line = button("Solver’s line", () => replay({ line: "solver" }, "The solver", { playing: false }));
+    if (verdict === "solved" && !has_line) return [entry(VERDICTS.solved[0], "You or an agent won it, though the solver found no way in time.")];
+    return [entry(...VERDICTS[verdict], ...(has_line ? [line] : []))];
+  });
+
+  // One agent at a time: a browser opens few connections, and a move must always find one free.
+  let turn = Promise.resolve();
+  for (const agent of agents) {
+    const answer = turn.then(() => ask("agent-result", { game: game.id, agent }));
+    turn = pending(results, agent, answer, ({ ending, home, moves }) => {
+      const watch = button("Watch", () => replay({ line: "agent", agent }, agent));
+      watch.ariaLabel = `Watch ${agent}`;
+      const row = entry(agent, ending === "won" ? `Won in ${counted(moves, "move")}` : endingText(ending, home), watch);
+      row.classList.add(ending === "won" ? "won" : "lost");
+      return [row];
+    });
+  }
+}

@@ -1,0 +1,60 @@
+// The person's choices, remembered by the browser and tied to the controls with `data-setting`.
+
+const KEY = "easthaven-settings";
+const DEFAULTS = {
+  colour: "green",
+  zoom: 100,
+  sound: true,
+  fullscreen: false,
+  oneTap: false,
+  autoPlay: false,
+  askBeforeHelp: true,
+  speed: 1,
+  level: "normal",
+  rules: "standard",
+};
+
+export const settings = { ...DEFAULTS };
+const listeners = [];
+
+function stored() {
+  try {
+    return JSON.parse(localStorage.getItem(KEY)) ?? {};
+  } catch {
+    return {};
+  }
+}
+
+export function change(name, value) {
+  settings[name] = value;
+  try {
+    localStorage.setItem(KEY, JSON.stringify({ ...stored(), [name]: value }));
+  } catch {
+    // Storage may be switched off; the choice then lasts until the page closes.
+  }
+  showControls();
+  for (const listener of listeners) listener(name);
+}
+
+export const onChange = (listener) => listeners.push(listener);
+
+export function showControls() {
+  for (const control of document.querySelectorAll("[data-setting]")) {
+    const value = settings[control.dataset.setting];
+    if (control.type === "checkbox") control.checked = value;
+    else if (control.type === "radio") control.checked = control.value === value;
+    else control.value = value;
+  }
+  document.documentElement.dataset.colour = settings.colour;
+}
+
+for (const [name, value] of Object.entries(stored())) {
+  if (typeof value === typeof DEFAULTS[name]) settings[name] = value;
+}
+
+document.addEventListener("input", ({ target }) => {
+  const name = target.dataset.setting;
+  if (!name) return;
+  const value = target.type === "checkbox" ? target.checked : target.value;
+  change(name, typeof DEFAULTS[name] === "number" ? Number(value) : value);
+});

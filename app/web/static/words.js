@@ -1,0 +1,37 @@
+// Cards, moves and games in words.
+
+const RANKS = ["Ace", "2", "3", "4", "5", "6", "7", "8", "9", "10", "Jack", "Queen", "King"];
+export const SUITS = ["clubs", "diamonds", "hearts", "spades"];
+
+export const rankOf = (card) => (card % 13) + 1;
+export const suitOf = (card) => Math.floor(card / 13);
+export const cardName = (card) => `${RANKS[card % 13]} of ${SUITS[suitOf(card)]}`;
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export const percent = (share) => `${(100 * share).toFixed(1)}%`;
+
+export function moveText({ card, target }) {
+  if (target === "stock") return "Deal from the stock";
+  return `${cardName(card)} to ${target === "foundation" ? "its foundation" : `column ${target + 1}`}`;
+}
+
+export function timeText(seconds) {
+  const whole = Math.floor(seconds);
+  const two = (number) => String(number).padStart(2, "0");
+  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
+  return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(whole % 60)}`;
+}
+
+export function dealText({ deal, level, rules }) {
+  return [`Deal ${deal}`, level !== "number" && capital(level), capital(rules)].filter(Boolean).join(" · ");
+}
+
+export function resultText({ status, first_help }) {
+  if (status === "won") return first_help ? "Won with help" : "Won";
+  return { playing: "On the table", stuck: "No move left", abandoned: "Given up" }[status];
+}
+
+export function endingText(ending, home) {
+  const reason = { resigned: "Resigned", stuck: "No move left", capped: "Too many moves", abandoned: "Given up" };
+  return reason[ending] ? `${reason[ending]}, with ${counted(home, "card")} home` : "Won";
+}
