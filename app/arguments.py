@@ -1,10 +1,12 @@
 """The flags that commands share, and the parsers of their values."""
 
 import argparse
+import math
 import os
 import re
 import reprlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -13,7 +15,6 @@ if TYPE_CHECKING:
 
 Value = TypeVar("Value")
 
-MOST_DEALS = 10_000_000
 LARGEST_NUMBER = 2**63 - 1
 
 _DIGITS = re.compile(r"[0-9]+(_[0-9]+)*|[1-9][0-9]{0,2}(,[0-9]{3})+")
@@ -41,9 +42,14 @@ def parse_deals(text: str) -> range:
     if not deals:
         fault = "reversed" if deals.start > deals.stop else "empty"
         raise ValueError(f"the range of deals {deals.start}:{deals.stop} is {fault}")
-    if len(deals) > MOST_DEALS:
-        raise ValueError(f"{len(deals):,} deals are more than the limit of {MOST_DEALS:,} a run")
     return deals
+
+
+def parse_seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < (seconds := float(text)) < math.inf:
+            return seconds
+    raise ValueError(f"{reprlib.repr(text)} is not a number of seconds above 0")
 
 
 def argument_type(parse: Callable[[str], Value]) -> Callable[[str], Value]:
@@ -73,7 +79,7 @@ def add_rules(parser: argparse.ArgumentParser, default: str | None = "standard")
     )
 
 
-def add_deals(parser: argparse.ArgumentParser, default: str = "3000") -> None:
+def add_deals(parser: argparse._ActionsContainer, default: str = "3000") -> None:
     """`args.deals` is a `range`."""
     parser.add_argument(
         "--deals",
@@ -123,12 +129,18 @@ def add_long_run(parser: argparse.ArgumentParser) -> None:
     """`--out` and `--ray`."""
     parser.add_argument(
         "--out",
-        type=Path,
+        type=argument_type(_parse_folder),
         metavar="DIR",
         help="keep results here as they come, and write a CSV, a JSON summary and an HTML report; "
         "the same command goes on with an interrupted run",
     )
     parser.add_argument("--ray", metavar="ADDRESS", help="work on the Ray cluster at HOST:PORT")
+
+
+def _parse_folder(text: str) -> Path:
+    if not text:  # as from an unset shell variable; Path would take it for the working folder
+        raise ValueError("the folder's name is empty")
+    return Path(text)
 
 
 def _parse_rules(text: str) -> "Rules":

@@ -1,0 +1,128 @@
+"""The stored form of a run: a line of settings, then a line for each deal as it is finished.
+
+A deal's line is a JSON list: its place among the run's deals, its row, and a CRC-32 of both. Lines
+are only ever appended. A kill or a full disk can cut the last one short, and a deal whose line is
+damaged is simply done again.
+"""
+
+import json
+import os
+import reprlib
+import zlib
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from easthaven_env.files import write_atomically
+
+FORMAT = 1
+JOURNAL = "journal.jsonl"
+
+_LONGEST_LINE = 1 << 24
+
+
+class Journal:
+    """From `begin` to `close`, the folder is locked against a second run.
+
+    Args:
+        folder: is made if need be.
+        outputs: the names of the other files that the run will write there.
+    """
+
+    def __init__(self, folder: Path, outputs: Collection[str] = ()) -> None:
+        self._folder, self._outputs = folder, outputs
+        self._path = folder / JOURNAL
+        self._held = ExitStack()
+        self.settings: dict[str, Any] = {}
+
+    def begin(self, settings: dict[str, Any]) -> None:
+        """Raises ValueError unless the folder is new to us, or holds this very run."""
+        from filelock import FileLock, Timeout
+
+        self.settings = settings
+        self._check()
+        self._folder.mkdir(parents=True, exist_ok=True)
+        try:
+            self._held.enter_context(FileLock(self._folder / ".lock", timeout=0))
+        except Timeout:
+            raise ValueError(f"another run is at work in {self._folder}") from None
+        self._check()  # another run may have come and gone since
+
+    def close(self) -> None:
+        self._held.close()
+
+    @property
+    def has_results(self) -> bool:
+        return self._path.is_file()
+
+    def rows(self, deals: int, width: int) -> Iterator[tuple[int, list[int]]]:
+        """Each stored row, after its place among the run's deals."""
+        if not self.has_results:
+            return
+        with self._path.open("rb") as file:
+            file.readline(_LONGEST_LINE)
+            while line := file.readline(_LONGEST_LINE):
+                try:
+                    place, *row, check = json.loads(line)
+                except (ValueError, TypeError, RecursionError):
+                    continue
+                if check == _checksum([place, *row]) and len(row) == width and 0 <= place < deals:
+                    yield place, row
+
+    def append(self, rows: Iterable[tuple[int, list[int]]]) -> None:
+        # Until there is a result to protect, the folder is not tied to these settings.
+        if not self.has_results:
+            write_atomically(self._path, json.dumps({"format": FORMAT, **self.settings}))
+        # Each line brings its own line break first, so that none is glued to a torn one.
+        lines = "".join(f"\n{_compact([at, *row, _checksum([at, *row])])}" for at, row in rows)
+        with self._path.open("ab") as file:
+            file.write(lines.encode())
+            file.flush()
+            os.fsync(file.fileno())
+
+    def _check(self) -> None:
+        if self._folder.exists() and not self._folder.is_dir():
+            raise ValueError(f"--out needs a folder, and {self._folder} is a file")
+        if self.has_results:
+            if change := _difference(self._stored_settings(), self.settings):
+                raise ValueError(f"{self._folder} holds another run: {change}; choose a new --out")
+            return
+        for name in self._outputs:
+            if (self._folder / name).exists():
+                raise ValueError(f"{self._folder} has a {name} of no known run; choose a new --out")
+
+    def _stored_settings(self) -> dict[str, Any]:
+        with self._path.open("rb") as file:
+            try:
+                settings = json.loads(file.readline(_LONGEST_LINE))
+                newer = settings["format"] > FORMAT
+            except (ValueError, TypeError, KeyError, RecursionError):
+                raise ValueError(f"{self._path} is damaged, or is no journal of a run") from None
+        if newer:
+            raise ValueError(f"{self._path} is from a newer Easthaven; upgrade to go on with it")
+        return settings
+
+
+def _compact(values: list[int]) -> str:
+    return json.dumps(values, separators=(",", ":"))
+
+
+def _checksum(values: list[int]) -> int:
+    return zlib.crc32(_compact(values).encode())
+
+
+def _difference(stored: dict[str, Any], wanted: dict[str, Any]) -> str | None:
+    for key, value in wanted.items():
+        was = stored.get(key)
+        if was == value:
+            continue
+        if key == "code":
+            return "Easthaven's own source or shipped weights have changed since"
+        if key == "files" and isinstance(was, list):
+            names = {digest.partition(" ")[2] for digest in {*map(str, was)} ^ {*value}}
+            return f"an agent has changed since, in {', '.join(sorted(names))}"
+        if key == "deals":
+            was, value = reprlib.repr(was), reprlib.repr(value)
+        return f"it has {key} {was}, not {value}"
+    return None
