@@ -1,6 +1,7 @@
 """From a file's bytes to plain text, however it was saved."""
 
 import codecs
+import re
 import unicodedata
 
 SIZE_LIMIT = 64 * 1024  # bytes, or characters of a str
@@ -11,6 +12,8 @@ _MARKS = (
     ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
 )
 _EMOJI_SELECTORS = "\ufe0e\ufe0f"
+_TERMINAL_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+_STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 
 
 def plain_text(content: str | bytes) -> str:
@@ -23,8 +26,8 @@ def plain_text(content: str | bytes) -> str:
     if "\0" in text:
         raise ValueError("this is not text; save the deal as plain text or CSV")
     return "".join(
-        character
-        for character in unicodedata.normalize("NFKC", text)
+        unicodedata.normalize("NFKC", character)  # one by one: a run of accents takes square time
+        for character in _TERMINAL_COLOURS.sub("", text)
         if unicodedata.category(character) != "Cf" and character not in _EMOJI_SELECTORS
     )
 
@@ -37,4 +40,9 @@ def _decode(content: bytes) -> str:
     if content.count(0) > len(content) // 8:
         little_endian = content[1::2].count(0) > content[::2].count(0)
         return content.decode("utf-16-le" if little_endian else "utf-16-be", "replace")
-    return content.decode("utf-8", "replace")
+    return _STRAY_BYTES.sub(_as_windows_text, content.decode("utf-8", "surrogateescape"))
+
+
+def _as_windows_text(stray: re.Match[str]) -> str:
+    """Bytes that are not UTF-8 are most often Windows' dashes, quotes and no-break spaces."""
+    return stray[0].encode("utf-8", "surrogateescape").decode("cp1252", "replace")

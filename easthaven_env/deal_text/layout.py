@@ -1,82 +1,44 @@
 """Putting a text's cards into a deal's order. A shape that could mean two deals is refused."""
 
-from collections import Counter
 from itertools import accumulate, pairwise
 
 from easthaven_env.cards import CARD_NAMES
 from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.position import COLUMN_CARDS, COLUMNS, STOCK_START
 from easthaven_env.deal_text.decoding import plain_text
-from easthaven_env.deal_text.scanning import Card, Group, Scanner, unknown_card
+from easthaven_env.deal_text.pack import check_whole_pack
+from easthaven_env.deal_text.scanning import Card, Group, Scanner, cards_of, sizes_of
 
 _STOCK_CARDS = CARDS - STOCK_START
 _ROWS = [COLUMNS] * COLUMN_CARDS
-_LONGEST_MISTYPED_CARD = 3
 _CLEAR_FORM = "write a column a line, deepest card first, and then 'Stock:' with 31 cards"
 
 
 def parse_cards(content: str | bytes) -> list[int]:
     scanner = Scanner(plain_text(content))
-    _check_whole_pack(scanner)
+    check_whole_pack(scanner)
+    _check_table_headings(scanner)
     groups = _cut_at_bars(scanner.groups)
     tableau, stock = _split_off_stock(groups)
     if stock:
         _check_numbers_ascend(stock)
-        cards = _in_column_order(tableau) + _cards(stock)
+        cards = _in_column_order(tableau) + cards_of(stock)
     else:
         _check_is_a_plain_list(groups)
-        cards = _cards(groups)
+        cards = cards_of(groups)
     _check_marks(cards[:STOCK_START])
     return [card.card for card in cards]
 
 
-def _check_whole_pack(scanner: Scanner) -> None:
-    if not scanner.groups:
-        raise ValueError("found no cards; a deal has 52, written like AS, 10h or Q♦")
-    cards = _cards(scanner.groups)
-    found = {card.card for card in cards}
-    missing = [name for card, name in enumerate(CARD_NAMES) if card not in found]
-    lack = f"{', '.join(missing)} {'is' if len(missing) == 1 else 'are'} missing"
-    first_lines: dict[int, int] = {}
-    for card, line, _ in cards:
-        if card in first_lines:
-            doubled = f"line {line}: {CARD_NAMES[card]} appears twice, first on line "
-            raise ValueError(f"{doubled}{first_lines[card]}" + (f", and {lack}" if missing else ""))
-        first_lines[card] = line
-    if missing:
-        _check_skipped_lines(scanner)
-        raise ValueError(f"{_short_place(scanner.groups)}: {lack} ({len(cards)} cards of 52)")
-
-
-def _check_skipped_lines(scanner: Scanner) -> None:
-    """With cards missing, a line that passed for a title may be a mistyped line of cards."""
+def _check_table_headings(scanner: Scanner) -> None:
+    """A table's heading is skipped as a title, so it must not give another order than ours."""
     for line, tokens in scanner.skipped.items():
-        words = [token for token in tokens if token.lastgroup == "word"]
-        among_cards = scanner.groups[0].line < line < scanner.groups[-1].line
-        if among_cards and not words and len(tokens) == 1:
-            words = [token for token in tokens if token.lastgroup == "number"]
-        has_cards = any(token.lastgroup == "card" for token in tokens)
-        short = all(len(word[0]) <= _LONGEST_MISTYPED_CARD for word in words)
-        if words and (short or (has_cards and line > scanner.groups[0].line)):
-            raise unknown_card(line, words[0])
-
-
-def _short_place(groups: list[Group]) -> str:
-    """The lines on which a card is missing, as far as the shape tells."""
-    sizes = _sizes(groups)
-    usual = Counter(sizes).most_common(1)[0][0]
-    starts = accumulate(sizes, initial=0)
-    for group, size, start in zip(groups, sizes, starts, strict=False):
-        if usual in (COLUMN_CARDS, COLUMNS) and size < usual and start < STOCK_START:
-            return f"line {group.line}"
-        if start == STOCK_START and usual > 1:
-            groups = groups[groups.index(group) :]
-            break
-    else:
-        short = [group for group in groups[:-1] if len(group.cards) < max(sizes[:-1])]
-        groups = short[:1] or groups
-    first, last = groups[0].line, groups[-1].line
-    return f"line {first}" if first == last else f"lines {first} to {last}"
+        numbers = [token["index"] or token["number"] for token in tokens]
+        columns = [number for number in numbers if number and len(number) == 1]
+        if len(set(columns)) == len(columns) == COLUMNS and columns != sorted(columns):
+            raise ValueError(f"line {line}: the columns are out of order; put them left to right")
+        if [token["side"].lower() for token in tokens if token["side"]] == ["up", "down", "down"]:
+            raise ValueError(f"line {line}: the face-up card comes first; {_CLEAR_FORM}")
 
 
 def _cut_at_bars(groups: list[Group]) -> list[Group]:
@@ -98,13 +60,13 @@ def _split_off_stock(groups: list[Group]) -> tuple[list[Group], list[Group]]:
     """The stock is empty if nothing sets it apart."""
     if any(group.place == "stock" for group in groups):
         return _split_at_label(groups)
-    ends = list(accumulate(_sizes(groups)))
+    ends = list(accumulate(sizes_of(groups)))
     if STOCK_START in ends:
         count = ends.index(STOCK_START) + 1
         tableau, stock = groups[:count], groups[count:]
         labelled = any(group.place for group in tableau) and not any(g.place for g in stock)
         only_gap = stock[0].after_gap and not any(group.after_gap for group in tableau[1:])
-        if labelled or only_gap or len(stock) == 1 or _sizes(tableau) == [COLUMN_CARDS] * COLUMNS:
+        if labelled or only_gap or len(stock) == 1 or sizes_of(tableau) == [COLUMN_CARDS] * COLUMNS:
             return tableau, stock
     return groups, []
 
@@ -114,11 +76,13 @@ def _split_at_label(groups: list[Group]) -> tuple[list[Group], list[Group]]:
     stock: list[Group] = []
     in_stock = False
     for group in groups:
-        room_left = len(_cards(stock)) < _STOCK_CARDS
+        room_left = len(cards_of(stock)) < _STOCK_CARDS
         in_stock = group.place == "stock" if group.place else in_stock and room_left
         (stock if in_stock else tableau).append(group)
-    if len(_cards(stock)) != _STOCK_CARDS:
-        raise ValueError(f"line {stock[0].line}: the stock has {len(_cards(stock))} cards, not 31")
+    if len(cards_of(stock)) != _STOCK_CARDS:
+        raise ValueError(
+            f"line {stock[0].line}: the stock has {len(cards_of(stock))} cards, not 31"
+        )
     return tableau, stock
 
 
@@ -127,7 +91,7 @@ def _in_column_order(tableau: list[Group]) -> list[Card]:
     if len(numbers) == COLUMNS or any(group.place == "column" for group in tableau):
         return _numbered_columns(tableau)
     _check_numbers_ascend(tableau)
-    cards, sizes = _cards(tableau), _sizes(tableau)
+    cards, sizes = cards_of(tableau), sizes_of(tableau)
     if sizes == _ROWS:
         return [card for column in range(COLUMNS) for card in cards[column::COLUMNS]]
     for group, size in zip(tableau, sizes, strict=True):
@@ -162,7 +126,7 @@ def _numbered_columns(tableau: list[Group]) -> list[Card]:
 
 def _check_is_a_plain_list(groups: list[Group]) -> None:
     """52 cards may be broken into lines anyhow, but for shapes that people mean otherwise."""
-    sizes = _sizes(groups)
+    sizes = sizes_of(groups)
     _check_numbers_ascend(groups)
     if sizes[:COLUMN_CARDS] == _ROWS:
         raise ValueError(
@@ -192,11 +156,3 @@ def _check_marks(tableau: list[Card]) -> None:
                     f"line {card.line}: the marks for face up and face down do not fit "
                     f"{CARD_NAMES[card.card]}; a column's last card is its face-up one"
                 )
-
-
-def _cards(groups: list[Group]) -> list[Card]:
-    return [card for group in groups for card in group.cards]
-
-
-def _sizes(groups: list[Group]) -> list[int]:
-    return [len(group.cards) for group in groups]

@@ -32,6 +32,7 @@ _TOKEN = re.compile(
     | (?P<label> (?: (?P<column>column|col|pile|tableau) | (?P<row>row) | round )
                  [ ._#]{{0,3}} (?P<index>[0-9]) {_END} )
     | (?P<stock> (?:stock(?:\ ?pile)?|talon|draw\ pile) {_END} )
+    | (?P<deck> deck {_END} )
     | (?P<tableau> (?:tableau|columns|piles) {_END} )
     | (?P<facing> (?:face[ -]?)?(?P<side>up|down) {_END} )
     | (?P<number> \#?[0-9]{{1,30}} {_END} )
@@ -42,7 +43,7 @@ _TOKEN = re.compile(
 )
 _COMMENT = re.compile(r"^[\s\"']*(?:#|%|-- )|#(?![0-9])|//")
 _ASIDE = re.compile(r"\([^()]*\)")
-_LABELS = ("label", "stock", "tableau", "facing")
+_LABELS = ("label", "stock", "deck", "tableau", "facing")
 
 Token = re.Match[str]
 
@@ -77,8 +78,8 @@ class Scanner:
             self._read_line(line, list(_tokens(content)))
 
     def _read_line(self, line: int, tokens: list[Token]) -> None:
-        if tokens and not self.groups:
-            tokens = _without_title(tokens)
+        if not self.groups:  # "Deck" names the stock only after other cards; here it is a title
+            tokens = _without_title([t for t in tokens if t.lastgroup != "deck"])
         kinds = [token.lastgroup for token in tokens]
         labels = sum(kind in _LABELS for kind in kinds)
         words = [token[0].lower() for token in tokens if token.lastgroup == "word"]
@@ -120,10 +121,18 @@ class Scanner:
         return self._group
 
 
-def unknown_card(line: int, token: Token) -> ValueError:
+def cards_of(groups: list[Group]) -> list[Card]:
+    return [card for group in groups for card in group.cards]
+
+
+def sizes_of(groups: list[Group]) -> list[int]:
+    return [len(group.cards) for group in groups]
+
+
+def unknown_card(line: int, token: Token, also: str = "") -> ValueError:
     return ValueError(
-        f"line {line}: unknown card {reprlib.repr(token[0])}; write cards like AS, 10h or Q♦, "
-        "and comments after a #"
+        f"line {line}: unknown card {reprlib.repr(token[0])}{also}; "
+        "write cards like AS, 10h or Q♦, and comments after a #"
     )
 
 
@@ -139,7 +148,7 @@ def _tokens(line: str) -> Iterator[Token]:
 
 def _without_title(tokens: list[Token]) -> list[Token]:
     """The first cards may follow a title on its line, as in "Monday's deal: JD 5H ..."."""
-    colon = tokens[0].string.find(":")
+    colon = tokens[0].string.find(":") if tokens else -1
     title = [token.lastgroup for token in tokens if token.start() < colon]
     cards_after = sum(token.lastgroup == "card" for token in tokens[len(title) :])
     if title.count("word") <= title.count("card") or cards_after < COLUMN_CARDS:
