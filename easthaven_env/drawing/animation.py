@@ -1,52 +1,75 @@
-"""A game as a GIF, with a caption under each position."""
+"""A game as a GIF: a frame for each position, with its caption and the cards that just came."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from easthaven_env.core.cardsets import CARDS
-from easthaven_env.drawing import picture, sprites
+from easthaven_env.core.cardsets import CARDS, KING
+from easthaven_env.drawing import gif, picture, sprites
 from easthaven_env.files import atomic_file
 from easthaven_env.view import View
 
-_FIRST_MS, _MOVE_MS, _LAST_MS = 1500, 500, 3000
-_CAPTION_HEIGHT, _CAPTION_MARGIN = 36, 15
+Scene = tuple[str, View]
+
+_FIRST_MS, _LAST_MS = 1500, 3000
+_DEAL_MS, _MOVE_MS, _HOME_MS = 1000, 600, 300
+_WIDTH, _TABLE_HEIGHT = picture.WIDTH * 3 // 4, picture.HEIGHT * 3 // 4
+_CAPTION_HEIGHT, _CAPTION_MARGIN = 30, 11
 _CAPTION_BAND, _CAPTION_INK = "#10402a", "#fffdf7"
-_COLOURS = 127  # with one to spare for "as in the last frame", which keeps the file small
 
 
-def write_gif(path: Path, scenes: Sequence[tuple[str, View]]) -> None:
-    """One frame for each caption and view, of which there are at least two. It loops."""
-    font = ImageFont.load_default(18)
-
-    def draw(caption: str, view: View) -> Image.Image:
-        size = (picture.WIDTH, picture.HEIGHT + _CAPTION_HEIGHT)
-        frame = Image.new("RGB", size, _CAPTION_BAND)
-        frame.paste(Image.fromarray(picture.draw_picture(view)))
-        where = (_CAPTION_MARGIN, picture.HEIGHT + _CAPTION_HEIGHT // 2)
-        ImageDraw.Draw(frame).text(where, " ".join(caption.split()), _CAPTION_INK, font, "lm")
-        return frame
-
-    palette = _palette(draw(*scenes[0]))
-    frames = (draw(*scene).quantize(palette=palette, dither=Image.Dither.NONE) for scene in scenes)
+def write_gif(path: Path, scenes: Sequence[Scene]) -> None:
+    """One frame for each caption and view. The animation loops."""
     with atomic_file(path) as file:
-        next(frames).save(
-            file,
-            "GIF",
-            save_all=True,
-            append_images=frames,
-            duration=[_FIRST_MS, *[_MOVE_MS] * (len(scenes) - 2), _LAST_MS],
-            loop=0,
-            optimize=True,
-        )
+        gif.write_frames(file, _frames(scenes), _every_colour(scenes[0]))
 
 
-def _palette(first_frame: Image.Image) -> Image.Image:
-    """The colours of the table and of every card. All frames share them, so none flickers."""
-    sample = Image.new("RGB", (CARDS * sprites.CARD_WIDTH, first_frame.height), _CAPTION_BAND)
-    sample.paste(first_frame)
-    for card in range(CARDS):
-        face = sprites.face(card)
-        sample.paste(face, (card * face.width, picture.HEIGHT - face.height), mask=face)
-    return sample.quantize(_COLOURS, Image.Quantize.FASTOCTREE)
+def _frames(scenes: Sequence[Scene]) -> Iterator[tuple[Image.Image, int]]:
+    yield _draw(*scenes[0], marked=set()), _FIRST_MS
+    for number, (caption, view) in enumerate(scenes[1:], 1):
+        before = scenes[number - 1][1]
+        arrived = {card for card, _ in _places(view) - _places(before)}
+        pause = _LAST_MS if number == len(scenes) - 1 else _pause(before, view)
+        yield _draw(caption, view, arrived), pause
+
+
+def _draw(caption: str, view: View, marked: set[int]) -> Image.Image:
+    """The caption is on top, near the moves, so that little of each frame has to be stored."""
+    frame = Image.new("RGB", (_WIDTH, _CAPTION_HEIGHT + _TABLE_HEIGHT), _CAPTION_BAND)
+    table = Image.fromarray(picture.draw_picture(view, marked))
+    frame.paste(
+        table.resize((_WIDTH, _TABLE_HEIGHT), Image.Resampling.HAMMING), (0, _CAPTION_HEIGHT)
+    )
+    where = (_CAPTION_MARGIN, _CAPTION_HEIGHT // 2)
+    font = ImageFont.load_default(17)
+    ImageDraw.Draw(frame).text(where, " ".join(caption.split()), _CAPTION_INK, font, "lm")
+    return frame
+
+
+def _places(view: View) -> set[tuple[int, int | None]]:
+    """Each card that has been seen, with its column, or with None if it is home."""
+    places: set[tuple[int, int | None]] = set()
+    for column, cards in enumerate(view.columns):
+        places.update((card, column) for card in cards)
+    for suit, reached in enumerate(view.foundations):
+        places.update((suit * KING + rank, None) for rank in range(reached))
+    return places
+
+
+def _pause(before: View, after: View) -> int:
+    if after.stock < before.stock:
+        return _DEAL_MS
+    return _HOME_MS if sum(after.foundations) > sum(before.foundations) else _MOVE_MS
+
+
+def _every_colour(scene: Scene) -> Image.Image:
+    """A frame, and under it all that later frames may add."""
+    frame = _draw(*scene, marked=set())
+    extras = [sprites.mark(), *map(sprites.face, range(CARDS))]
+    size = (len(extras) * sprites.CARD_WIDTH, frame.height + sprites.CARD_HEIGHT)
+    sample = Image.new("RGB", size, _CAPTION_BAND)
+    sample.paste(frame)
+    for place, sprite in enumerate(extras):
+        sample.paste(sprite, (place * sprites.CARD_WIDTH, frame.height), mask=sprite)
+    return sample

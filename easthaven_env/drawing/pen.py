@@ -26,8 +26,10 @@ class Pen:
         """Turns the sheet by 180 degrees, for the half of a card that is upside down."""
         self._sheet.paste(self._sheet.transpose(Image.Transpose.ROTATE_180))
 
-    def box(self, box: Box, radius: float, fill: str | None, edge: str | None = None) -> None:
-        self._draw.rounded_rectangle(_zoomed_box(box), radius * _ZOOM, fill, edge, _ZOOM)
+    def box(
+        self, box: Box, radius: float, fill: str | None, edge: str | None = None, width: int = 1
+    ) -> None:
+        self._draw.rounded_rectangle(_zoomed_box(box), radius * _ZOOM, fill, edge, width * _ZOOM)
 
     def oval(self, box: Box, fill: str, edge: str | None = None) -> None:
         self._draw.ellipse(_zoomed_box(box), fill, edge, _ZOOM // 2)

@@ -1,5 +1,6 @@
 """The table as a picture. Stock and foundations stand aside, to give columns the full height."""
 
+from collections.abc import Container
 from functools import cache
 
 import numpy as np
@@ -22,20 +23,23 @@ _FACE_DOWN_STEP = 11
 _ROOM_FOR_STEPS = HEIGHT - _MARGIN - CARD_HEIGHT - 2
 
 
-def draw_picture(view: View) -> NDArray[np.uint8]:
-    """A fresh RGB array of shape (704, 864, 3)."""
+def draw_picture(view: View, marked: Container[int] = ()) -> NDArray[np.uint8]:
+    """A fresh RGB array of shape (704, 864, 3). The `marked` cards that show get a gold edge."""
     table = _bare_table().copy()
     stock = (
         sprites.stock_top(view.rounds_left) if view.stock else sprites.empty_place(label="Stock")
     )
     _lay(table, stock, _MARGIN, _MARGIN)
     for suit, reached in enumerate(view.foundations):
-        home = sprites.face(suit * KING + reached - 1) if reached else sprites.empty_place(suit)
-        _lay(table, home, _MARGIN, _MARGIN + (suit + 1) * (CARD_HEIGHT + _GAP))
+        card, top = suit * KING + reached - 1, _MARGIN + (suit + 1) * (CARD_HEIGHT + _GAP)
+        if reached:
+            _lay(table, sprites.face(card), _MARGIN, top, card in marked)
+        else:
+            _lay(table, sprites.empty_place(suit), _MARGIN, top)
     for column, (hidden, cards) in enumerate(zip(view.face_down, view.columns, strict=True)):
         left = _FIRST_COLUMN + column * _COLUMN_PITCH
         if cards:
-            _lay_column(table, left, hidden, cards)
+            _lay_column(table, left, hidden, cards, marked)
         else:
             label = "Kings" if view.rules.spaces == "kings" else ""
             _lay(table, sprites.empty_place(label=label), left, _MARGIN)
@@ -49,17 +53,23 @@ def _bare_table() -> Image.Image:
     return table
 
 
-def _lay_column(table: Image.Image, left: int, hidden: int, cards: tuple[int, ...]) -> None:
+def _lay_column(
+    table: Image.Image, left: int, hidden: int, cards: tuple[int, ...], marked: Container[int]
+) -> None:
     for depth in range(hidden):
         _lay(table, sprites.back(), left, _MARGIN + depth * _FACE_DOWN_STEP)
     top = _MARGIN + hidden * _FACE_DOWN_STEP
     *covered, uppermost = cards
     step = min(FULL_INDEX, (_ROOM_FOR_STEPS - hidden * _FACE_DOWN_STEP) // max(1, len(covered)))
     for card in covered:
-        _lay(table, sprites.covered_face(card, step), left, top)
+        _lay(table, sprites.covered_face(card, step), left, top, card in marked)
         top += step
-    _lay(table, sprites.face(uppermost), left, top)
+    _lay(table, sprites.face(uppermost), left, top, uppermost in marked)
 
 
-def _lay(table: Image.Image, sprite: Image.Image, left: int, top: int) -> None:
+def _lay(
+    table: Image.Image, sprite: Image.Image, left: int, top: int, marked: bool = False
+) -> None:
     table.paste(sprite, (left, top), mask=sprite)
+    if marked:
+        _lay(table, sprites.mark(), left, top)

@@ -17,6 +17,7 @@ _PAPER, _EDGE = "#fffdf7", "#7d8580"
 _RED, _BLACK = "#c8202c", "#1c1d24"
 _BACK, _BACK_PATTERN = "#274a86", "#6f92cc"
 _PLACE, _PLACE_MARK = "#145235", "#4c9470"
+_MARK = "#ffb81c"
 
 # Pips from -1 to 1, across and down.
 _CORNERS: list[Point] = [(x, y) for x in (-1, 1) for y in (-1, 1)]
@@ -63,6 +64,14 @@ def covered_face(card: int, showing: int) -> Image.Image:
 @cache
 def back() -> Image.Image:
     return _card_back().finish()
+
+
+@cache
+def mark() -> Image.Image:
+    """An edge to lay over a card."""
+    pen = Pen(CARD_WIDTH, CARD_HEIGHT)
+    pen.box(_OUTLINE, 7, None, _MARK, width=3)
+    return pen.finish()
 
 
 @cache
