@@ -1,7 +1,7 @@
 """Deals: the order of the 52 cards, hidden ones included."""
 
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from itertools import islice
 
@@ -24,6 +24,11 @@ class Deal:
     def __init__(self, cards: Iterable[int]) -> None:
         if isinstance(cards, str | bytes):
             raise TypeError("Deal takes card numbers; Deal.parse reads text")
+        if not isinstance(cards, Iterable) or isinstance(cards, Set | Mapping):
+            raise TypeError(
+                f"Deal takes 52 cards in order, not {type(cards).__name__}; "
+                "Deal.numbered takes a deal's number"
+            )
         pack = tuple(
             whole_number(card, "a card", most=CARDS - 1) for card in islice(cards, CARDS + 1)
         )

@@ -62,7 +62,8 @@ class Rules:
             ]
             for name, preset in PRESETS.items()
         ]
-        return ",".join(min(spellings, key=len))
+        nearest: list[str] = min(spellings, key=len)
+        return ",".join(nearest)
 
 
 PRESETS = {

@@ -1,6 +1,7 @@
 """`easthaven replay`: one game of an agent, as text or as a GIF."""
 
 import argparse
+import random
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,9 +9,9 @@ from easthaven_app.arguments import add_rules, add_seed, argument_type
 from easthaven_app.one_game import add_deal, play_and_tell
 
 if TYPE_CHECKING:
-    from easthaven_env import View
+    from easthaven_env import Game
 
-_ENDINGS = {"won": "won", "resigned": "resigned", "stuck": "was stuck", "capped": "was stopped"}
+_ENDINGS = {"won": "Won", "resigned": "Resigned", "stuck": "Stuck", "capped": "Stopped"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,41 +28,45 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from easthaven_agents import make_agent
-    from easthaven_agents.playing import AgentError, play_game
     from easthaven_env import Game
     from easthaven_env.deal_text import read_deal
+    from easthaven_env.drawing import draw_text
+    from easthaven_env.drawing.animation import write_gif
 
-    deal = read_deal(args.deal)
-    played = Game(deal, args.rules)
-    try:
-        ending = play_game(make_agent(args.agent, args.rules), played, args.seed)
-    except AgentError as error:
-        raise ValueError(f"agent {args.agent}, on deal {args.deal}, {error}") from None
-
-    game = Game(deal, args.rules)
+    game = Game(read_deal(args.deal), args.rules)
+    ending, actions = _play(args, game.copy())
     scenes = [(f"{args.agent} plays deal {args.deal}, rules {args.rules}", game.view())]
-    for number, action in enumerate(played.actions, 1):
+    for number, action in enumerate(actions, 1):
         scenes.append((f"{number}. {play_and_tell(game, action)}", game.view()))
     outcome = (
-        f"{args.agent} {_ENDINGS[ending]} after {len(played.actions)} moves, "
+        f"{_ENDINGS[ending]} after {len(actions):,} move{'' if len(actions) == 1 else 's'}, "
         f"with {sum(game.view().foundations)} of 52 cards home."
     )
     if args.out:
-        from easthaven_env.drawing.animation import write_gif
-
         write_gif(args.out, [*scenes, (outcome, game.view())])
         print(f"{outcome}\nWrote {args.out}")
     else:
-        _print_scenes(scenes)
+        for caption, view in scenes:
+            print(f"{caption}\n\n{draw_text(view)}\n")
         print(outcome)
 
 
-def _print_scenes(scenes: list[tuple[str, "View"]]) -> None:
-    from easthaven_env.drawing import draw_text
+def _play(args: argparse.Namespace, game: "Game") -> tuple[str, tuple[int, ...]]:
+    """Seeded as `compare` seeds it, so that this is the very game that `compare` counted."""
+    import numpy as np
 
-    for caption, view in scenes:
-        print(f"{caption}\n\n{draw_text(view)}\n")
+    from easthaven_agents import make_agent
+    from easthaven_agents.playing import AgentError, play_game
+    from easthaven_training.referee import game_seed
+
+    agent = make_agent(args.agent, args.rules)
+    seed = game_seed(game.view(), args.seed)
+    random.seed(seed)
+    np.random.seed(seed)
+    try:
+        return play_game(agent, game, seed), game.actions
+    except AgentError as error:
+        raise AgentError(f"agent {args.agent!r} on deal {args.deal} {error}") from None
 
 
 def _gif_path(text: str) -> Path:
