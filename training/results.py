@@ -49,8 +49,9 @@ class AgentResults:
 
     @cached_property
     def endings(self) -> NDArray[np.str_]:
-        """One of "won", "resigned", "stuck" and "capped"."""
-        return np.array(ENDINGS)[self._columns["ending"]]
+        """One of "won", "resigned", "stuck" and "capped"; or "lost", if it is not known how."""
+        codes = self._columns["ending"]
+        return np.where(codes == NONE, "lost", np.array(ENDINGS)[codes])
 
     @property
     def losing_steps(self) -> Table:
@@ -81,6 +82,8 @@ class AgentResults:
             "ms_per_game": 1000 * float(self.seconds.mean()),
         }
         row |= _counts(self._columns["ending"], ENDINGS)
+        if np.any(self._columns["ending"] == NONE):
+            row |= dict.fromkeys(map(str, ENDINGS))
         del row[Ending.WON]
         if self.hindsight:
             rounds = self.losing_rounds[self.losing_rounds >= 0]

@@ -11,6 +11,12 @@ Cells = list[list[str]]
 
 MISSING = "-"
 HINDSIGHT = "In hindsight, the stock round in which a winnable game was lost:"
+LOSS_KINDS = [
+    "opening",
+    *(f"round {dealt}" for dealt in range(1, STOCK_ROUNDS + 1)),
+    "still winnable",
+    "unsettled",
+]
 
 
 def percent(rate: float | None) -> str:
@@ -80,7 +86,7 @@ def comparison_cells(summary: Summary) -> Cells:
 def ending_cells(summary: Summary) -> Cells:
     kinds = ["resigned", "stuck", "capped"]
     return [["agent", *kinds]] + [
-        [agent["name"], *(f"{agent[kind]:,}" for kind in kinds)] for agent in summary["agents"]
+        [agent["name"], *(_count(agent[kind]) for kind in kinds)] for agent in summary["agents"]
     ]
 
 
@@ -101,8 +107,7 @@ def difference_cells(summary: Summary) -> Cells:
 
 def hindsight_cells(summary: Summary) -> Cells:
     """No rows follow the head unless losing moves were looked for."""
-    rounds = ["before round 1", *(f"after {dealt}" for dealt in range(1, STOCK_ROUNDS + 1))]
-    cells = [["agent", "winnable, lost", *rounds, "still winnable", "unsettled"]]
+    cells = [["agent", "games", *LOSS_KINDS]]
     for agent in summary["agents"]:
         if lost := agent.get("hindsight"):
             counts = [lost["games"], *hindsight_counts(lost)]
@@ -111,6 +116,7 @@ def hindsight_cells(summary: Summary) -> Cells:
 
 
 def hindsight_counts(lost: Summary) -> list[int]:
+    """In the order of LOSS_KINDS."""
     return [*lost["lost_by_round"], lost["still_winnable"], lost["unsettled"]]
 
 
@@ -143,6 +149,10 @@ def comparison_text(summary: Summary) -> str:
 def study_text(summary: Summary) -> str:
     sentences = f"{ceiling_sentence(summary).splitlines()[0]}\n{aces_sentence(summary)}"
     return "\n\n".join([heading(summary), aligned(study_cells(summary)), sentences])
+
+
+def _count(value: int | None) -> str:
+    return MISSING if value is None else f"{value:,}"
 
 
 def _milliseconds(value: float | None) -> str:

@@ -43,7 +43,7 @@ def serve(pulse_file: str) -> None:
                 reply = lane.run(numbers)._replace(warnings=list(dict.fromkeys(warned)))
                 warned.clear()
         except Exception as error:
-            reply = _sendable(error)
+            reply = sendable(error)
         pickle.dump(reply, replies)
         replies.flush()
 
@@ -88,7 +88,7 @@ def _unpickled(job: bytes) -> Job:
         ) from error
 
 
-def _sendable(error: Exception) -> Exception:
+def sendable(error: Exception) -> Exception:
     """The parent may not know an error's class, and a traceback does not pickle."""
     known = type(error).__module__.partition(".")[0] in ("builtins", "easthaven_agents")
     if isinstance(error, ImpossibleWinError) or (known and isinstance(error, ValueError | OSError)):
