@@ -7,13 +7,23 @@ export class Refusal extends Error {
   }
 }
 
-export async function ask(name, body = {}) {
+// For a dialog's slow requests: they are dropped when it closes or asks anew, because a browser
+// opens few connections and a move must always find one free.
+export function askerFor(dialog) {
+  dialog.requests?.abort();
+  const { signal } = (dialog.requests = new AbortController());
+  dialog.onclose = () => dialog.open || dialog.requests.abort();
+  return { signal, ask: (name, body) => ask(name, body, signal) };
+}
+
+export async function ask(name, body = {}, signal = undefined) {
   let response;
   try {
     response = await fetch(`api/${name}`, {
       method: "POST",
       headers: { "content-type": "application/json" },
       body: JSON.stringify(body),
+      signal,
       keepalive: name === "clock", // it is sent as the page closes
     });
   } catch {

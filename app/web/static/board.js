@@ -2,7 +2,7 @@
 
 import { byId, element, prefersStillness } from "./dom.js";
 import { face, pip } from "./faces.js";
-import { fanOut, measure } from "./layout.js";
+import { fanOut, layOut } from "./layout.js";
 import { settings } from "./settings.js";
 import { SUITS, capital, cardName, counted, suitOf } from "./words.js";
 
@@ -69,7 +69,7 @@ export function show(next = position, motion = "slide") {
   position = next;
   if (motion === "deal") clear();
   if (prefersStillness()) motion = "none";
-  layout = measure(felt.clientWidth, felt.clientHeight, settings.zoom / 100);
+  layout = measureFelt();
 
   const wanted = placesOf(position);
   const leaving = new Map([...pieces].filter(([key]) => !wanted.has(key)));
@@ -83,6 +83,7 @@ export function show(next = position, motion = "slide") {
     setPlace(piece, place.x, place.y);
     piece.style.zIndex = place.z;
     piece.classList.toggle("buried", Boolean(place.buried));
+    piece.classList.toggle("covered", Boolean(place.covered));
     if (typeof key === "number") piece.ariaHidden = Boolean(place.buried);
     if (motion === "none") continue;
     const delay = fromStock ? dealt++ * (motion === "deal" ? 20 : 40) : 0;
@@ -96,7 +97,7 @@ export function show(next = position, motion = "slide") {
     else piece.remove();
   }
 
-  drawPiles(wanted);
+  drawPiles();
   if (focused && document.activeElement !== focused) {
     (focused.isConnected && !focused.matches(".buried") ? focused : topOf(focusedPile)).focus({ preventScroll: true });
   }
@@ -105,12 +106,13 @@ export function show(next = position, motion = "slide") {
 
 export function celebrate() {
   if (prefersStillness()) return;
+  const height = layout.height - 110; // above the banner
   for (const [card, piece] of pieces) {
     const angle = (2 * Math.PI * card) / 52;
-    const reach = 0.36 * Math.min(layout.width, layout.height);
+    const reach = 0.36 * Math.min(layout.width, height);
     const x = (layout.width - layout.cardWidth) / 2 + reach * Math.sin(angle);
-    const y = (layout.height - layout.cardHeight) / 2 - reach * Math.cos(angle);
-    const ring = { translate: `${x}px ${y}px`, rotate: `${angle}rad`, scale: 0.7, easing: "ease-in-out" };
+    const y = (height - layout.cardHeight) / 2 - reach * Math.cos(angle);
+    const ring = { translate: `${x}px ${y}px`, rotate: `${angle}rad`, scale: 0.6, boxShadow: "0 0 0 1px #0005", easing: "ease-in-out" };
     const frames = [{ offset: 0, easing: "ease-out" }, { ...ring, offset: 0.25 }, { ...ring, offset: 0.75 }];
     piece.animate(frames, { duration: 3200, delay: SLIDE + 45 * (12 - (card % 13)) });
   }
@@ -120,6 +122,10 @@ export function shake(nodes) {
   if (prefersStillness()) return;
   const frames = [0, -5, 5, -3, 0].map((shift) => ({ transform: `translateX(${shift}px)` }));
   for (const node of nodes) node.animate(frames, 260);
+}
+
+function measureFelt() {
+  return layOut(felt.clientWidth, felt.clientHeight, settings.zoom / 100, position);
 }
 
 function placesOf({ columns: faceUp, face_down, foundations: ranks, rounds_left }) {
@@ -138,18 +144,17 @@ function placesOf({ columns: faceUp, face_down, foundations: ranks, rounds_left 
     pile.cards = faceUp[column];
     fanOut(layout, column, face_down[column], pile.cards.length).forEach((y, index) => {
       const key = pile.cards[index - face_down[column]] ?? `column ${column} ${index}`;
-      places.set(key, { pile, x: layout.columns[column].x, y, z: index + 1 });
+      places.set(key, { pile, x: layout.columns[column].x, y, z: index + 1, covered: key !== pile.cards.at(-1) });
     });
   });
   return places;
 }
 
-function drawPiles(places) {
-  const lowest = Math.max(0, ...[...places.values()].map(({ y }) => y + layout.cardHeight + 6));
+function drawPiles() {
   board.style.setProperty("--card-width", `${layout.cardWidth}px`);
   board.style.setProperty("--card-height", `${layout.cardHeight}px`);
   board.style.width = `${layout.width}px`;
-  board.style.height = `${Math.max(layout.height, lowest)}px`;
+  board.style.height = `${layout.scrollHeight}px`;
   board.classList.toggle("small", layout.small);
 
   const draw = ({ group, slot, cards }, { x, y }, label) => {
@@ -205,6 +210,5 @@ function returnToStock(piece) {
 }
 
 new ResizeObserver(() => {
-  const resized = measure(felt.clientWidth, felt.clientHeight, settings.zoom / 100);
-  if (JSON.stringify(resized) !== JSON.stringify(layout)) show(position, "none");
+  if (JSON.stringify(measureFelt()) !== JSON.stringify(layout)) show(position, "none");
 }).observe(felt);

@@ -73,6 +73,6 @@ export function face(card) {
   const large = pip(suit, 50, 86, 3);
   const counted = () => `<g class="detailed">${pips(suit, rank)}</g><g class="plain">${large}</g>`;
   return `<svg class="face ${suit === 1 || suit === 2 ? "red" : "black"}" viewBox="0 0 100 140" aria-hidden="true">
-    <text class="index" x="7" y="29">${index}</text><g class="corner">${pip(suit, 80, 18, 1.2)}</g>
-    ${rank === 1 ? large : rank > 10 ? court(suit, rank) : counted()}</svg>`;
+    <g class="picture">${rank === 1 ? large : rank > 10 ? court(suit, rank) : counted()}</g>
+    <text class="index" x="7" y="29">${index}</text><g class="corner">${pip(suit, 80, 18, 1.2)}</g></svg>`;
 }

@@ -5,17 +5,33 @@ const WIDEST_CARD = 170;
 const SMALL_CARD = 76; // narrower cards get a larger index and one large pip
 
 // Fans, as shares of a card's height. Below the tightest, the index would be covered.
-const FAN = { roomy: 0.29, tightest: 0.225 };
-const SMALL_FAN = { roomy: 0.46, tightest: 0.29 };
+const FAN = { roomy: 0.31, tightest: 0.245 };
+const SMALL_FAN = { roomy: 0.46, tightest: 0.315 };
 const FACE_DOWN_FAN = { roomy: 0.11, tightest: 0.05 };
 
-// The stock and foundations lie above the columns, or beside them if the cards are larger for it.
-export function measure(width, height, zoom) {
+const LEAST_IN_SIGHT = 0.45; // of the last card of a long column
+const SHRINKING = [1, 0.9, 0.8, 0.7];
+
+// A column that is too long makes all cards smaller, unless the person has zoomed in. Then it scrolls.
+export function layOut(width, height, zoom, { columns, face_down }) {
+  let layout;
+  for (const share of zoom > 1 ? [1] : SHRINKING) {
+    layout = measure(width, height, zoom * share);
+    const tops = columns.flatMap((cards, column) => fanOut(layout, column, face_down[column], cards.length));
+    const lowest = Math.max(layout.foundations[3].y, ...tops);
+    if (lowest + LEAST_IN_SIGHT * layout.cardHeight <= height) return { ...layout, scrollHeight: height };
+    layout.scrollHeight = lowest + layout.cardHeight + 6;
+  }
+  return layout;
+}
+
+// The stock and foundations lie above the columns, or beside them where that costs the cards no size.
+function measure(width, height, zoom) {
   const gapShare = width < 600 ? 0.07 : 0.15;
   const spanOf = (cards) => cards + (cards + 1) * gapShare;
   const above = Math.min(width / spanOf(7), height / (4.3 * ASPECT), WIDEST_CARD);
   const beside = Math.min(width / spanOf(9.25), height / (3.45 * ASPECT), WIDEST_CARD);
-  const isBeside = beside > 1.1 * above;
+  const isBeside = beside > 0.95 * above;
 
   const cardWidth = Math.max(24, Math.floor((isBeside ? beside : above) * zoom));
   const cardHeight = Math.round(cardWidth * ASPECT);
@@ -42,7 +58,7 @@ export function measure(width, height, zoom) {
   };
 }
 
-// The y of each card of a column. A long one closes up as far as it stays readable, then scrolls.
+// The y of each card of a column. A long one closes up as far as it stays readable.
 export function fanOut(layout, column, faceDown, faceUp) {
   const { cardHeight, height, small } = layout;
   const start = layout.columns[column].y;

@@ -105,6 +105,7 @@ const CLICKS = {
   "open-watch": openWatch,
   "give-up": endAndReview,
   "banner-review": endAndReview,
+  "banner-close": () => (byId("banner").hidden = true),
   "open-record": () => openRecord(session.current()?.rules ?? settings.rules, agents),
   "open-help": openHelp,
   "open-settings": () => byId("settings-dialog").showModal(),

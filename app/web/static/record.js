@@ -1,12 +1,10 @@
 // The person's wins, times and moves, beside the agents on the same deals.
 
-import { ask } from "./api.js";
+import { askerFor } from "./api.js";
 import { button, byId, element } from "./dom.js";
 import { errorText } from "./notices.js";
 import { openReview } from "./review.js";
 import { capital, percent, resultText, timeText } from "./words.js";
-
-let latestRequest = 0;
 
 function row(heading, ...cells) {
   return element("tr", {}, element("th", { scope: "row" }, heading), ...cells.map((cell) => element("td", {}, cell)));
@@ -14,7 +12,7 @@ function row(heading, ...cells) {
 
 function standing({ name, wins, games, interval }) {
   if (!games) return row(name, "0 of 0", "–", "–");
-  return row(name, `${wins} of ${games}`, percent(wins / games), interval.map(percent).join(" to "));
+  return row(name, `${wins} of ${games}`, percent(wins / games), interval.map((share) => Math.round(100 * share)).join(" to ") + "%");
 }
 
 function tiles({ played, won, best_seconds, mean_seconds, fewest_moves, mean_moves }) {
@@ -37,24 +35,22 @@ function gameRow(game, agents) {
 }
 
 async function fill(agents) {
-  const request = ++latestRequest;
+  const { ask, signal } = askerFor(byId("record-dialog"));
   const rules = byId("record-rules").value;
   const standings = byId("record-standings");
-  const wanted = () => request === latestRequest && byId("record-dialog").open;
   const failure = (name) => (error) => row(name, errorText(error));
   try {
     const { totals, rows, games } = await ask("record", { rules });
-    if (!wanted()) return;
     byId("record-totals").replaceChildren(...tiles(totals));
     byId("record-games").replaceChildren(...games.map((game) => gameRow(game, agents)));
     standings.replaceChildren(...rows.map((each) => standing({ ...each, name: capital(each.name) })));
     for (const agent of rows[0].games ? agents : []) {
       const filled = await ask("standing", { rules, agent }).then(standing, failure(agent));
-      if (!wanted()) return;
+      if (signal.aborted) return;
       standings.append(filled);
     }
   } catch (error) {
-    standings.replaceChildren(failure("You")(error));
+    if (!signal.aborted) standings.replaceChildren(failure("You")(error));
   }
 }
 

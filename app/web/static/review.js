@@ -1,6 +1,6 @@
 // After a game: what the solver and the agents make of its deal.
 
-import { ask } from "./api.js";
+import { askerFor } from "./api.js";
 import { button, byId, element } from "./dom.js";
 import { errorText } from "./notices.js";
 import { openReplay } from "./replay.js";
@@ -40,6 +40,7 @@ function hindsightRow(game, { kind, step, move }, replay) {
 
 export async function openReview(game, agents) {
   const replay = (line, title, options) => openReplay(game, line, title, { ...options, onClose: () => openReview(game, agents) });
+  const { ask } = askerFor(byId("review-dialog"));
   const [verdicts, results] = [byId("review-verdict"), byId("review-agents")];
   byId("review-heading").textContent = resultText(game);
   byId("review-summary").textContent = `${dealText(game)} · ${counted(game.moves, "move")} · ${timeText(game.seconds)}`;
@@ -59,8 +60,7 @@ export async function openReview(game, agents) {
     return [entry(...VERDICTS[verdict], ...(has_line ? [line] : []))];
   });
 
-  // One agent at a time: a browser opens few connections, and a move must always find one free.
-  let turn = Promise.resolve();
+  let turn = Promise.resolve(); // one agent at a time
   for (const agent of agents) {
     const answer = turn.then(() => ask("agent-result", { game: game.id, agent }));
     turn = pending(results, agent, answer, ({ ending, home, moves }) => {

@@ -150,7 +150,7 @@ export const start = (name, body) =>
     }
   });
 
-export const load = (state) => enqueue(() => adopt(state));
+export const load = (state) => enqueue(() => adopt(state, state?.moves ? "none" : "slide"));
 
 // Catches up with other tabs. Without a server, the table stays as it is.
 export const refresh = () =>

@@ -1,0 +1,117 @@
+"""Hints, watched agents and the review after a game."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from served_table import AGENTS, serving
+from table_games import DEAL, WINNABLE, game_after, winning_line
+
+from easthaven_agents import make_agent
+from easthaven_agents.protocol import reset_agent
+from easthaven_app.web import analysis
+from easthaven_app.web.analysis import Analysis, Line
+from easthaven_app.web.hints import Hints
+from easthaven_env import solve
+from easthaven_training import evaluate
+
+
+def test_a_hint_is_the_planners_move():
+    for steps in range(0, 30, 6):
+        view, planner = game_after(winning_line()[:steps]).view(), make_agent("planner")
+        reset_agent(planner, 0)
+        assert Hints().action_for(view) == planner.act(view)
+
+
+def test_following_hints_never_goes_in_a_circle():
+    hints, game, met = Hints(), game_after([]), set()
+    while not game.over and (action := hints.action_for(game.view())) is not None:
+        assert game.view() not in met
+        met.add(game.view())
+        game.play(action)
+    assert game.view().stock == 0
+
+
+def test_a_hint_leaves_the_game_as_it_is(tab):
+    before = tab.start(WINNABLE)
+    answer = tab.ask("hint")
+    assert answer["move"] in before["legal"]
+    assert answer["game"] == before | {"first_help": "hint"}
+
+
+def test_a_watched_agent_plays_the_game_that_compare_scores(tmp_path):
+    scored = evaluate(["random"], [WINNABLE], budget=None)["random"]
+    with serving(tmp_path, Analysis(["random"])) as tab:
+        tab.start(WINNABLE)
+        last = tab.ask("replay", line="agent", agent="random", step=int(scored.steps[0]))
+    assert last["ending"] == scored.endings[0]
+    assert sum(last["position"]["foundations"]) == scored.cards_home[0]
+
+
+def test_a_page_cannot_name_an_agent_of_its_own(tab, tmp_path):
+    source = tmp_path / "mine.py"
+    source.write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    tab.start(WINNABLE)
+    refusal = tab.post("replay", line="agent", agent=f"{source}:Mine", step=0)
+    assert "unknown agent" in refusal.json()["error"]
+    assert not (tmp_path / "ran").exists()
+    assert tab.load()["first_help"] is None
+
+
+def test_a_failing_agent_is_named(tmp_path):
+    source = tmp_path / "mine.py"
+    source.write_text("class Mine:\n    def act(self, view):\n        return 1 / 0\n")
+    with serving(tmp_path, Analysis([f"{source}:Mine"])) as tab:
+        tab.start(WINNABLE)
+        error = tab.post("replay", line="agent", agent=f"{source}:Mine", step=0).json()["error"]
+    assert f"Mine' on deal {WINNABLE} failed at step 1: ZeroDivisionError" in error
+
+
+@pytest.mark.parametrize("name", ["verdict", "hindsight", "agent-result", "replay"])
+def test_there_is_no_review_of_a_deal_that_is_being_played(tab, name):
+    earlier = tab.start(WINNABLE)["id"]
+    current = tab.start(WINNABLE, "kings")["id"]
+    for game in earlier, current:
+        refusal = tab.post(name, game=game, agent="greedy", line="solver", step=1)
+        assert "still being played" in refusal.json()["error"]
+
+
+def test_the_review_finds_the_losing_move_and_a_line_that_wins(tab):
+    tab.start(WINNABLE)
+    tab.play([DEAL] * 5)
+    tab.ask("give-up")
+    assert tab.ask("verdict") == {"verdict": "solved", "has_line": True}
+    step = tab.ask("hindsight")["step"]
+    assert solve(game_after([DEAL] * (step - 1))).verdict == "solved"
+    assert solve(game_after([DEAL] * step)).verdict == "impossible"
+    steps = tab.ask("replay", line="solver", step=0)["steps"]
+    assert tab.ask("replay", line="solver", step=steps)["position"]["foundations"] == [13] * 4
+    assert "has only" in tab.post("replay", line="solver", step=steps + 1).json()["error"]
+
+
+def test_a_won_game_settles_what_the_solver_cannot():
+    weak = Analysis([], budget=1)
+    assert weak.verdict(Line(WINNABLE, "standard", (), "abandoned")) == "undecided"
+    assert weak.verdict(Line(WINNABLE, "standard", tuple(winning_line()), "won")) == "solved"
+
+
+def test_moves_and_hints_are_answered_while_the_solver_runs(tab, monkeypatch):
+    solving, finish = threading.Event(), threading.Event()
+
+    def slow_solve(game, budget):
+        solving.set()
+        assert finish.wait(60)
+        return solve(game, budget)
+
+    monkeypatch.setattr(analysis, "solve", slow_solve)
+    finished = tab.start(WINNABLE)["id"]
+    tab.start(10_003)
+    with ThreadPoolExecutor(10) as pool:
+        reviews = [pool.submit(tab.ask, "verdict", game=finished) for _ in range(10)]
+        assert solving.wait(60)
+        assert tab.play([DEAL])["moves"] == 1
+        assert tab.ask("hint")["move"]
+        assert tab.ask("agent-result", game=finished, agent=AGENTS[0])["moves"]
+        assert not any(review.done() for review in reviews)
+        finish.set()
+    assert {review.result()["verdict"] for review in reviews} == {"solved"}

@@ -1,0 +1,69 @@
+"""`easthaven play` itself."""
+
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+from served_table import Tab
+from table_games import WINNABLE, winning_line
+
+from easthaven_app.cli import main
+from easthaven_env import extras
+
+
+@pytest.fixture(autouse=True)
+def data_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("EASTHAVEN_DATA", str(tmp_path))
+
+
+@contextmanager
+def running(*flags):
+    command = [sys.executable, "-m", "easthaven_app", "play", "--no-browser", *flags]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server, Tab(server.stdout.readline().split()[-1])
+        finally:
+            server.kill()
+
+
+def test_a_killed_server_loses_nothing_and_ctrl_c_ends_quietly():
+    with running("--port", "0") as (_, tab):
+        assert tab.url.startswith("http://127.0.0.1:")
+        tab.start(WINNABLE)
+        tab.play(winning_line()[:8])
+        before = tab.ask("undo", seconds=31.5)
+    port = str(tab.http.base_url.port)
+    with running("--port", port, "--rules", "kings", "greedy:slip=0.1") as (server, tab):
+        table = tab.ask("table")
+        assert tab.load() == before
+        assert table["preferred_rules"] == "kings"
+        assert table["agents"][-3:] == ["ppo", "planner", "greedy:slip=0.1"]
+        for agent in table["agents"]:
+            assert tab.ask("replay", line="agent", agent=agent, step=1)["move"]
+        server.send_signal(signal.SIGINT)
+        assert server.wait(60) == 0
+
+
+def refusal(capsys, *flags):
+    assert main(["play", "--no-browser", *flags]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    return line
+
+
+def test_a_busy_port(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        assert f"port {port} is in use" in refusal(capsys, "--port", str(port))
+
+
+def test_a_bad_port_or_agent(capsys):
+    assert "limit of 65,535" in refusal(capsys, "--port", "70000")
+    assert "unknown agent 'nobody'" in refusal(capsys, "--port", "0", "nobody")
+
+
+def test_a_missing_extra(capsys, monkeypatch):
+    monkeypatch.setattr(extras, "find_spec", lambda _: None)
+    assert "'web' extra" in refusal(capsys)

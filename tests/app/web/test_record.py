@@ -1,0 +1,101 @@
+"""Which games count, and how. The first Normal deal of each test is the winnable one."""
+
+import pytest
+from table_games import DEAL, WINNABLE, game_after, quiet_move, winning_line
+
+from easthaven_app.web.record import record_of
+from easthaven_app.web.store import Store
+from easthaven_env import Rules
+from easthaven_training import evaluate
+from easthaven_training.statistics import wilson_interval
+
+
+@pytest.fixture
+def scores(tmp_path):
+    def read(rules="standard"):
+        record = record_of(Store(tmp_path).read_all(), Rules.parse(rules))
+        return list(zip(record.deals, record.won_unaided, record.won_assisted, strict=True))
+
+    return read
+
+
+def test_a_game_counts_once_it_has_ended(tab, scores):
+    tab.start(level="normal")
+    tab.play(winning_line()[:5])
+    assert scores() == []
+    tab.play(winning_line()[5:])
+    assert scores() == [(WINNABLE, True, True)]
+    assert scores("kings") == []
+
+
+@pytest.mark.parametrize("kind", ["hint", "watch", "undo"])
+def test_the_first_help_loses_the_game_for_the_headline_alone(tab, scores, kind):
+    tab.start(level="normal")
+    if kind == "hint":
+        tab.ask("hint")
+    elif kind == "watch":
+        tab.ask("replay", line="agent", agent="greedy", step=0)
+    else:
+        assert tab.play([DEAL])["undo_is_help"]
+        tab.ask("undo")
+    assert scores() == [(WINNABLE, False, False)]
+    assert tab.play(winning_line())["first_help"] == kind
+    assert scores() == [(WINNABLE, False, True)]
+
+
+def test_an_undo_that_hides_no_card_and_watching_afterwards_are_no_help(tab, scores):
+    line = winning_line()
+    steps = next(steps for steps in range(50) if quiet_move(game_after(line[:steps]).view()))
+    tab.start(level="normal")
+    tab.play([*line[:steps], quiet_move(game_after(line[:steps]).view()).action])
+    tab.ask("undo")
+    tab.play(line[steps:])
+    tab.ask("replay", line="agent", agent="greedy", step=0)
+    assert scores() == [(WINNABLE, True, True)]
+
+
+@pytest.mark.parametrize("leaving", ["give-up", "restart", "new"])
+def test_an_abandoned_game_stays_lost_though_its_deal_is_won_later(tab, scores, leaving):
+    first = tab.start(level="normal")["id"]
+    tab.ask(leaving, replaces=first, level="easy", rules="standard")
+    tab.ask("restart", replaces=tab.game["id"], game=first)
+    assert tab.play(winning_line())["status"] == "won"
+    assert scores() == [(WINNABLE, False, False)]
+
+
+def test_chosen_deals_and_deals_seen_under_any_rules_do_not_count(tab, scores):
+    tab.start(WINNABLE, "kings")
+    for level in "normal", "easy", "hard":
+        tab.start(level=level)
+    tab.start(10_500)
+    tab.ask("give-up")
+    assert scores() == scores("kings") == []
+
+
+def test_the_page_sets_the_person_beside_the_agents_on_the_same_deals(tab):
+    tab.start(level="normal")
+    tab.ask("clock", seconds=75)
+    moves = tab.play(winning_line())["moves"]
+    for _ in range(4):
+        tab.start(level="normal")
+    record = tab.ask("record", rules="standard")
+    assert record["rows"][0] == {
+        "name": "you",
+        "wins": 1,
+        "games": 4,
+        "interval": list(wilson_interval(1, 4)),
+    }
+    totals = record["totals"]
+    assert (totals["played"], totals["won"]) == (4, 1)
+    assert (totals["best_seconds"], totals["fewest_moves"]) == (75, moves)
+    [scored] = evaluate(["heuristic"], range(10_002, 10_006), budget=None).to_dict()["agents"]
+    assert tab.ask("standing", agent="heuristic", rules="standard").items() <= scored.items()
+
+
+def test_a_retry_from_partway_sets_no_best_time(tab):
+    first = tab.start(WINNABLE)["id"]
+    tab.play(winning_line()[:20])
+    tab.ask("restart", replaces=first, keep=19)
+    tab.play(winning_line()[19:])
+    totals = tab.ask("record", rules="standard")["totals"]
+    assert (totals["won"], totals["best_seconds"]) == (1, None)
