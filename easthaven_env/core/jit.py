@@ -11,18 +11,19 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.extending import is_jitted
 from platformdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_CORE = Path(__file__).resolve().parent
+_CORE = Path(__file__).parent
 
 
 def compiled(function: Function) -> Function:
     """Compile `function` on first use, and cache it on disk if any folder can be written.
 
-    It may call compiled code in its own folder and in the core, and it may not allocate: leaving
-    out numba's reference counts (`_nrt`) is what makes small functions free and threads scale.
+    It may not allocate: leaving out numba's reference counts (`_nrt`) is what makes small
+    functions free and threads scale.
     """
     return _compile(function, fastmath=False)
 
@@ -40,7 +41,7 @@ def _compile(function: Function, fastmath: bool | set[str]) -> Function:
         return function
     users_choice = config.CACHE_DIR
     root = Path(users_choice or user_cache_dir("easthaven"))
-    config.CACHE_DIR = str(root / _fingerprint(Path(inspect.getfile(function)).parent))
+    config.CACHE_DIR = str(root / _fingerprint(_folders_behind(function)))
     try:
         # Anywhere else numba would cache without our fingerprint, and could load stale code.
         if _is_writable(config.CACHE_DIR):
@@ -50,11 +51,17 @@ def _compile(function: Function, fastmath: bool | set[str]) -> Function:
     return dispatcher
 
 
+def _folders_behind(function: Callable[..., Any]) -> frozenset[Path]:
+    """The core, its own folder, and those of the compiled functions that its module imports."""
+    callees = [each.py_func for each in function.__globals__.values() if is_jitted(each)]
+    return frozenset({_CORE, *(Path(inspect.getfile(f)).parent for f in [function, *callees])})
+
+
 @functools.cache
-def _fingerprint(folder: Path) -> str:
+def _fingerprint(folders: frozenset[Path]) -> str:
     """Names the cache. numba alone would not notice an edited callee, or bounds checks."""
     digest = hashlib.sha256(os.environ.get("NUMBA_BOUNDSCHECK", "").encode())
-    for source in sorted({*_CORE.glob("*.py"), *folder.resolve().glob("*.py")}):
+    for source in sorted(source for folder in folders for source in folder.glob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 
