@@ -10,7 +10,7 @@ from easthaven_env.deal_text.pack import check_whole_pack
 from easthaven_env.deal_text.scanning import Card, Group, Scanner, cards_of, sizes_of
 
 _STOCK_CARDS = CARDS - STOCK_START
-_ROWS = [COLUMNS] * COLUMN_CARDS
+_COLUMNS, _ROWS = [COLUMN_CARDS] * COLUMNS, [COLUMNS] * COLUMN_CARDS  # the sizes of their lines
 _CLEAR_FORM = "write a column a line, deepest card first, and then 'Stock:' with 31 cards"
 
 
@@ -66,7 +66,7 @@ def _split_off_stock(groups: list[Group]) -> tuple[list[Group], list[Group]]:
         tableau, stock = groups[:count], groups[count:]
         labelled = any(group.place for group in tableau) and not any(g.place for g in stock)
         only_gap = stock[0].after_gap and not any(group.after_gap for group in tableau[1:])
-        if labelled or only_gap or len(stock) == 1 or sizes_of(tableau) == [COLUMN_CARDS] * COLUMNS:
+        if labelled or only_gap or len(stock) == 1 or sizes_of(tableau) == _COLUMNS:
             return tableau, stock
     return groups, []
 
@@ -83,6 +83,9 @@ def _split_at_label(groups: list[Group]) -> tuple[list[Group], list[Group]]:
         raise ValueError(
             f"line {stock[0].line}: the stock has {len(cards_of(stock))} cards, not 31"
         )
+    parts_the_table = tableau[0].line <= stock[0].line and stock[-1].line < tableau[-1].line
+    if parts_the_table and any(group.number is None for group in tableau):
+        raise ValueError(f"line {stock[0].line}: the stock parts the table; {_CLEAR_FORM}")
     return tableau, stock
 
 
@@ -133,7 +136,7 @@ def _check_is_a_plain_list(groups: list[Group]) -> None:
             f"line {groups[0].line}: lines of seven may be the table's rows or a list of 52 cards; "
             "put 'Stock:' after three rows, or put the list on one line"
         )
-    stock_first = sizes[0] == _STOCK_CARDS and sizes[1] in (COLUMN_CARDS, COLUMNS, STOCK_START)
+    stock_first = any(sizes[-len(table) :] == table for table in (_COLUMNS, _ROWS, [STOCK_START]))
     stock_aside = sizes[:4] == [COLUMNS + 1] * COLUMN_CARDS + [1]
     if stock_first or stock_aside or any(group.place in ("column", "row") for group in groups):
         raise ValueError(f"line {groups[0].line}: cannot tell where the stock is; {_CLEAR_FORM}")

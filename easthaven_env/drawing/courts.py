@@ -59,8 +59,8 @@ def _king(pen: Pen, robe: str) -> None:
     _part(pen, [(0, 66), (4, 65), (8, 66), (11, 62), (11, 72), (6, 80), (0, 84)], "#e4e4e8")
     pen.line([(42, 70), (45, 70.6), (48, 70)], _LIPS, 1.2)
     _part(pen, [(0, 31), (6, 41), (15, 33), (13, 52), (0, 52)], _GOLD)
-    for x, y in ((-15, 33), (0, 31), (15, 33), (-8, 47.5), (0, 47.5), (8, 47.5)):
-        pen.dot(_MIDDLE + x, y, 2, robe)
+    for across, down in ((-15, 33), (0, 31), (15, 33), (-8, 47.5), (0, 47.5), (8, 47.5)):
+        pen.dot(_MIDDLE + across, down, 2, robe)
 
 
 def _shoulders(pen: Pen, robe: str) -> None:

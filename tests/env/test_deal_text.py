@@ -117,6 +117,8 @@ FAULTS = [
     # Each of these could mean two deals.
     (wrapped(7), "line 1: lines of seven may be"),
     (f"{STOCK}\n{lines(COLUMNS)}", "line 1: cannot tell where the stock is"),
+    (f"{STOCK[:20]}\n{STOCK[21:]}\n{lines(ROWS)}", "line 1: cannot tell where the stock is"),
+    (f"{lines(ROWS[:1])}Stock: {STOCK}\n{lines(ROWS[1:])}", "line 2: the stock parts the table"),
     (f"7 6 5 4 3 2 1\n{lines(ROWS)}Stock: {STOCK}", "line 1: the columns are out of order"),
     (f"up,down,down\n{lines(COLUMNS, ',')}{STOCK}", "line 1: the face-up card comes first"),
     ("".join(f"{c} <{b}> <{a}>\n" for a, b, c in COLUMNS) + STOCK, "line 1: the marks for face up"),
