@@ -52,6 +52,15 @@ def parse_seconds(text: str) -> float:
     raise ValueError(f"{reprlib.repr(text)} is not a number of seconds above 0")
 
 
+def usable_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int:
+    """A container sees all its host's cores, whatever its quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with suppress(OSError, ValueError):  # no such file, or a quota of "max"
+        quota, period = map(int, quota_file.read_text().split())
+        return min(cores or 1, math.ceil(quota / period))
+    return cores or 1
+
+
 def argument_type(parse: Callable[[str], Value]) -> Callable[[str], Value]:
     """For `type=`. Left to itself, argparse would drop the ValueError's message."""
 
@@ -111,11 +120,10 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     parser.add_argument(
         "--workers",
         type=number_type(least=1),
-        default=cores or 1,
+        default=usable_cores(),
         metavar="N",
         help="processes to use; results do not depend on it (default: all %(default)s cores)",
     )

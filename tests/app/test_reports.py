@@ -1,0 +1,98 @@
+import base64
+import csv
+import json
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from easthaven_app import reports
+from easthaven_app.reports.spreadsheet import as_text
+from easthaven_training import Results, evaluate, study
+from easthaven_training.evaluation import comparison_job
+from easthaven_training.running.journal import JOURNAL, Journal
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "run-v1"
+SETTINGS = json.loads((FIXTURE / JOURNAL).read_text().splitlines()[0])
+NAMES = ['=SUM(A1),"x"', "<script>alert(1)</script>", "$\\oops$ & 日本\n\udc80"]
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.texts, self.addresses = set(), [], []
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.addresses += [value for key, value in attributes if key in ("src", "href")]
+
+    def handle_data(self, text):
+        self.texts.append(text)
+
+    def texts_of_plots(self):
+        assert all(each.startswith("data:image/svg+xml;base64,") for each in self.addresses)
+        pictures = [base64.b64decode(each.partition(",")[2]) for each in self.addresses]
+        return [list(ElementTree.fromstring(picture).itertext()) for picture in pictures]
+
+
+def test_format_1_gives_the_same_files_from_the_same_journal(tmp_path):
+    job = comparison_job(SETTINGS["agents"], "standard", SETTINGS["budget"], 0, hindsight=True)
+    table = np.array([row for _, row in sorted(Journal(FIXTURE).rows(12, job.row_width))])
+    reports.write_all(tmp_path, Results(job, range(10_000, 10_012), table), SETTINGS)
+
+    def figures(folder):
+        text = (folder / reports.SUMMARY).read_text()
+        return json.loads(text, parse_float=lambda number: round(float(number), 9))
+
+    assert figures(tmp_path) == figures(FIXTURE)
+    assert (tmp_path / reports.CSV).read_text() == (FIXTURE / reports.CSV).read_text()
+    page = Page(tmp_path / reports.PAGE)
+    assert len(page.texts_of_plots()) == 4
+    assert "Where games were lost, in hindsight" in page.texts
+
+
+@pytest.mark.filterwarnings("error")
+def test_names_stay_text_in_the_page_its_plots_and_the_spreadsheet(tmp_path):
+    results = evaluate(dict.fromkeys(NAMES, "greedy"), range(10_000, 10_003), budget=500)
+    reports.write_all(tmp_path, results, SETTINGS | {"files": ["0123 <i>.py"]})
+    shown = [*NAMES[:2], "$\\oops$ & 日本\\n\\udc80"]
+
+    page = Page(tmp_path / reports.PAGE)
+    assert not page.tags & {"script", "i", "link"}
+    assert set(shown) <= set(page.texts) and set(shown) <= set(page.texts_of_plots()[0])
+    with (tmp_path / reports.CSV).open(encoding="utf-8-sig", newline="") as file:
+        head, *rows = csv.reader(file)
+    assert head[3::4] == [f"'{shown[0]} won", f"{shown[1]} won", f"{shown[2]} won"]
+    assert [row[0] for row in rows] == ["10000", "10001", "10002"]
+    summary = json.loads((tmp_path / reports.SUMMARY).read_text())
+    assert [row["name"] for row in summary["agents"]] == NAMES
+    assert len(str(results).splitlines()) == 9
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [
+        ("+1", "'+1"),
+        ("-x", "'-x"),
+        (" @x", "' @x"),
+        ("\t=x", "\\t=x"),
+        ("a;=1+1", "a;'=1+1"),
+        ("./ppo:slip=0.1", "./ppo:slip=0.1"),
+    ],
+)
+def test_no_cell_starts_a_formula(name, cell):
+    assert as_text(name) == cell
+
+
+def test_a_study_of_one_deal_has_a_whole_report(tmp_path):
+    found = study([10_000], budget=1)
+    reports.write_all(tmp_path, found, SETTINGS)
+    assert (tmp_path / reports.CSV).read_text().splitlines() == [
+        "deal,verdict,positions,no_opening_move,aces_face_down",
+        f"10000,undecided,1,{found.no_opening_move[0]:d},{found.aces_face_down[0]}",
+    ]
+    verdicts, effort = Page(tmp_path / reports.PAGE).texts_of_plots()
+    assert "100.0%" in verdicts and "positions stored" in effort
