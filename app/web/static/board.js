@@ -112,7 +112,7 @@ export function celebrate() {
     const reach = 0.36 * Math.min(layout.width, height);
     const x = (layout.width - layout.cardWidth) / 2 + reach * Math.sin(angle);
     const y = (height - layout.cardHeight) / 2 - reach * Math.cos(angle);
-    const ring = { translate: `${x}px ${y}px`, rotate: `${angle}rad`, scale: 0.6, boxShadow: "0 0 0 1px #0005", easing: "ease-in-out" };
+    const ring = { translate: `${x}px ${y}px`, rotate: `${angle}rad`, scale: 0.6, easing: "ease-in-out" };
     const frames = [{ offset: 0, easing: "ease-out" }, { ...ring, offset: 0.25 }, { ...ring, offset: 0.75 }];
     piece.animate(frames, { duration: 3200, delay: SLIDE + 45 * (12 - (card % 13)) });
   }
@@ -194,8 +194,10 @@ function slide(piece, from, to, delay = 0) {
   // A column that only closes up must not rise above a card that is landing on it.
   const closesUp = from.x === to.x && Math.abs(from.y - to.y) < layout.cardHeight;
   const zIndex = to.z + (closesUp ? 0 : IN_THE_AIR);
-  const frames = [from, to].map(({ x, y }) => ({ translate: `${x}px ${y}px`, zIndex }));
-  return piece.animate(frames, { duration: SLIDE, delay, easing: "cubic-bezier(.25, .7, .3, 1)", fill: "backwards" });
+  const timing = { duration: SLIDE, delay, easing: "cubic-bezier(.25, .7, .3, 1)", fill: "backwards" };
+  // Apart, because the browser moves a card without repainting only if nothing else changes with it.
+  piece.animate({ zIndex: [zIndex, zIndex] }, timing);
+  return piece.animate({ translate: [from, to].map(({ x, y }) => `${x}px ${y}px`) }, timing);
 }
 
 function turnOver(piece, delay) {

@@ -31,9 +31,10 @@ function measure(width, height, zoom) {
   const spanOf = (cards) => cards + (cards + 1) * gapShare;
   const above = Math.min(width / spanOf(7), height / (4.3 * ASPECT), WIDEST_CARD);
   const beside = Math.min(width / spanOf(9.25), height / (3.45 * ASPECT), WIDEST_CARD);
-  const isBeside = beside > 0.95 * above;
+  const suitsBeside = beside > 0.95 * above;
 
-  const cardWidth = Math.max(24, Math.floor((isBeside ? beside : above) * zoom));
+  const cardWidth = Math.max(24, Math.floor((suitsBeside ? beside : above) * zoom));
+  const isBeside = suitsBeside && cardWidth * spanOf(9.25) <= width + 1; // zoomed in, the columns come first
   const cardHeight = Math.round(cardWidth * ASPECT);
   const gap = cardWidth * gapShare;
   const fullWidth = Math.max(width, Math.floor(cardWidth * spanOf(isBeside ? 9.25 : 7)));
