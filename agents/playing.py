@@ -4,9 +4,10 @@ import reprlib
 import traceback
 from enum import StrEnum
 from pathlib import Path
+from typing import Protocol
 
 from easthaven_agents.protocol import Agent, reset_agent
-from easthaven_env import Game, Move
+from easthaven_env import Move, View
 from easthaven_env.game import MAX_ACTIONS
 
 
@@ -21,7 +22,18 @@ class AgentError(ValueError):
     """An agent raised, or picked an illegal action. The caller knows its name and the deal."""
 
 
-def play_game(agent: Agent, game: Game, seed: int | None = None) -> Ending:
+class Playable(Protocol):
+    """A `Game`, or anything that is played as one."""
+
+    @property
+    def over(self) -> bool: ...
+    @property
+    def won(self) -> bool: ...
+    def view(self) -> View: ...
+    def play(self, action: int) -> None: ...
+
+
+def play_game(agent: Agent, game: Playable, seed: int | None = None) -> Ending:
     """Let the agent play on to the end. Its moves are left in `game.actions`.
 
     Raises:

@@ -10,11 +10,9 @@ from easthaven_agents.loading import class_from_file, class_from_module
 from easthaven_agents.playing import describe_error
 from easthaven_agents.protocol import Agent
 from easthaven_agents.slips import SlippingAgent, slip_rate
-from easthaven_agents.specs import BUILT_IN, AgentSpec
+from easthaven_agents.specs import AgentSpec
 from easthaven_env import Rules
 from easthaven_env.checks import one_of
-
-__all__ = ["BUILT_IN", "Agent", "AgentSpec", "make_agent"]
 
 # By built-in name or kind of spec: a module, imported only when needed, and what to call in it.
 _MAKERS = {
@@ -35,6 +33,7 @@ def make_agent(spec: str | os.PathLike[str] | AgentSpec, rules: Rules | str = "s
         spec: a built-in name (random, greedy, heuristic, ppo, planner), a `.onnx` policy, a run
             folder, `file.py:Class` or `module:Class`. A last part with `=` in it holds options, as
             in "planner:effort=high,slip=0.05". A user's class is called with those options alone.
+            `slip` wraps any agent in a `SlippingAgent`, unless its class takes that keyword itself.
         rules: what it will play, for the agents that have weights for several rules.
 
     Raises:
@@ -50,20 +49,20 @@ def make_agent(spec: str | os.PathLike[str] | AgentSpec, rules: Rules | str = "s
 def _make_ours(spec: AgentSpec, rules: Rules) -> Agent:
     options: dict[str, Any] = dict(spec.options)
     slip = slip_rate(options.pop("slip", 0))
+    if "rules" in options:
+        raise ValueError("the rules are no option of an agent; they are set for the whole run")
     module, name = _MAKERS[spec.name or spec.kind]
     maker: Callable[..., Agent] = getattr(import_module(f"easthaven_agents.{module}"), name)
 
-    signature = inspect.signature(maker).parameters
+    parameters = list(inspect.signature(maker).parameters)
     paths = [] if spec.path is None else [spec.path]
-    known = [key for key in list(signature)[len(paths) :] if key != "rules"]
-    if "rules" in options or all(each.kind != each.VAR_KEYWORD for each in signature.values()):
-        for key in options:
+    known = [key for key in parameters[len(paths) :] if key != "rules"]
+    for key in options:
+        if not _takes(maker, key):
             one_of(key, "option", [*known, "slip"])
-    if "rules" in signature:
+    if "rules" in parameters:
         options["rules"] = rules
-
-    agent = maker(*paths, **options)
-    return SlippingAgent(agent, slip) if slip else agent
+    return _slipping(maker(*paths, **options), slip)
 
 
 def _make_users(spec: AgentSpec) -> Agent:
@@ -71,13 +70,24 @@ def _make_users(spec: AgentSpec) -> Agent:
         maker = class_from_module(spec.module, spec.name)
     else:
         maker = class_from_file(spec.path, spec.name)
+    options = dict(spec.options)
+    slip = 0.0 if _takes(maker, "slip") else slip_rate(options.pop("slip", 0))
     try:
-        agent = maker(**spec.options)
+        agent = maker(**options)
     except (Exception, SystemExit) as error:
-        reason = describe_error(error)
-        if isinstance(error, TypeError) and "'slip'" in reason:
-            reason += "; to give your own class slips, wrap it in easthaven_agents.SlippingAgent"
-        raise ValueError(f"calling {spec.name} failed: {reason}") from error
+        raise ValueError(f"calling {spec.name} failed: {describe_error(error)}") from error
     if not callable(getattr(agent, "act", None)):
         raise ValueError(f"{spec.name} has no act(view) method")
-    return agent
+    return _slipping(agent, slip)
+
+
+def _takes(maker: Callable[..., Any], keyword: str) -> bool:
+    try:
+        inspect.signature(maker).bind_partial(**{keyword: None})
+    except (TypeError, ValueError):  # the latter where it has no signature to read
+        return False
+    return True
+
+
+def _slipping(agent: Agent, slip: float) -> Agent:
+    return SlippingAgent(agent, slip) if slip else agent
