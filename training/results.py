@@ -157,9 +157,10 @@ class Results(_Run):
     def _guest(self, name: str, rows: Sequence[GameRow]) -> AgentResults:
         guest = AgentResults(name, np.array(rows, np.int64))
         impossible = self._columns["verdict"] == VERDICTS.index(Verdict.IMPOSSIBLE)
-        if wrong := [self.deals[place] for place in np.flatnonzero(guest.won & impossible)]:
+        if np.any(wrong := guest.won & impossible):
+            deal = self.deals[int(wrong.argmax())]
             raise ImpossibleWinError(
-                f"{name!r} won deal {wrong[0]} under the rules {self.rules}, though the solver "
+                f"{name!r} won deal {deal} under the rules {self.rules}, though the solver "
                 "called it impossible. This is a fault in Easthaven; please report it"
             )
         return guest

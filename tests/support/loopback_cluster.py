@@ -45,12 +45,15 @@ def _host_until_input_ends():
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "include_dashboard": False}
+    quick_checks = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 300}
     # Even with the dashboard and usage statistics off, this server asks clouds' metadata
     # addresses where it is running. Tasks do not need it.
     with patch.object(Node, "start_api_server"):
         cluster = Cluster()
         try:
-            cluster.add_node(**node, no_monitor=True, include_log_monitor=False)
+            cluster.add_node(
+                **node, no_monitor=True, include_log_monitor=False, _system_config=quick_checks
+            )
             second = cluster.add_node(**node)
             print(cluster.address, file=answers, flush=True)
             for _ in sys.stdin:

@@ -59,11 +59,13 @@ def test_a_cluster_that_loses_a_node_gives_the_same_results(tmp_path, monkeypatc
                 out, err = run.communicate(timeout=200)
             finally:
                 run.kill()
+        sources = {Path(node.read_text()) for node in gate.glob("node-*")}
+        left_behind = [source for source in sources if source.exists()]
 
     assert run.returncode == 0, err
     assert untimed(json.loads(out)) == untimed(expected)
-    sources = {Path(node.read_text()) for node in gate.glob("node-*")}
-    assert not any(source.is_relative_to(project) for source in sources), "nodes run their copies"
+    assert project / "mine.py" not in sources, "nodes run their own copies"
+    assert not left_behind
 
 
 def test_a_bundle_moves_files_that_options_name(tmp_path):

@@ -4,8 +4,10 @@ import time
 import warnings
 from contextlib import closing
 
+import numba
 import numpy as np
 import pytest
+from numba.core import event
 
 from easthaven_agents import make_agent
 from easthaven_training.evaluation import comparison_job
@@ -30,10 +32,16 @@ def job_of(*agents):
     return comparison_job(agents, "standard", None, 0, False)
 
 
-def test_a_hung_agent_is_named_and_ended():
+def test_a_hung_agent_is_named_and_one_that_waits_for_numba_is_not():
+    def compile_for_long():
+        for _ in range(15):
+            with event.trigger_event("numba:compile", {"dispatcher": numba.njit(lambda: 0)}):
+                time.sleep(0.1)
+
+    job = job_of(Dealer(compile_for_long), Dealer(lambda: time.sleep(999)))
     with (
-        closing(Worker(job_of("greedy", Dealer(lambda: time.sleep(999))), timeout=1)) as worker,
-        pytest.raises(ValueError, match="agent 'Dealer' on deal 10003 hung for 1 s at step 2"),
+        closing(Worker(job, timeout=1)) as worker,
+        pytest.raises(ValueError, match="'Dealer #2' on deal 10003 hung for 1 s at step 2"),
     ):
         worker.run([10_003])
 

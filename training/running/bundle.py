@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from easthaven_agents.specs import Option
+from easthaven_env.files import write_atomically
 from easthaven_training.referee import Job
 
 MOST_BYTES = 1_000_000_000
@@ -45,7 +46,7 @@ class Bundle:
         copy_of(self.working_folder).mkdir(parents=True, exist_ok=True)
         for path, content in self.files.items():
             copy_of(path).parent.mkdir(parents=True, exist_ok=True)
-            copy_of(path).write_bytes(content)
+            write_atomically(copy_of(path), content)  # another worker may be reading it
         players = tuple(
             replace(
                 spec,

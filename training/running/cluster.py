@@ -1,6 +1,5 @@
 """Lanes on a Ray cluster. Each batch is a task, so Ray does it again elsewhere if a node dies."""
 
-import atexit
 import logging
 import shutil
 import socket
@@ -8,12 +7,13 @@ import sys
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from easthaven_agents.playing import describe_error
 from easthaven_training.referee import Job
@@ -24,7 +24,7 @@ from easthaven_training.running.worker_process import sendable
 from easthaven_training.running.workers import Worker
 
 _RETRIES = 5  # of a batch whose worker or node died
-_CONNECT_SECONDS = 5
+_CONNECT_SECONDS = _TIDYING_SECONDS = 5
 _TICK = 0.2  # seconds between two looks at whether a lane was closed
 
 
@@ -44,20 +44,20 @@ def cluster_lanes(
     order = _Order(Bundle.pack(job, files), code_digest(job), timeout)
     _check_reachable(address)
     # Ray prints its news to standard output, which is for results.
-    with redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr), ExitStack() as afterwards:
         try:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         except (RuntimeError, ray.exceptions.RayError) as error:
             raise ConnectionError(f"cannot join the Ray cluster at {address}: {error}") from error
-        try:
-            cpus = int(ray.cluster_resources().get("CPU", 0))
-            if not cpus:
-                raise ValueError(f"the Ray cluster at {address} has no CPUs")
-            task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_run_on_node)
-            run, stored = uuid.uuid4().hex, ray.put(order)
-            yield [_ClusterLane(task, run, stored) for _ in range(cpus)]
-        finally:
-            ray.shutdown()
+        afterwards.callback(ray.shutdown)
+        cpus = int(ray.cluster_resources().get("CPU", 0))
+        if not cpus:
+            raise ValueError(f"the Ray cluster at {address} has no CPUs")
+        task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_run_on_node)
+        run, stored = uuid.uuid4().hex, ray.put(order)
+        if files:
+            afterwards.callback(_remove_copies, run)
+        yield [_ClusterLane(task, run, stored) for _ in range(cpus)]
 
 
 def _check_reachable(address: str) -> None:
@@ -108,17 +108,37 @@ def _run_on_node(run: str, order: list[Any], numbers: list[int]) -> Batch | Exce
     """A Ray worker keeps its agents from one task of a run to the next."""
     try:
         if run not in _lanes_of_this_process:
-            _lanes_of_this_process[run] = _lane_on_node(ray.get(order[0]))
+            _lanes_of_this_process[run] = _lane_on_node(run, ray.get(order[0]))
         return _lanes_of_this_process[run].run(numbers)
     except Exception as error:
         return sendable(error)
 
 
-def _lane_on_node(order: _Order) -> Lane:
+def _lane_on_node(run: str, order: _Order) -> Lane:
     job = order.bundle.job
     if code_digest(job) != order.code:
         raise ValueError(f"the node {socket.gethostname()} has another version of Easthaven")
-    root = Path(tempfile.mkdtemp(prefix="easthaven-"))
-    atexit.register(shutil.rmtree, root, ignore_errors=True)
-    job, folder, search_path = order.bundle.unpack(root)
+    if not order.bundle.files:
+        return Worker(job, order.timeout)
+    _folder_of_copies(run).mkdir(0o700, exist_ok=True)
+    job, folder, search_path = order.bundle.unpack(_folder_of_copies(run))
     return Worker(job, order.timeout, folder, search_path)
+
+
+def _folder_of_copies(run: str) -> Path:
+    return Path(tempfile.gettempdir(), f"easthaven-{run}")
+
+
+def _remove_copies(run: str) -> None:
+    """From here, because Ray ends its workers without letting them tidy up."""
+    remove = ray.remote(num_cpus=0)(
+        lambda: shutil.rmtree(_folder_of_copies(run), ignore_errors=True)
+    )
+    nodes = [node["NodeID"] for node in ray.nodes() if node["Alive"]]
+    pending = [
+        remove.options(
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False)
+        ).remote()
+        for node in nodes
+    ]
+    ray.wait(pending, num_returns=len(pending), timeout=_TIDYING_SECONDS)

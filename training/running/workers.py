@@ -63,7 +63,7 @@ class Worker:
         self._pickled_job = _pickled(job)
         self._search_path = [*sys.path, *map(str, search_also)]
         self._process: subprocess.Popen[bytes] | None = None
-        self._closed = False
+        self._has_job = self._closed = False
         self._lock = threading.Lock()
         self._start()
 
