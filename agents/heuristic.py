@@ -159,7 +159,8 @@ class _Judge:
         uncovered = beneath[-1]
         total = self.breaks[source] * points.per_break_in_source
         total += len(self.low_cards.intersection(beneath)) * points.per_low_card_beneath
-        if uncovered in self.next_home or (move.to_foundation and uncovered == card + 1):
+        follows_it_home = move.to_foundation and uncovered == card + 1
+        if uncovered in self.next_home or follows_it_home:
             total += points.then_goes_home
 
         splits_run = uncovered in PARENTS[card]

@@ -64,7 +64,7 @@ def _worth(followed: AgentResults, ignored: AgentResults) -> dict[str, Any]:
         "p_value": paired.p_value,
         "won_only_with": paired.only_first,
         "won_only_without": paired.only_second,
-        "verdict": "does nothing" if _play_alike(followed, ignored) else _verdict(*paired.interval),
+        "verdict": "does nothing" if _play_alike(followed, ignored) else verdict(*paired.interval),
     }
 
 
@@ -73,7 +73,7 @@ def _play_alike(first: AgentResults, second: AgentResults) -> bool:
     return same_length and np.array_equal(first.cards_home, second.cards_home)
 
 
-def _verdict(least: float, most: float) -> str:
+def verdict(least: float, most: float) -> str:
     return "helps" if least > 0 else "harms" if most < 0 else "no clear effect"
 
 

@@ -1,0 +1,89 @@
+"""What every built-in agent owes: fair play, legal moves, an end to each game, repeatability."""
+
+import random
+
+import pytest
+
+from easthaven_agents import make_agent
+from easthaven_agents.playing import Ending, play_game
+from easthaven_agents.specs import BUILT_IN
+from easthaven_env import Deal, Game
+from easthaven_env.rules import PRESETS
+
+AGENTS = [*BUILT_IN, "heuristic:slip=0.2"]
+DEALS = range(10_000, 10_003)
+
+
+def played(agent, deal, rules, seed=7):
+    game = Game(deal, rules)
+    play_game(agent, game, seed)
+    return game.actions
+
+
+def views_along(deal, rules, actions):
+    game = Game(deal, rules)
+    yield game.view()
+    for action in actions:
+        game.play(action)
+        yield game.view()
+
+
+def with_unseen_shuffled(deal, view):
+    shuffled = iter(random.Random(view.key).sample(view.unseen, len(view.unseen)))
+    return Deal(next(shuffled) if card in view.unseen else card for card in deal.cards)
+
+
+def check_fairness(agent_for, deal, rules):
+    """Against twins of the deal that differ in what is unseen at the start, midway and late."""
+    actions = played(agent_for(deal), deal, rules)
+    views = list(views_along(deal, rules, actions))
+    with_secrets = [step for step, view in enumerate(views) if len(view.unseen) >= 3]
+    for cut in with_secrets[0], with_secrets[len(with_secrets) // 2], with_secrets[-1]:
+        twin = with_unseen_shuffled(deal, views[cut])
+        twin_actions = played(agent_for(twin), twin, rules)
+        twin_views = views_along(twin, rules, twin_actions)
+        for step, (view, twin_view) in enumerate(zip(views, twin_views, strict=False)):
+            if view != twin_view:
+                assert step > cut
+                break
+            assert actions[step : step + 1] == twin_actions[step : step + 1], "it peeks"
+
+
+@pytest.mark.parametrize("rules", ["standard", "kings"])
+@pytest.mark.parametrize("name", AGENTS)
+def test_unseen_cards_change_no_move_until_one_shows(name, rules):
+    agent = make_agent(name, rules)
+    for number in DEALS:
+        check_fairness(lambda deal: agent, Deal.numbered(number), rules)
+
+
+def test_the_fairness_check_catches_an_agent_that_peeks():
+    class Peeker:
+        def __init__(self, deal):
+            self.agent, self.last_card = make_agent("random"), deal.cards[-1]
+            self.agent.reset(seed=self.last_card)
+
+        def act(self, view):
+            return self.agent.act(view)
+
+    with pytest.raises(AssertionError, match="it peeks"):
+        for number in DEALS:
+            check_fairness(Peeker, Deal.numbered(number), "standard")
+
+
+@pytest.mark.filterwarnings("ignore:.*trained")
+@pytest.mark.parametrize("rules", [*PRESETS, "spaces=kings", "deal_with_gaps=false"])
+@pytest.mark.parametrize("name", AGENTS)
+def test_plays_legally_to_an_end(name, rules):
+    agent = make_agent(name, rules)
+    for number in DEALS:
+        game = Game(Deal.numbered(number), rules)
+        assert play_game(agent, game, seed=number) != Ending.CAPPED  # an illegal action raises
+        assert 416 not in game.legal_actions(), "it gave up while it could deal"
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_earlier_games_leave_no_trace(name):
+    used, deal = make_agent(name), Deal.numbered(10_003)
+    played(used, Deal.numbered(10_004), "standard", seed=1)
+    assert played(used, deal, "standard") == played(make_agent(name), deal, "standard")
