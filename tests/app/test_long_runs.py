@@ -2,6 +2,7 @@ import errno
 import json
 import os
 import signal
+from functools import partial
 
 import psutil
 import pytest
@@ -61,7 +62,9 @@ def project(tmp_path, monkeypatch):
 def stopped_by(stop, words, project):
     """Runs until the agent waits, then sends the signal. No worker may outlive the run."""
     (project / "held").unlink(missing_ok=True)
-    with start(*words, start_new_session=True) as run:
+    # A shell's background job, which the tests may be, hands down an ignored SIGINT.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.default_int_handler)
+    with start(*words, start_new_session=True, preexec_fn=heed_ctrl_c) as run:
         try:
             wait_until((project / "held").exists, run)
             workers = psutil.Process(run.pid).children()

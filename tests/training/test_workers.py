@@ -76,6 +76,16 @@ def test_a_worker_that_is_killed_once_costs_nothing(tmp_path):
     assert np.array_equal(*(np.delete(each.rows, microseconds, 1) for each in (batch, expected)))
 
 
+def test_noise_in_place_of_a_reply_does_not_hang_the_run(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("print('Welcome!', flush=True)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with (
+        closing(Worker(job_of("greedy"), timeout=None)) as worker,
+        pytest.raises(ChildProcessError, match="garbled reply"),
+    ):
+        worker.run([10_003])
+
+
 def test_an_agent_that_cannot_be_pickled_is_refused():
     with pytest.raises(ValueError, match="cannot be sent to a worker"):
         Worker(job_of(Dealer(number for number in [])), timeout=None)

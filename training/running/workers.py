@@ -4,6 +4,7 @@ Workers are fresh interpreters. Unlike those of `multiprocessing`, they do not r
 again, so a script needs no `__main__` guard, and cloudpickle brings a notebook's classes along.
 """
 
+import io
 import mmap
 import os
 import pickle
@@ -17,7 +18,7 @@ from contextlib import ExitStack, suppress
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
-from typing import IO, Any
+from typing import Any
 
 import cloudpickle
 
@@ -188,7 +189,10 @@ def _unimportable_modules(job: Job) -> list[ModuleType]:
     ]
 
 
-def _relay(pipe: IO[bytes], replies: queue.SimpleQueue[Any]) -> None:
-    with pipe, suppress(EOFError, pickle.UnpicklingError):
-        while True:
-            replies.put(pickle.load(pipe))
+def _relay(pipe: io.BufferedReader, replies: queue.SimpleQueue[Any]) -> None:
+    with pipe:
+        try:
+            while pipe.peek(1):
+                replies.put(pickle.load(pipe))
+        except Exception:  # as when something prints while Python starts
+            replies.put(_Died("a garbled reply"))
