@@ -73,8 +73,9 @@ def record(
             if episode.actions:  # Minari cannot hold an episode without a step
                 yield episode.buffer()
 
-    # Minari lists no hidden folder, so it never meets half a dataset.
-    with TemporaryDirectory(prefix=".recording-", dir=get_dataset_path()) as folder:
+    # Minari lists no hidden folder, so it never meets half a dataset. It cannot write to a
+    # relative path.
+    with TemporaryDirectory(prefix=".recording-", dir=get_dataset_path().absolute()) as folder:
         draft = Path(folder, "dataset")
         draft.mkdir()
         storage = MinariStorage.new(

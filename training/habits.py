@@ -43,8 +43,8 @@ def habits_text(summary: Summary) -> str:
             "on" if row["default"] else "off",
             percent(row["followed"]["win_rate"]),
             percent(row["ignored"]["win_rate"]),
-            f"{100 * row['difference']:+.1f}",
-            " to ".join(f"{100 * end:+.1f}" for end in row["interval"]),
+            f"{100 * row['difference']:+z.1f}",
+            " to ".join(f"{100 * end:+z.1f}" for end in row["interval"]),
             row["verdict"],
         ]
         for row in summary["habits"]

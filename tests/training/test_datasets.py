@@ -48,7 +48,7 @@ def root(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setitem(sys.modules, "jax", None)  # importing it fails
-    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "datasets"))
+    monkeypatch.setenv("MINARI_DATASETS_PATH", "datasets")  # relative, as people type it
     Path("mine.py").write_text(AGENTS)
     return tmp_path / "datasets"
 
