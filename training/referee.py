@@ -8,6 +8,7 @@ from collections.abc import MutableSequence
 from dataclasses import dataclass
 
 import numpy as np
+from numba.core import event
 
 from easthaven_agents import Agent, make_agent
 from easthaven_agents.playing import AgentError, play_game
@@ -66,7 +67,7 @@ class Job:
         return isinstance(spec, AgentSpec) and spec.kind == "built-in"
 
     def rehearse(self) -> None:
-        """Compile or load our machine code, so that no game's time includes that."""
+        """Compile or load our machine code, so that workers find it ready."""
         deal = Deal.numbered(_REHEARSAL_DEAL)
         if self.budget is not None:
             solve(Game(deal, self.rules), min(self.budget, 1000))
@@ -126,12 +127,14 @@ class Referee:
         who = f"agent {self._job.names[player]!r} on deal {number}"
         seed = game_seed(game.view(), self._job.seed)
         self._pulse[STEP], self._pulse[PLAYER] = 0, player
+        compiling: list[float] = []
         began = time.perf_counter()
         try:
-            ending = play_game(self._agents[player], game, seed)
+            with event.install_timer("numba:compiler_lock", compiling.append):
+                ending = play_game(self._agents[player], game, seed)
         except AgentError as error:
             raise AgentError(f"{who} {error}") from error.__cause__
-        microseconds = round(1e6 * (time.perf_counter() - began))
+        microseconds = round(1e6 * (time.perf_counter() - began - sum(compiling)))
         self._pulse[PLAYER] = NONE
 
         if game.won and verdict == Verdict.IMPOSSIBLE:

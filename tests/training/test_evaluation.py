@@ -1,10 +1,12 @@
 import json
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from long_runs import untimed
+from numba.core import event
 
 from easthaven_agents import make_agent
 from easthaven_agents.playing import play_game
@@ -127,6 +129,20 @@ def test_a_game_is_lost_after_a_thousand_actions():
     capped = results[0].endings == "capped"
     assert capped.any() and set(results[0].steps[capped]) == {1000}
     assert results.to_dict()["agents"][0]["capped"] == capped.sum()
+
+
+def test_compiling_is_no_part_of_a_games_time(monkeypatch):
+    clock = SimpleNamespace(now=0.0)
+
+    class Compiler:
+        def act(self, view):
+            clock.now += 2
+            with event.trigger_event("numba:compiler_lock"):
+                clock.now += 60
+
+    monkeypatch.setattr(referee, "time", SimpleNamespace(perf_counter=lambda: clock.now))
+    monkeypatch.setattr(event, "timer", lambda: clock.now)
+    assert evaluate([Compiler()], [10_000], budget=None)[0].seconds.tolist() == [2]
 
 
 def test_seeds_differ_by_game_and_by_run_and_an_agent_gets_only_views():

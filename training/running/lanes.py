@@ -31,7 +31,6 @@ class ThisProcess:
     def __init__(self, job: Job, pulse: Pulse | None = None) -> None:
         self._callers_states = random.getstate(), np.random.get_state()
         self._referee = Referee(job, pulse)
-        job.rehearse()
 
     def run(self, numbers: list[int]) -> Batch:
         began = time.perf_counter()

@@ -96,7 +96,7 @@ def _lanes(job: Job, count: int, files: list[Path], options: RunOptions) -> Iter
         ]
         if works_here:
             lanes.insert(0, ThisProcess(job))
-        else:
+        if len(lanes) > works_here:
             job.rehearse()
         yield lanes
 
