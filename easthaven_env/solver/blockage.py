@@ -1,26 +1,20 @@
 """Proves a loss early, by showing that even a far more generous game cannot be won.
 
 In that game a card is *pinned* until there is some way for it to leave its place. From then on it
-is *loose*: it lies in every column that it could have reached, all at once, and is in nobody's
+is *free*: it lies in every column that it could have reached, all at once, and is in nobody's
 way. Nothing is ever used up, so there is no choice to make. Each round, everything that can
 happen does, and then the next cards are dealt on top. Every real line of play stays within what
 this game allows, so a card that does not get home here never gets home.
 """
 
-from typing import Any
-
 import numpy as np
 
 from easthaven_env.core.cardsets import (
-    ACE,
     ALL_CARDS,
     CARDS,
-    KING,
     KINGS,
     NO_CARD,
-    RANK,
-    SUITS,
-    card_of,
+    PARENTS,
     contains,
     only,
 )
@@ -35,144 +29,131 @@ from easthaven_env.core.position import (
     TAKE_BACK,
     Array,
     Position,
+    Record,
+    home_cards,
     is_card,
 )
+from easthaven_env.solver.kin import children_of, next_home, parents_of
 
-RELAXED = np.dtype(
+GENEROUS_GAME = np.dtype(
     [
+        ("rules", np.int64),
         ("home", np.int64),  # the cards that may be home
-        ("loose", np.int64),
+        ("free", np.int64),
         ("exposed", np.int64, COLUMNS),  # the cards that may be a column's top in this round
+        ("carriers", np.int64, COLUMNS),  # the cards that, moved, take along its highest pinned one
         ("covers", np.int64, CARDS),  # the face-up cards that a pinned card may lie on
         ("pinned", np.int8, COLUMNS),  # a column's highest pinned card, or NO_CARD
         ("under", np.int8, CARDS),  # the next pinned card down, or NO_CARD
     ],
     align=True,
 )
-Relaxed = Any  # one record of RELAXED
-
-_ACES = sum(1 << card for card in range(CARDS) if RANK[card] == ACE)
-_ONE_SUIT = (1 << KING) - 1
 
 
 @compiled
-def _other_colour(cards: int) -> int:
-    """The cards of the same ranks and the other colour. The suits lie in the order CDHS."""
-    black = (cards | cards >> 3 * KING) & _ONE_SUIT
-    red = (cards >> KING | cards >> 2 * KING) & _ONE_SUIT
-    return red | black << KING | black << 2 * KING | red << 3 * KING
+def _carriers_of(game: Record, card: int) -> int:
+    """A pinned card, and the deeper cards of every run that it may be the top of."""
+    carriers = only(card)
+    while not game.rules & SINGLE_CARDS:
+        run = PARENTS[card] & game.covers[card]
+        while run:
+            carriers |= run
+            run = parents_of(run) & game.covers[card]
+        card = game.under[card]
+        if card == NO_CARD or not contains(carriers, card):
+            break
+    return carriers
 
 
 @compiled
-def children_of(cards: int) -> int:
-    return _other_colour(cards & ~_ACES) >> 1
+def _pin(game: Record, column: int, card: int) -> None:
+    """Make a card, or NO_CARD, the highest pinned one of its column."""
+    game.pinned[column] = card
+    game.carriers[column] = 0
+    if card != NO_CARD:
+        game.carriers[column] = _carriers_of(game, card)
+        game.exposed[column] |= only(card)
 
 
 @compiled
-def parents_of(cards: int) -> int:
-    return _other_colour(cards & ~KINGS) << 1
-
-
-@compiled
-def _next_home(home: int) -> int:
-    return (home & ~KINGS) << 1 | _ACES
-
-
-@compiled
-def _lay_out(game: Relaxed, position: Position, deal: Array) -> None:
-    game.home = 0
-    for suit in range(SUITS):
-        game.home |= (only(position.foundation[suit]) - 1) << card_of(suit, ACE)
-    game.loose = game.home
+def _lay_out(game: Record, position: Position, deal: Array) -> None:
+    game.rules = position.rules
+    game.home = game.free = home_cards(position)
     for column in range(COLUMNS):
         hidden = NO_CARD
-        for slot in range(COLUMN_CARDS * column, COLUMN_CARDS * column + position.face_down[column]):
-            game.under[deal[slot]], game.covers[deal[slot]] = hidden, 0
-            hidden = deal[slot]
-        card = position.top[column]
-        game.pinned[column] = card if is_card(card) else NO_CARD
-        game.exposed[column] = only(card) & ALL_CARDS
+        for depth in range(position.face_down[column]):
+            card = deal[COLUMN_CARDS * column + depth]
+            game.under[card], game.covers[card] = hidden, 0
+            hidden = card
+        card = top = position.top[column]
         while is_card(card):
             beneath = position.beneath[card]
             game.under[card] = beneath if is_card(beneath) else hidden
             game.covers[card] = only(beneath) & ALL_CARDS
             card = beneath
+        game.exposed[column] = 0
+        _pin(game, column, top if is_card(top) else NO_CARD)
 
 
 @compiled
-def _can_be_carried(game: Relaxed, card: int, welcome: int) -> bool:
-    """Whether a pinned card may top a run with a deeper card that is welcome somewhere."""
-    run = only(card)
-    while run and not run & welcome:
-        run = parents_of(run) & game.covers[card]
-        under = game.under[card]
-        if under != NO_CARD and contains(run, under):
-            # The run goes on either through that pinned card, or through a loose one above it.
-            if run != only(under):
-                return True
-            card = under
-    return run != 0
-
-
-@compiled
-def _loosen(game: Relaxed, column: int, welcome: int, rules: int) -> None:
-    """Free the pinned cards of a column that have somewhere to go."""
-    card = game.pinned[column]
-    while card != NO_CARD:
-        if contains(_next_home(game.home), card):
-            game.home |= only(card)
-        elif not contains(welcome, card) and (
-            rules & SINGLE_CARDS or not _can_be_carried(game, card, welcome)
-        ):
-            break
-        game.loose |= only(card)
-        game.exposed[column] |= game.covers[card]
-        card = game.under[card]
-        if card != NO_CARD:
-            game.exposed[column] |= only(card)
-    game.pinned[column] = card
-
-
-@compiled
-def _play_round(game: Relaxed, rules: int) -> bool:
-    """Let everything happen that can. False if a space opens for any card: then all can."""
-    before = (0, 0, 0)
+def _play_round(game: Record) -> bool:
+    """Free every card that can be. False if a space opens for any card: then all can be."""
+    exposed = welcome = 0  # the cards that may be on top, and those that have a column to go to
     while True:
-        exposed = spaces = total = 0
+        before = (exposed, welcome, game.home, game.free)
         for column in range(COLUMNS):
+            card = game.pinned[column]
+            while card != NO_CARD and (
+                game.carriers[column] & welcome or contains(next_home(game.home), card)
+            ):
+                game.free |= only(card)
+                game.home |= only(card) & next_home(game.home)
+                game.exposed[column] |= game.covers[card]
+                card = game.under[card]
+                _pin(game, column, card)
+            if card == NO_CARD:
+                if not game.rules & KINGS_ONLY:
+                    return False
+                welcome |= KINGS
             exposed |= game.exposed[column]
-            total += game.exposed[column]
-            spaces += game.pinned[column] == NO_CARD
-        if spaces and not rules & KINGS_ONLY:
-            return False
-        game.home |= exposed & game.loose & _next_home(game.home)
-        if before == (total + spaces, game.home, game.loose):  # all of them only ever grow
+        welcome |= children_of(exposed)
+        game.home |= exposed & game.free & next_home(game.home)
+        if game.rules & TAKE_BACK:
+            exposed |= game.home & welcome
+        if before == (exposed, welcome, game.home, game.free):
             return True
-        before = (total + spaces, game.home, game.loose)
-
-        welcome = children_of(exposed) | (KINGS if spaces else 0)
-        in_reach = exposed & game.loose | (game.home if rules & TAKE_BACK else 0)
-        for column in range(COLUMNS):
-            _loosen(game, column, welcome, rules)
-            fitting = children_of(game.exposed[column])
-            if game.pinned[column] == NO_CARD:
-                fitting |= KINGS
-            game.exposed[column] |= fitting & in_reach
 
 
 @compiled
-def is_blocked(game: Relaxed, position: Position, deal: Array) -> bool:
+def _deal_round(game: Record, cards: Array) -> None:
+    """Lay each free card in reach wherever it could be by now, and then deal on top of them all."""
+    in_reach = game.home if game.rules & TAKE_BACK else 0
+    for column in range(COLUMNS):
+        in_reach |= game.exposed[column] & game.free
+    for column in range(COLUMNS):
+        arriving = children_of(game.exposed[column]) & in_reach
+        if game.pinned[column] == NO_CARD:
+            arriving |= KINGS & in_reach
+        while arriving & ~game.exposed[column]:
+            game.exposed[column] |= arriving
+            arriving = children_of(arriving) & in_reach
+        if column < len(cards):
+            card = cards[column]
+            game.under[card], game.covers[card] = game.pinned[column], game.exposed[column]
+            game.exposed[column] = 0
+            _pin(game, column, card)
+
+
+@compiled
+def is_blocked(game: Record, position: Position, deal: Array) -> bool:
     """True proves the position lost; False proves nothing. `game` is room to work in."""
     if position.rules & ANY_PILE:
         return False
     _lay_out(game, position, deal)
     slot = STOCK_START + position.dealt
-    while _play_round(game, position.rules):
-        if slot == CARDS:
+    while _play_round(game):
+        if slot >= CARDS:
             return game.home != ALL_CARDS
-        for column in range(min(COLUMNS, CARDS - slot)):
-            card = deal[slot]
-            game.under[card], game.covers[card] = game.pinned[column], game.exposed[column]
-            game.pinned[column], game.exposed[column] = card, only(card)
-            slot += 1
+        _deal_round(game, deal[slot:])
+        slot += COLUMNS
     return False

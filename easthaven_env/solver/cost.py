@@ -1,10 +1,9 @@
-"""How far from a win a position looks. This orders the search, and can change no verdict."""
+"""How far from a win a position looks. This orders the search, and can make no verdict false."""
 
 import numpy as np
 
-from easthaven_env.core.cardsets import CARDS, RANK, SUIT, only, size_of
+from easthaven_env.core.cardsets import CARDS, PARENTS, RANK, SUIT, contains, only, size_of
 from easthaven_env.core.jit import compiled
-from easthaven_env.core.moves import can_build_on
 from easthaven_env.core.position import (
     COLUMN_CARDS,
     COLUMNS,
@@ -17,48 +16,51 @@ from easthaven_env.core.position import (
     is_card,
 )
 
+# What each of these adds. Tuned on deals 10000..39999.
+NOT_HOME = 2
+FACE_DOWN = 4
+COLUMN_IN_USE = 4
+BREAK = 6  # a card on a face-up card that it does not build on
+OVER_LOWER = 6  # a run's deepest card, somewhere above a lower card
+OVER_OWN_SUIT = 4  # a card that lies, or will be dealt, above a lower one of its suit
+
 _BIT = 1 << np.arange(CARDS, dtype=np.int64)
 _is_higher = RANK[:, None] < RANK[None, :]
 HIGHER = _is_higher @ _BIT
-HIGHER_IN_SUIT = (_is_higher & (SUIT[:, None] == SUIT[None, :])) @ _BIT
-
-WEIGHTS = np.array([4, 6, 4, 4, 4, 8, 0, 0, 4, 0, 2, 1, 0, 0])
+HIGHER_OF_SUIT = (_is_higher & (SUIT[:, None] == SUIT[None, :])) @ _BIT
 
 
 @compiled
-def cost_of(position: Position, deal: Array, w: Array) -> int:
-    breaks = over_lower = over_own_suit = pairs = buried = 0
+def cost_of(position: Position, deal: Array) -> int:
+    breaks = over_lower = over_own_suit = 0
     for column in range(COLUMNS):
-        above = 0
-        for slot in range(STOCK_START + position.dealt + column, CARDS, COLUMNS):
+        above = heads = 0
+        slot = STOCK_START + position.dealt + column
+        while slot < CARDS:
             above |= only(deal[slot])
+            slot += COLUMNS
         card = position.top[column]
-        heads = 0
         while is_card(card):
             over_lower |= heads & HIGHER[card]
-            over_own_suit |= above & HIGHER_IN_SUIT[card]
-            pairs += size_of(heads & HIGHER[card])
-            buried += size_of(heads)
-            above |= only(card)
+            over_own_suit |= above & HIGHER_OF_SUIT[card]
             beneath = position.beneath[card]
-            if not can_build_on(card, beneath):
-                heads |= only(card)
-                breaks += is_card(beneath)
-            card = beneath
-        for depth in range(position.face_down[column] - 1, -1, -1):
-            card = deal[COLUMN_CARDS * column + depth]
-            over_lower |= heads & HIGHER[card]
-            over_own_suit |= above & HIGHER_IN_SUIT[card]
-            pairs += size_of(heads & HIGHER[card])
-            buried += size_of(heads)
+            is_head = not contains(PARENTS[card], beneath)
+            breaks += is_head & is_card(beneath)
             above |= only(card)
-            heads |= only(card)
+            heads |= only(card) * is_head
+            card = beneath
+        for depth in (1, 0):  # products, since branches here would be mispredicted
+            card = deal[COLUMN_CARDS * column + depth]
+            is_there = depth < position.face_down[column]
+            over_lower |= (heads & HIGHER[card]) * is_there
+            over_own_suit |= (above & HIGHER_OF_SUIT[card]) * is_there
+            above |= only(card) * is_there
+            heads |= only(card) * is_there
     return (
-        w[0] * (CARDS - cards_home(position))
-        + w[1] * cards_face_down(position)
-        + w[2] * breaks
-        + w[3] * size_of(over_lower)
-        + w[4] * size_of(over_own_suit)
-        + w[5] * (COLUMNS - empty_columns(position))
-        + (w[6] * pairs + w[7] * buried) // 4
+        NOT_HOME * (CARDS - cards_home(position))
+        + FACE_DOWN * cards_face_down(position)
+        + COLUMN_IN_USE * (COLUMNS - empty_columns(position))
+        + BREAK * breaks
+        + OVER_LOWER * size_of(over_lower)
+        + OVER_OWN_SUIT * size_of(over_own_suit)
     )

@@ -1,132 +1,120 @@
-"""A position as a key of 40 bytes. Nothing is lost but the order of interchangeable columns."""
+"""A position as a key of 40 bytes: the place of every card, in six bits.
 
-from typing import Any
+Two positions of a deal share a key only if they differ in the order of interchangeable columns,
+or in the arrangement of loose cards. Either way, both can be won or neither.
+"""
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
-from easthaven_env.core.cardsets import CARDS, SUIT, first_of, only, without_first
+from easthaven_env.core.cardsets import (
+    ALL_CARDS,
+    CARDS,
+    KING,
+    SUITS,
+    contains,
+    first_of,
+    only,
+    size_of,
+    without_first,
+)
 from easthaven_env.core.jit import compiled
 from easthaven_env.core.position import (
     BASE,
     COLUMN_CARDS,
     COLUMNS,
     HOME,
-    STOCK_START,
+    STOCK_CARDS,
     UNSEEN,
     Array,
     Position,
     is_card,
     stock_left,
 )
+from easthaven_env.solver.endgame import arrange, loose_cards
+from easthaven_env.solver.kin import CLUBS
 
 KEY_WORDS = 5
-ANY_BASE = UNSEEN + 1  # a place in keys alone: the bare table, in an interchangeable column
+# Places that exist in keys alone.
+ANY_BASE = UNSEEN + 1  # the bare table, in an interchangeable column
+LOOSE = 0b111111  # every bit, so that it can be laid over any other place
 
-# A place takes six bits of its byte. The first 40 cards keep their bytes, eight to a word, and
-# the last 12 are spread over the spare pairs of bits.
-_PLACES = 0x3F3F3F3F3F3F3F3F
+PLACES = 64  # a byte for each card, read as whole words too
+# The first 40 cards keep their bytes. The last 12 are spread over the spare pairs of bits.
+_SIX_BITS = 0x3F3F3F3F3F3F3F3F
 _PAIRS = 0x0303030303030303
-_ONES = 0x0101010101010101
-_LOW_HALF = 0xFFFFFFFF
-_LAST_WORD_AT = CARDS - 8
-
-_MIXERS = np.random.PCG64(1).random_raw(KEY_WORDS).view(np.int64) | 1
-
-
-def _word_pointer(context: Any, builder: Any, array_type: Any, array: Any, at: Any) -> Any:
-    data = context.make_array(array_type)(context, builder, array).data
-    word = context.get_value_type(types.int64)
-    return builder.bitcast(builder.gep(data, [at]), word.as_pointer())
-
-
-@intrinsic
-def _read_word(_typing: Any, places: Any, _at: Any) -> Any:
-    """`places[at : at + 8]` as one integer, in one instruction."""
-
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.load(_word_pointer(context, builder, places, *arguments), align=1)
-
-    return types.int64(places, types.int64), generate
-
-
-@intrinsic
-def _write_word(_typing: Any, places: Any, _at: Any, _word: Any) -> Any:
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        pointer = _word_pointer(context, builder, places, *arguments[:2])
-        builder.store(arguments[2], pointer, align=1)
-        return context.get_dummy_value()
-
-    return types.void(places, types.int64, types.int64), generate
+# By a set of eight cards: the word that has LOOSE in their bytes.
+_LOOSE_PLACES = LOOSE * np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view("<i8")
 
 
 @compiled
 def is_interchangeable(position: Position, column: int) -> bool:
     """Only its face-down cards, and the cards still to be dealt onto it, set a column apart."""
-    return column >= stock_left(position) and position.face_down[column] == 0
+    return (column >= stock_left(position)) & (position.face_down[column] == 0)
 
 
 @compiled
-def _replace_place(word: int, old: int, new: int) -> int:
-    differs = ((word ^ old * _ONES) + _PLACES) >> 6  # in the lowest bit of each byte
-    return word ^ (~differs & _ONES) * (old ^ new)
+def _word_of(words: Array, loose: int, word: int) -> int:
+    """The places of eight cards."""
+    return words[word] | _LOOSE_PLACES[loose >> 8 * word & 0xFF]
 
 
 @compiled
-def _word_of(position: Position, at: int, interchangeable: int) -> int:
-    word = _read_word(position.beneath, at)
-    while interchangeable:
-        word = _replace_place(word, BASE + first_of(interchangeable), ANY_BASE)
-        interchangeable = without_first(interchangeable)
-    return word
+def pack(places: Array, position: Position, key: Array) -> None:
+    """`places` is room to work in: PLACES bytes, zero at first and used for nothing else."""
+    for card in range(CARDS):
+        places[card] = position.beneath[card]
+    for column in range(stock_left(position), COLUMNS):
+        # A pass without branches, which compiles to a few vector instructions.
+        base = np.int8(BASE + column if is_interchangeable(position, column) else ANY_BASE)
+        for card in range(PLACES):
+            places[card] = ANY_BASE if places[card] == base else places[card]
 
-
-@compiled
-def pack(position: Position, key: Array) -> None:
-    columns = 0
-    for column in range(COLUMNS):
-        columns |= is_interchangeable(position, column) << column
-    eight = _word_of(position, _LAST_WORD_AT, columns)
-    four = _word_of(position, 8 * KEY_WORDS, columns) & _LOW_HALF
+    words, loose = places.view(np.int64), loose_cards(position)
+    eight, four = _word_of(words, loose, 5), _word_of(words, loose, 6)
     spread = (eight, eight >> 2, eight >> 4, four | four >> 2 << 32, four >> 4)
     for word in range(KEY_WORDS):
-        key[word] = _word_of(position, 8 * word, columns) | (spread[word] & _PAIRS) << 6
+        key[word] = _word_of(words, loose, word) | (spread[word] & _PAIRS) << 6
 
 
 @compiled
-def _unpack_places(key: Array, places: Array) -> None:
+def _unpack_places(places: Array, key: Array) -> None:
+    words = places.view(np.int64)
     for word in range(KEY_WORDS):
-        _write_word(places, 8 * word, key[word] & _PLACES)
+        words[word] = key[word] & _SIX_BITS
+    words[5] = key[0] >> 6 & _PAIRS | (key[1] >> 6 & _PAIRS) << 2 | (key[2] >> 6 & _PAIRS) << 4
     halves = key[3] >> 6 & _PAIRS
-    _write_word(places, 8 * KEY_WORDS, halves | halves >> 32 << 2 | (key[4] >> 6 & _PAIRS) << 4)
-    eight = key[0] >> 6 & _PAIRS | (key[1] >> 6 & _PAIRS) << 2 | (key[2] >> 6 & _PAIRS) << 4
-    _write_word(places, _LAST_WORD_AT, eight)
+    words[6] = halves & 0xFFFFFFFF | halves >> 32 << 2 | (key[4] >> 6 & _PAIRS) << 4
 
 
 @compiled
-def unpack(key: Array, deal: Array, position: Position) -> None:
-    """Rebuild a position of this deal. Its rules stay, and its own hash is left meaningless."""
-    beneath = position.beneath
-    _unpack_places(key, beneath)
-    position.dealt = 0
-    while stock_left(position) > 0 and beneath[deal[STOCK_START + position.dealt]] != UNSEEN:
-        position.dealt += min(COLUMNS, stock_left(position))
-    for column in range(COLUMNS):
-        deepest = COLUMN_CARDS * column
-        position.face_down[column] = (beneath[deal[deepest]] == UNSEEN) + (
-            beneath[deal[deepest + 1]] == UNSEEN
-        )
-        position.top[column] = BASE + column
+def unpack(places: Array, key: Array, deal: Array, position: Position) -> int:
+    """Rebuild a position of this deal, and return its loose cards.
 
-    position.foundation[:] = 0
-    face_up = covered = 0
+    Its rules stay as they were, and its own hash is left meaningless.
+    """
+    _unpack_places(places, key)
+    beneath = position.beneath
     for card in range(CARDS):
-        position.foundation[SUIT[card]] += beneath[card] == HOME
-        face_up |= (beneath[card] != HOME and beneath[card] != UNSEEN) << card
+        beneath[card] = places[card]
+    home = unseen = loose = covered = 0
+    for card in range(CARDS):
+        home |= (beneath[card] == HOME) << card
+        unseen |= (beneath[card] == UNSEEN) << card
+        loose |= (beneath[card] == LOOSE) << card
         covered |= only(beneath[card])
 
-    tops, spare_column = face_up & ~covered, COLUMNS
+    for suit in range(SUITS):
+        position.foundation[suit] = size_of(home & CLUBS << suit * KING)
+    in_stock = size_of(unseen)
+    for column in range(COLUMNS):
+        deepest = COLUMN_CARDS * column
+        face_down = contains(unseen, deal[deepest]) + contains(unseen, deal[deepest + 1])
+        position.face_down[column] = face_down
+        position.top[column] = BASE + column
+        in_stock -= face_down
+    position.dealt = STOCK_CARDS - in_stock
+
+    tops, spare_column = ALL_CARDS & ~(home | unseen | loose | covered), COLUMNS
     while tops:
         bottom = first_of(tops)
         while is_card(beneath[bottom]):
@@ -138,20 +126,6 @@ def unpack(key: Array, deal: Array, position: Position) -> None:
             beneath[bottom] = BASE + spare_column
         position.top[beneath[bottom] - BASE] = first_of(tops)
         tops = without_first(tops)
-
-
-@compiled
-def same_key(key: Array, other: Array) -> bool:
-    difference = 0
-    for word in range(KEY_WORDS):
-        difference |= key[word] ^ other[word]
-    return difference == 0
-
-
-@compiled
-def hash_of(key: Array) -> int:
-    """31 bits that say where to look for a key. Equality never rests on them."""
-    mixed = 0
-    for word in range(KEY_WORDS):
-        mixed += (key[word] ^ key[word] >> 29) * _MIXERS[word]
-    return mixed >> 33 & 0x7FFFFFFF
+    if loose:
+        arrange(position, loose)
+    return loose
