@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _ready_api(args: argparse.Namespace, store: "Store") -> "Api":
-    """A bad agent or file is refused now, and no click waits for the compiler."""
+    """Refuses a bad agent or file, and does the slowest compiling, before the page opens."""
     from easthaven_agents import make_agent
     from easthaven_agents.specs import BUILT_IN
     from easthaven_app.web.analysis import Analysis

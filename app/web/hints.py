@@ -1,4 +1,4 @@
-"""Hints from an agent that is given the person's `View` and nothing else."""
+"""Hints from the planner, which is given the person's `View` and nothing else."""
 
 import threading
 
@@ -11,25 +11,24 @@ from easthaven_env.game import MAX_ACTIONS
 
 
 class Hints:
-    """Keeps the agent's whole line up to the next new card.
+    """Keeps the planner's whole line up to the next new card.
 
     Asked afresh at each move, a search could change its mind and lead the person in a circle.
     """
 
-    def __init__(self, agent: str = "planner") -> None:
-        self._agent = agent
+    def __init__(self) -> None:
         self._line: dict[View, int | None] = {}
         self._lock = threading.Lock()
 
     def action_for(self, view: View) -> int | None:
-        """None where the agent would resign."""
+        """None where the planner would resign."""
         with self._lock:
             if view not in self._line:
                 self._line = self._plan(view)
             return self._line.get(view)
 
     def _plan(self, view: View) -> dict[View, int | None]:
-        agent = make_agent(self._agent, view.rules)
+        agent = make_agent("planner", view.rules)
         reset_agent(agent, 0)
         imagined = view.sample_game(np.random.default_rng(0))
         line: dict[View, int | None] = {}

@@ -16,8 +16,8 @@ BUDGET = 100_000
 
 
 @contextmanager
-def serving(folder, analysis=None, hints=None):
-    api = Api(Store(folder), analysis or Analysis(AGENTS, BUDGET), hints or Hints("heuristic"))
+def serving(folder, analysis=None):
+    api = Api(Store(folder), analysis or Analysis(AGENTS, BUDGET), Hints())
     server = make_server(api, "127.0.0.1")
     listener = listen("127.0.0.1", 0)
     tab = Tab(url_of(listener))

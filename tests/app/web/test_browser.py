@@ -264,9 +264,9 @@ def test_a_hint_asks_first_and_lights_a_move(tab, open_page):
     page.click("#hint")
     page.get_by_role("button", name="Show the hint").click()
     expect(page.locator("#deal-name")).to_contain_text("With help")
-    expect(page.locator(".hinted")).to_have_attribute(
-        "data-card", str(tab.ask("hint")["move"]["card"])
-    )
+    hinted = tab.ask("hint")["move"]["card"]
+    lit = page.locator("[data-pile=stock] .slot") if hinted is None else card(page, hinted)
+    expect(lit).to_have_class(re.compile("hinted"))
 
 
 def test_watching_an_agent_leaves_the_game_waiting(tab, open_page):
