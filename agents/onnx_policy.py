@@ -1,0 +1,102 @@
+"""Reading a policy from an ONNX file, and refusing one that cannot be trusted to play."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from easthaven_env.core.moves import ACTIONS
+from easthaven_env.core.position import Array
+from easthaven_env.observations import KIND_OF_SIZE, OBSERVATION_VERSION
+
+MOST_BYTES = 2**30
+CHECKSUM = "sha256"  # in the metadata: of the whole file, as it is with UNSEALED in that place
+UNSEALED = "-" * 64
+_INPUTS = {"observation": "tensor(uint8)", "action_mask": "tensor(bool)"}
+
+
+def seal(content: bytes) -> bytes:
+    """ONNX has no checksum of its own, and would play on with damaged weights."""
+    before, _, after = content.rpartition(UNSEALED.encode())
+    return before + hashlib.sha256(content).hexdigest().encode() + after
+
+
+class OnnxPolicy:
+    """A function from observations and masks to logits.
+
+    Attributes:
+        metadata: the file's own, as text.
+        observation: the kind that its input has the size of, if the size is fixed.
+    """
+
+    def __init__(self, path: Path) -> None:
+        if not path.is_file():
+            raise ValueError(f"there is no file {str(path)!r}")
+        if path.stat().st_size > MOST_BYTES:
+            raise ValueError(f"{path.name} is larger than the limit of {MOST_BYTES:,} bytes")
+        self._path, self._content = path, path.read_bytes()
+        self._open()
+        self.metadata: dict[str, str] = dict(self._session.get_modelmeta().custom_metadata_map)
+        self._check_version()
+        self._check_seal()
+        self.observation = self._check_shapes()
+
+    def __call__(self, observations: Array, masks: Array) -> Array:
+        return self._session.run(["logits"], {"observation": observations, "action_mask": masks})[0]
+
+    def _open(self) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1  # one game, tiny layers
+        options.log_severity_level = 4
+        # Weights kept beside the file, as torch writes them by default, are found through its path.
+        has_sidecar = self._path.with_name(f"{self._path.name}.data").exists()
+        try:
+            self._session = onnxruntime.InferenceSession(
+                self._path if has_sidecar else self._content,
+                options,
+                providers=["CPUExecutionProvider"],
+                enable_fallback=0,
+            )
+        except Exception as error:  # onnxruntime's errors share no narrower class
+            raise ValueError(f"{self._path.name} is damaged, or is not an ONNX model") from error
+
+    def _check_version(self) -> None:
+        version = self.metadata.get("observation_version", str(OBSERVATION_VERSION))
+        if version != str(OBSERVATION_VERSION):
+            raise ValueError(
+                f"{self._path.name} was made for observation version {version!r:.20}, "
+                f"and this release has version {OBSERVATION_VERSION}"
+            )
+
+    def _check_seal(self) -> None:
+        if (checksum := self.metadata.get(CHECKSUM)) is not None:
+            before, _, after = self._content.rpartition(checksum.encode() or b"?")
+            if hashlib.sha256(before + UNSEALED.encode() + after).hexdigest() != checksum:
+                raise ValueError(
+                    f"{self._path.name} is damaged: it does not match its checksum "
+                    f"(if you changed it on purpose, remove {CHECKSUM!r} from its metadata)"
+                )
+
+    def _check_shapes(self) -> str | None:
+        inputs = {each.name: each for each in self._session.get_inputs()}
+        outputs = [each.name for each in self._session.get_outputs()]
+        if {name: each.type for name, each in inputs.items()} != _INPUTS or "logits" not in outputs:
+            raise ValueError(
+                f"{self._path.name} is not a policy: that has the inputs observation (uint8) and "
+                f"action_mask (bool), and the output logits, one for each of {ACTIONS} actions"
+            )
+        size = (inputs["observation"].shape or [None])[-1]
+        if isinstance(size, int) and size not in KIND_OF_SIZE:
+            raise ValueError(
+                f"{self._path.name} was made for another observation, of {size} bytes; "
+                f"this release has {' and '.join(map(str, KIND_OF_SIZE))}"
+            )
+        return KIND_OF_SIZE.get(size)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_session"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._open()

@@ -1,0 +1,1 @@
+"""The planner's parts: features, the value network, the search, and the look-ahead."""

@@ -1,0 +1,22 @@
+"""The agent that a training run left in its folder."""
+
+from pathlib import Path
+from typing import Any
+
+from easthaven_agents.protocol import Agent
+from easthaven_env import Rules
+
+POLICY_FILE = "policy.onnx"
+PLANNER_FILE = "planner.npz"
+
+
+def agent_from_folder(folder: Path, rules: Rules | str = "standard", **options: Any) -> Agent:
+    if (folder / POLICY_FILE).is_file():
+        from easthaven_agents.policy import PolicyAgent
+
+        return PolicyAgent(folder / POLICY_FILE, **options)
+    if (folder / PLANNER_FILE).is_file():
+        from easthaven_agents.planner import PlannerAgent
+
+        return PlannerAgent(rules, weights=folder / PLANNER_FILE, **options)
+    raise ValueError(f"{folder} holds neither {POLICY_FILE} nor {PLANNER_FILE}")
