@@ -1,0 +1,134 @@
+"""sb3-contrib's MaskablePPO on the native vector environment."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import VecEnv
+
+from easthaven_agents.planning.weights import load_weights
+from easthaven_agents.runs import POLICY_FILE
+from easthaven_agents.shipped import shipped_model
+from easthaven_env.envs.vector import EasthavenVectorEnv
+from easthaven_training.ppo.coach import Coached
+from easthaven_training.ppo.export import export_policy
+from easthaven_training.ppo.policy import MoveScoringPolicy
+from easthaven_training.ppo.vec_env import EasthavenVecEnv
+from easthaven_training.training_run import Card
+
+
+@dataclass(frozen=True)
+class PPOSettings:
+    rules: str = "standard"
+    seed: int = 0
+    policy: str = "moves"  # or "mlp", the stock MlpPolicy
+    coach: bool = False  # rewards from the planner's value network
+    games: int = 512  # side by side
+    steps: int = 32  # of each game, in a rollout
+    batch: int = 1024
+    epochs: int = 1
+    learning_rate: float = 2e-3  # at the start; it falls to 0, and so does the entropy bonus
+    entropy: float = 0.01
+    discount: float = 0.997
+    trace_decay: float = 0.9
+    longest_game: int = 250  # steps; a longer game is lost and dawdling, and teaches little
+
+
+def check_device(name: str) -> torch.device:
+    try:
+        device = torch.device(("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else name)
+        torch.zeros(1, device=device).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise ValueError(f"torch cannot use the device {name!r} here") from error
+    return device
+
+
+class PPOTrainer:
+    def __init__(self, settings: PPOSettings, device: torch.device, threads: int | None) -> None:
+        if threads is not None:
+            torch.set_num_threads(threads)
+        self.settings = settings
+        self.games = 0
+        self._progress = 0.0
+        self.model = MaskablePPO(
+            MoveScoringPolicy if settings.policy == "moves" else "MlpPolicy",
+            self._make_env(),
+            learning_rate=lambda _: settings.learning_rate * (1 - self._progress),
+            n_steps=settings.steps,
+            batch_size=settings.batch,
+            n_epochs=settings.epochs,
+            gamma=settings.discount,
+            gae_lambda=settings.trace_decay,
+            stats_window_size=settings.games * settings.steps,
+            seed=settings.seed % 2**32,
+            device=device,
+        )
+        self.model.set_logger(Logger(None, []))
+        self._begin()
+
+    def _options(self) -> dict[str, Any]:
+        return {
+            "rules": self.settings.rules,
+            "observation": "rich",
+            "reward": "win" if self.settings.coach else "progress",
+            "avoid_repeats": True,
+            "auto_foundation": True,
+            "max_episode_steps": self.settings.longest_game,
+        }
+
+    def _make_env(self) -> VecEnv:
+        settings = self.settings
+        env = EasthavenVecEnv(settings.games, **self._options())
+        if not settings.coach:
+            return env
+        network, _ = load_weights(shipped_model("planner", settings.rules, ".npz"))
+        return Coached(env, network, np.random.default_rng(settings.seed))
+
+    def _begin(self) -> None:
+        """Take a step to compile, off the clock. A resumed run must meet new deals."""
+        env: Any = self.model.get_env()
+        env.reset()
+        env.step(np.argmax(env.env_method("action_masks"), axis=1))
+        seed = np.random.SeedSequence([self.settings.seed, self.games]).generate_state(1)[0]
+        self.model.set_random_seed(int(seed))
+
+    def learn(self, progress: float) -> dict[str, float]:
+        model = self.model
+        self._progress = progress
+        model.ent_coef = self.settings.entropy * (1 - progress)
+        model.learn(1, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
+        figures = dict(model.logger.name_to_value)
+        if model.ep_success_buffer and model.ep_info_buffer:
+            self.games += len(model.ep_success_buffer)
+            figures["rollout/win_rate"] = float(np.mean(model.ep_success_buffer))
+            figures["rollout/steps_a_game"] = float(np.mean([e["l"] for e in model.ep_info_buffer]))
+            model.ep_success_buffer.clear()
+            model.ep_info_buffer.clear()
+        return figures
+
+    def wins(self, deals: range) -> int:
+        env = EasthavenVectorEnv(len(deals), autoreset_mode="Disabled", **self._options())
+        observations, info = env.reset(options={"deal": deals})
+        actions, playing = np.zeros(len(deals), np.int64), info["action_mask"].any(axis=1)
+        while playing.any():
+            actions[playing], _ = self.model.predict(
+                observations[playing], action_masks=info["action_mask"][playing], deterministic=True
+            )
+            observations, _, terminated, truncated, info = env.step(actions)
+            playing &= ~(terminated | truncated)
+        return int(info["is_success"].sum())
+
+    def export(self, folder: Path, card: Card) -> None:
+        export_policy(self.model, folder / POLICY_FILE, card=card)
+
+    def state(self) -> dict[str, Any]:
+        return {"games": self.games, "parameters": self.model.get_parameters()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.games = state["games"]
+        self.model.set_parameters(state["parameters"])
+        self._begin()

@@ -1,0 +1,1 @@
+"""Learning the planner's value network from its own games."""

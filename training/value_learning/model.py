@@ -1,0 +1,97 @@
+"""The planner's value network in torch, for training."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from easthaven_agents.planning.features import FACTS, FAMILIES, MOST_FACTS, SURVEY
+from easthaven_agents.planning.network import HEAD_WIDTH, HEADS, QUESTIONS, ROW_SCALE, WIDTH
+from easthaven_env.core.position import Array
+from easthaven_training.value_learning.wide_layer import add_to_rows, list_all_facts, sum_rows
+
+
+class _SumOfRows(torch.autograd.Function):
+    """An EmbeddingBag, whose own backward pass sorts its indices and takes most of a step."""
+
+    @staticmethod
+    def forward(context: Any, rows: Tensor, facts: Array) -> Tensor:
+        context.facts, context.shape = facts, rows.shape
+        sums = torch.zeros(len(facts), WIDTH)
+        sum_rows(rows.detach().numpy(), facts, sums.numpy())
+        return sums
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        rows = torch.zeros(context.shape)
+        add_to_rows(rows.numpy(), context.facts, gradients[0].contiguous().numpy())
+        return rows, None
+
+
+def _traits() -> Array:
+    """For each fact, a number for its value on each axis of its family."""
+    traits = np.zeros((FACTS, max(family.ndim for family in FAMILIES)), np.int16)
+    for family in FAMILIES:
+        for axis, values in enumerate(np.indices(family.shape)):
+            traits[family, axis] = traits.max() + 1 + values
+    return traits
+
+
+TRAITS = _traits()
+
+
+class ValueModel(nn.Module):
+    """Rare facts and heads learn from their like, through shared parts that export adds up.
+
+    A fact's row is its own part plus one for each of its traits. A head's weights are its own part
+    plus one for its round and one for all heads.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.by_fact = nn.Parameter(torch.zeros(FACTS, WIDTH))
+        self.by_trait = nn.Parameter(torch.randn(int(TRAITS.max()) + 1, WIDTH) * 0.005)
+        self.shared = nn.Parameter(torch.randn(HEAD_WIDTH, WIDTH) / WIDTH**0.5)
+        self.by_round = nn.Parameter(torch.zeros(HEADS // QUESTIONS, HEAD_WIDTH, WIDTH))
+        self.by_head = nn.Parameter(torch.zeros(HEADS, HEAD_WIDTH, WIDTH))
+        self.biases = nn.Parameter(torch.zeros(HEADS, HEAD_WIDTH))
+        signs = (-1.0) ** torch.arange(HEAD_WIDTH)
+        self.outputs = nn.Parameter(signs.repeat(HEADS, 1) / HEAD_WIDTH**0.5)
+
+    def rows(self) -> Tensor:
+        return self.by_fact + _SumOfRows.apply(self.by_trait, TRAITS)
+
+    def weights(self) -> Tensor:
+        return self.shared + self.by_round.repeat_interleave(QUESTIONS, 0) + self.by_head
+
+    def forward(self, positions: Array, heads: Tensor) -> Tensor:
+        facts = np.zeros((len(positions), MOST_FACTS), np.int16)
+        list_all_facts(np.ascontiguousarray(positions), np.zeros(1, SURVEY), facts)
+        active = _SumOfRows.apply(self.rows(), facts).relu()
+        every_head = (active @ self.weights().flatten(0, 1).T).view(-1, HEADS, HEAD_WIDTH)
+        units = every_head[torch.arange(len(heads)), heads] + self.biases[heads]
+        units = torch.cat([units[:, :1], units[:, 1:].relu()], dim=1)
+        return (units * self.outputs[heads]).sum(dim=1)
+
+    def shared_and_own_parameters(self) -> tuple[list[Tensor], list[Tensor]]:
+        shared: list[Tensor] = [self.by_trait, self.shared, self.by_round, self.biases, self.outputs]
+        return shared, [self.by_fact, self.by_head]
+
+    @torch.no_grad()
+    def copy_from(self, network: Array) -> None:
+        """Take over the planner's form of a network, in which nothing is shared yet."""
+        for parameter in self.parameters():
+            parameter.zero_()
+        self.by_fact += torch.tensor(network["rows"][0]) / ROW_SCALE
+        self.by_head += torch.tensor(network["weights"][0])
+        self.biases += torch.tensor(network["biases"][0])
+        self.outputs += torch.tensor(network["outputs"][0])
+
+    @torch.no_grad()
+    def copy_into(self, network: Array) -> None:
+        """Write the planner's form of the network."""
+        network["rows"][0] = (self.rows() * ROW_SCALE).round().numpy()
+        network["weights"][0] = self.weights().numpy()
+        network["biases"][0] = self.biases.numpy()
+        network["outputs"][0] = self.outputs.numpy()
