@@ -1,0 +1,11 @@
+from hypothesis import HealthCheck, settings
+
+# Seeded, and untimed: a first example may have to wait for the compiler.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")

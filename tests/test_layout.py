@@ -1,0 +1,49 @@
+"""Imports point one way, and the base install needs no extra."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+LAYERS = {  # from the bottom
+    "easthaven_env": "easthaven_env",
+    "agents": "easthaven_agents",
+    "training": "easthaven_training",
+    "app": "easthaven_app",
+}
+
+
+def imports_in(folder):
+    files = list((ROOT / folder).rglob("*.py"))
+    assert files
+    for file in files:
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0, f"{file} has a relative import"
+                yield node.module
+
+
+@pytest.mark.parametrize("height", range(3))
+def test_no_package_imports_one_above_it(height):
+    above = tuple(LAYERS.values())[height + 1 :]
+    assert [name for name in imports_in(list(LAYERS)[height]) if name.startswith(above)] == []
+
+
+def test_the_core_knows_only_itself():
+    ours = {name for name in imports_in("easthaven_env/core") if name.startswith(("easth", "gym"))}
+    assert all(name.startswith("easthaven_env.core") for name in ours)
+
+
+def test_the_environments_never_call_the_solver():
+    assert not [name for name in imports_in("easthaven_env/envs") if "solver" in name]
+
+
+def test_importing_the_packages_loads_no_extra():
+    code = f"import sys, {', '.join(LAYERS.values())}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-Pc", code], text=True).split()
+    assert not {"torch", "ray", "minari", "starlette", "onnxruntime", "matplotlib"} & set(loaded)
