@@ -76,7 +76,9 @@ class PolicyAgent:
                 "a policy is a function, a Stable-Baselines3 model or an ONNX file, "
                 f"not {reprlib.repr(policy)}"
             )
-        given = zip(("observation", *_SWITCHES), (observation, avoid_repeats, auto_foundation), strict=True)
+        given = zip(
+            ("observation", *_SWITCHES), (observation, avoid_repeats, auto_foundation), strict=True
+        )
         self._options = PolicyOptions(**known | {k: v for k, v in given if v is not None})
         if size not in (None, self._options.observation):
             raise ValueError(f"{self._title} reads the {size} observation, and no other")
@@ -121,7 +123,9 @@ def options_of_model(model: Any) -> dict[str, Any]:
     if shape not in [(size,) for size in KIND_OF_SIZE]:
         raise ValueError(f"the model's observations, shaped {shape}, are not Easthaven-v0's")
     if model.get_vec_normalize_env() is not None and model.get_vec_normalize_env().norm_obs:
-        raise ValueError("the model needs VecNormalize: give PolicyAgent a function that applies it")
+        raise ValueError(
+            "the model needs VecNormalize: give PolicyAgent a function that applies it"
+        )
     options: dict[str, Any] = {"observation": KIND_OF_SIZE[shape[0]]}
     env = model.get_env()
     # The workers of a closed SubprocVecEnv cannot be asked.

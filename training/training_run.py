@@ -17,7 +17,7 @@ from easthaven_training.learning_curve import draw_curve
 from easthaven_training.statistics import wilson_interval
 
 RUN_FORMAT = 1
-HELD_OUT = range(10_000, 11_000)  # training shuffles its own deals, so it never meets these
+HELD_OUT = range(10_000, 12_000)  # training shuffles its own deals, so it never meets these
 CHECKPOINTS = 10  # in a run, unless that would leave more than a few minutes between them
 LONGEST_STRETCH = 180.0
 

@@ -13,7 +13,7 @@ from easthaven_env.core.position import ROUNDS, Array, Position, Record, rounds_
 # The questions: the value if the stock is dealt now, if a card is about to turn, or with free play.
 DEALING, TURNING, PLAYING, QUESTIONS = range(4)
 HEADS = (ROUNDS + 1) * QUESTIONS
-WIDTH = 64
+WIDTH = 128
 HEAD_WIDTH = 16
 ROW_SCALE = 1024  # rows are fixed-point numbers: adding them is most of the work
 

@@ -144,7 +144,10 @@ def _pop(heap: Array, size: int) -> int:
 
 @compiled
 def _judge(network: Record, node: Record, layer: Record) -> float:
-    """Set a node's value as an afterstate, and return how promising it is to play on from it."""
+    """Set a node's value as an afterstate, and return how promising it is to play on from it.
+
+    The value of dealing at once guides best: that of free play is flat across reversible moves.
+    """
     position = node.position
     look_at(network, position, layer)
     node.value = NO_VALUE
@@ -153,6 +156,7 @@ def _judge(network: Record, node: Record, layer: Record) -> float:
         return NO_VALUE
     if can_deal(position):
         node.value = answer(network, layer, head_of(position, DEALING))
+        return node.value
     return answer(network, layer, head_of(position, PLAYING))
 
 
@@ -162,13 +166,21 @@ def chance_of(log_odds: float) -> float:
 
 
 @compiled
+def settle(node: Record) -> None:
+    """Make a root of a node that holds a position, in which no card waits to be turned."""
+    node.key, node.parent = 0, NO_NODE
+    advance(node, safe_action(node.position))
+
+
+@compiled
 def glance(tree: Tree) -> float:
-    """The chance of a win from the root's position, with safe moves made and no search."""
-    root = tree.nodes[0]
-    root.key, root.parent = 0, NO_NODE
-    advance(root, safe_action(root.position))
-    promise = _judge(tree.networks[0], root, tree.scratches[0].layer)
-    return chance_of(promise if root.turning == NO_COLUMN else root.value)
+    """The chance of a win from the root's position, without a search. The root stays as it is."""
+    tree.nodes[1] = tree.nodes[0]
+    node, network, layer = tree.nodes[1], tree.networks[0], tree.scratches[0].layer
+    settle(node)
+    look_at(network, node.position, layer)
+    question = PLAYING if node.turning == NO_COLUMN else TURNING
+    return chance_of(answer(network, layer, head_of(node.position, question)))
 
 
 @compiled
@@ -176,7 +188,8 @@ def search(tree: Tree, budget: int) -> tuple[int, int]:
     """Search from the root's position. Returns the best afterstate, and the nodes used."""
     networks, nodes, heap, table, scratches = tree
     network, scratch, root = networks[0], scratches[0], nodes[0]
-    _push(heap, 0, glance(tree), 0)
+    settle(root)
+    _push(heap, 0, _judge(network, root, scratch.layer), 0)
     _is_new(root, table)
     waiting, used = int(root.turning == NO_COLUMN), 1
     best = NO_NODE if root.value == NO_VALUE else 0

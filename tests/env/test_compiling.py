@@ -7,7 +7,9 @@ import sys
 import pytest
 
 HEADER = "from easthaven_env.core.jit import compiled\n"
-CALLER = f"{HEADER}from rules.callee import value\n@compiled\ndef twice():\n    return 2 * value()\n"
+CALLER = (
+    f"{HEADER}from rules.callee import value\n@compiled\ndef twice():\n    return 2 * value()\n"
+)
 
 
 @pytest.fixture

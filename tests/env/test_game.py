@@ -37,7 +37,9 @@ def test_it_plays_as_the_naive_rules_do(rules, deal, seed):
 
 @given(deals, any_rules, seeds)
 def test_undo_restores_everything(deal, rules, seed):
-    seen = [(game, game.view().observation("rich").tobytes()) for game in playout(deal, rules, seed)]
+    seen = [
+        (game, game.view().observation("rich").tobytes()) for game in playout(deal, rules, seed)
+    ]
     for game, observation in seen[-2::-1]:
         game.undo()
         assert game.view().observation("rich").tobytes() == observation
@@ -90,7 +92,9 @@ def test_each_move_is_described_as_it_turns_out(deal, rules, seed):
             after = game.view()
             game.undo()
             assert move.turns_card == (sum(after.face_down) < sum(view.face_down))
-            assert move.empties_column == (move.source is not None and not after.columns[move.source])
+            assert move.empties_column == (
+                move.source is not None and not after.columns[move.source]
+            )
             assert move.to_foundation == (sum(after.foundations) > sum(view.foundations))
             assert (move.key == after.key) == (after.unseen == view.unseen)
             if move.source is not None:

@@ -26,7 +26,9 @@ def test_it_keeps_its_bounds_and_loses_nothing_of_the_view(kind, deal, rules, se
             assert tuple(pile[np.argsort(cards["depth"][pile])][::-1]) == view.columns[column]
         assert tuple(columns["face_down"]) == view.face_down
         assert tuple(np.flatnonzero(cards["face_up"] + cards["home"] == 0)) == view.unseen
-        assert tuple(table[s] for s in ("clubs", "diamonds", "hearts", "spades")) == view.foundations
+        assert (
+            tuple(table[s] for s in ("clubs", "diamonds", "hearts", "spades")) == view.foundations
+        )
         assert table["rounds_left"] == view.rounds_left
         groups = "single" if table["single_cards"] else "any" if table["any_pile"] else "runs"
         spaces = "kings" if table["kings_only"] else "any"

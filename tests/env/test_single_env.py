@@ -54,7 +54,9 @@ def test_hidden_cards_change_nothing_that_an_agent_receives(options):
     cards = list(Deal.numbered(10_001).cards)
     twin = [*cards[:45], *cards[45:][::-1]]  # the last cards of the stock
     envs, rng = [make(**options), make(**options)], random.Random(0)
-    steps = [env.reset(options={"deal": Deal(c)}) for env, c in zip(envs, (cards, twin), strict=True)]
+    steps = [
+        env.reset(options={"deal": Deal(c)}) for env, c in zip(envs, (cards, twin), strict=True)
+    ]
     while envs[0].unwrapped.view().stock > 3:
         assert data_equivalence(*steps, exact=True)
         action = from_mask(steps[0][-1]["action_mask"], rng)
@@ -97,7 +99,10 @@ def test_an_illegal_action_changes_nothing_but_costs_a_step():
 @pytest.mark.parametrize("rules", ["standard", "takeback"])
 @pytest.mark.parametrize("auto_foundation", [False, True])
 def test_avoid_repeats_never_meets_a_position_twice(rules, auto_foundation):
-    env, rng = make(rules=rules, avoid_repeats=True, auto_foundation=auto_foundation), random.Random(1)
+    env, rng = (
+        make(rules=rules, avoid_repeats=True, auto_foundation=auto_foundation),
+        random.Random(1),
+    )
     masked = 0
     for seed in range(12):
         _, info = env.reset(seed=seed)
@@ -120,14 +125,18 @@ def test_results_are_fresh_and_actions_may_be_numpy_values():
     env = make()
     results = [env.reset(seed=0, options={})]
     results += [env.step(action)[::4] for action in (np.int16(416), np.array(416), np.uint64(416))]
-    arrays = [array for observation, info in results for array in (observation, info["action_mask"])]
+    arrays = [
+        array for observation, info in results for array in (observation, info["action_mask"])
+    ]
     assert not any(np.shares_memory(a, b) for i, a in enumerate(arrays) for b in arrays[:i])
     assert env.unwrapped.view().rounds_left == 2
 
 
 def test_seeds_repeat_and_a_deal_option_is_for_one_episode():
     env = make(rules="kings", deals=[10_000, 10_001, EASY_DEAL])
-    pool = {Game(deal, "kings").view() for deal in (*map(Deal.numbered, (10_000, 10_001)), EASY_DEAL)}
+    pool = {
+        Game(deal, "kings").view() for deal in (*map(Deal.numbered, (10_000, 10_001)), EASY_DEAL)
+    }
 
     def starts(seed):
         env.reset(seed=seed, options={"deal": 10_002})

@@ -33,7 +33,10 @@ def assert_same(ours, theirs):
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize(
     "options",
-    [{}, HELPED | {"rules": "takeback", "reward": "progress", "deals": [EASY_DEAL, 10_000, 10_001]}],
+    [
+        {},
+        HELPED | {"rules": "takeback", "reward": "progress", "deals": [EASY_DEAL, 10_000, 10_001]},
+    ],
     ids=["plain", "helped"],
 )
 def test_it_agrees_with_single_environments_step_for_step(mode, options):

@@ -34,7 +34,9 @@ class NaiveGame:
         for source, column in enumerate(self.up):
             for start, card in enumerate(column):
                 if self._moves_together(column[start:]):
-                    actions += [8 * card + j for j in range(7) if j != source and self._fits(card, j)]
+                    actions += [
+                        8 * card + j for j in range(7) if j != source and self._fits(card, j)
+                    ]
             if column and column[-1] % 13 == len(self.home[column[-1] // 13]):
                 actions.append(8 * column[-1] + 7)
         if self.rules.take_back:

@@ -15,6 +15,13 @@ from easthaven_training.ppo.network import LAYOUT, MoveScorer
 NEVER = -1e8  # the logit of a masked action; finite, as in sb3-contrib
 
 
+def _draw(chances: Tensor) -> Tensor:
+    """One column of each row. Several times faster than `multinomial`."""
+    totals = chances.cumsum(1)
+    marks = (1 - torch.rand_like(totals[:, :1])) * totals[:, -1:]
+    return (totals < marks).sum(1, keepdim=True)
+
+
 class MoveScoringPolicy(MaskableActorCriticPolicy):
     """For `MaskablePPO(MoveScoringPolicy, env)`, on an environment with `observation="rich"`.
 
@@ -46,7 +53,8 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         choices, log_probs, values = self._choices(obs, action_masks)
-        picked = log_probs.argmax(1, keepdim=True) if deterministic else log_probs.exp().multinomial(1)
+        chances = log_probs.softmax(1)
+        picked = chances.argmax(1, keepdim=True) if deterministic else _draw(chances)
         return choices.gather(1, picked)[:, 0], values, log_probs.gather(1, picked)[:, 0]
 
     def evaluate_actions(
@@ -55,7 +63,7 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
         choices, log_probs, values = self._choices(obs, action_masks)
         taken, places = (choices == actions[:, None]).max(1, keepdim=True)
         log_prob = log_probs.gather(1, places).where(taken, NEVER)[:, 0]
-        return values, log_prob, -(log_probs.exp() * log_probs).sum(1)
+        return values, log_prob, -(log_probs.softmax(1) * log_probs).sum(1)
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
         return self.action_dist.proba_distribution(self.logits(obs, self._masks(obs, action_masks)))

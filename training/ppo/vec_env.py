@@ -28,7 +28,9 @@ class EasthavenVecEnv(VecEnv):
         self._masks: Array | None = None
         self._returns = np.zeros(num_envs)
         self._lengths = np.zeros(num_envs, np.int64)
-        super().__init__(num_envs, self.games.single_observation_space, self.games.single_action_space)
+        super().__init__(
+            num_envs, self.games.single_observation_space, self.games.single_action_space
+        )
         self.metadata["render_fps"] = self.games.metadata["render_fps"]
 
     def reset(self) -> Array:
@@ -36,7 +38,10 @@ class EasthavenVecEnv(VecEnv):
         chosen = np.array([deal is not None for deal in deals])
         observations, _ = self.games.reset(seed=self._seeds)
         if chosen.any():
-            options = {"deal": [0 if deal is None else deal for deal in deals], "reset_mask": chosen}
+            options = {
+                "deal": [0 if deal is None else deal for deal in deals],
+                "reset_mask": chosen,
+            }
             observations, _ = self.games.reset(options=options)
         self._reset_seeds()
         self._reset_options()
@@ -74,7 +79,9 @@ class EasthavenVecEnv(VecEnv):
         if method_name not in ("action_masks", "render"):
             raise AttributeError(f"the games of an EasthavenVecEnv have no method {method_name!r}")
         results = self.action_masks() if method_name == "action_masks" else self.get_images()
-        return list(results) if indices is None else [results[i] for i in self._get_indices(indices)]
+        return (
+            list(results) if indices is None else [results[i] for i in self._get_indices(indices)]
+        )
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """The games share their attributes."""

@@ -16,6 +16,7 @@ from easthaven_agents.planning.search import (
     chance_of,
     new_tree,
     search,
+    settle,
 )
 from easthaven_env import Deal, Rules, View, solve
 from easthaven_env.core.cardsets import CARDS
@@ -106,6 +107,7 @@ def _any_ancestor(nodes: Array, node: int, generator: Array) -> int:
 @compiled
 def _label(decisions: Array, nodes: Array, won: bool, trace_decay: float, samples: Array) -> int:
     target, count = 1.0 * won, 0
+    settle(nodes[0])
     if nodes[0].turning == NO_COLUMN:
         count = _add(samples, count, nodes[0], PLAYING, target)
     for decision in decisions[::-1]:

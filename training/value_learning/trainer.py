@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from easthaven_agents.planning.network import NETWORK, aligned
 from easthaven_agents.planning.weights import load_weights, save_weights
@@ -25,13 +26,14 @@ class PlannerSettings:
     effort: int = 300  # positions a search
     trace_decay: float = 0.6
     luck_samples: int = 12
-    learning_rate: float = 2e-3  # at the start; it falls to 0
+    learning_rate: float = 3e-3  # at the start; it falls to 0
     own_rate: float = 0.3  # how fast the parts that nothing shares learn, in proportion
     weight_decay: float = 0.02
-    games_per_round: int = 64
-    memory: int = 300_000  # samples
+    games_per_round: int = 128
+    smoothing: float = 0.95  # a running average of the weights plays: it has less of their noise
+    memory: int = 500_000  # samples
     batch: int = 1024
-    reuse: float = 1.5  # how often a sample is learned from, on average
+    reuse: float = 1.0  # how often a sample is learned from, on average
 
 
 class PlannerTrainer:
@@ -48,12 +50,15 @@ class PlannerTrainer:
             weight_decay=settings.weight_decay,
             fused=True,
         )
+        self._average: Any = AveragedModel(
+            self._model, multi_avg_fn=get_ema_multi_avg_fn(settings.smoothing), use_buffers=True
+        )
         self._network = aligned(NETWORK)
         self._begin()
 
     def _begin(self) -> None:
         settings = self.settings
-        self._model.copy_into(self._network)
+        self._average.module.copy_into(self._network)
         self._rng = np.random.default_rng([settings.seed, self.games])
         self._memory = np.zeros(settings.memory, SAMPLE)
         self._remembered = 0
@@ -74,13 +79,15 @@ class PlannerTrainer:
         self._memory[(self._remembered + np.arange(len(samples))) % settings.memory] = samples
         self._remembered += len(samples)
         self.games += len(games)
+        self._model.centre_on(samples["position"])
 
         shared, own = self._optimizer.param_groups
         shared["lr"] = settings.learning_rate * (1 - progress)
         own["lr"] = shared["lr"] * settings.own_rate
         steps = max(1, round(len(samples) * settings.reuse / settings.batch))
         loss = np.mean([self._step() for _ in range(steps)])
-        self._model.copy_into(self._network)
+        self._average.update_parameters(self._model)
+        self._average.module.copy_into(self._network)
         return {"train/loss": float(loss), "train/win_rate": np.mean([won for _, won in games])}
 
     def _step(self) -> float:
@@ -105,11 +112,13 @@ class PlannerTrainer:
         return {
             "games": self.games,
             "model": self._model.state_dict(),
+            "average": self._average.state_dict(),
             "optimizer": self._optimizer.state_dict(),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.games = state["games"]
         self._model.load_state_dict(state["model"])
+        self._average.load_state_dict(state["average"])
         self._optimizer.load_state_dict(state["optimizer"])
         self._begin()
