@@ -93,7 +93,7 @@ class PolicyAgent:
         if self._options.auto_foundation and (action := view.safe_action()) is not None:
             return action
         observations, masks = self._batch_for(view.rules).follow(view)
-        allowed = np.flatnonzero(masks)
+        allowed = self._candidates(view, masks[0])
         if len(allowed) < 2:
             return int(allowed[0]) if len(allowed) else None
         logits = self._policy(observations, masks.view(np.bool_))
@@ -104,6 +104,9 @@ class PolicyAgent:
         if np.isnan(scores).any():
             raise ValueError(f"{self._title} gave NaN for an allowed action")
         return int(allowed[scores.argmax()])
+
+    def _candidates(self, view: View, mask: Array) -> Array:
+        return np.flatnonzero(mask)
 
     def _batch_for(self, rules: Rules) -> Batch:
         if self._batch is None or self._batch.options.rules != rules:

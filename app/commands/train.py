@@ -11,6 +11,7 @@ from typing import Any
 from easthaven_app import arguments
 
 MOST_MINUTES = 1_000_000
+_SETTINGS = ("seed", "learning_rate", "policy", "width", "imitate", "entropy", "effort", "start_from")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,10 +47,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="our MoveScoringPolicy (default), or the stock MlpPolicy",
     )
     ppo.add_argument(
-        "--coach",
-        action="store_true",
-        default=None,
-        help="let the planner's value network judge each move, in place of learning from scratch",
+        "--width", type=arguments.number_type(2, 4096), metavar="N", help="of our policy's layers"
+    )
+    ppo.add_argument(
+        "--imitate",
+        type=arguments.argument_type(_parse_share),
+        metavar="SHARE",
+        help="copy the planner for this share of the minutes, first (default: 0, from scratch)",
+    )
+    ppo.add_argument(
+        "--entropy",
+        type=arguments.argument_type(_parse_share),
+        metavar="BONUS",
+        help="PPO's entropy bonus at the start; it falls to 0",
     )
     ppo.add_argument("--device", default="cpu", help="a torch device (default: %(default)s)")
     ppo.add_argument(
@@ -73,15 +83,14 @@ def run(args: argparse.Namespace) -> None:
     require_extra("train")
     from easthaven_training.training_run import HELD_OUT, run_training
 
-    flags = ("seed", "learning_rate", "policy", "coach", "effort", "start_from")
-    given = {name: value for name in flags if (value := getattr(args, name, None)) is not None}
+    given = {name: value for name in _SETTINGS if (value := getattr(args, name, None)) is not None}
     given["rules"] = str(args.rules)
     make_trainer, settings = _ppo(args, given) if args.kind == "ppo" else _planner(given)
 
     command = ["easthaven", "train", args.kind, "--out", "DIR", "--minutes", f"{args.minutes:g}"]
     for name, value in asdict(settings).items():
         if name in given:
-            command += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+            command += [f"--{name.replace('_', '-')}", str(value)]
     card = run_training(make_trainer, settings, args.out, args.minutes, shlex.join(command))
 
     last = card["curve"][-1]
@@ -115,6 +124,10 @@ def _parse_minutes(text: str) -> float:
 
 def _parse_rate(text: str) -> float:
     return _real(text, "above 0 and at most 1", math.ulp(0), 1)
+
+
+def _parse_share(text: str) -> float:
+    return _real(text, "from 0 to below 1", 0, math.nextafter(1, 0))
 
 
 def _real(text: str, bounds: str, least: float, most: float) -> float:

@@ -203,7 +203,7 @@ def step_games(
     final_observations: Array,
     final_masks: Array,
 ) -> int:
-    """Step the games `first` to `stop`. Returns the longest history, for the caller to make room."""
+    """Step the games `first` to `stop`. Returns the longest history, which may need room."""
     settings, scratch = all_settings[0], scratches[0]
     longest = 0
     for game in range(first, stop):

@@ -47,7 +47,7 @@ class Batch:
         self.started = False
         self._size = layout_of(options.observation).size
         self._pool = np.empty((0, CARDS), np.int8) if deals is None else stack_deals(deals)
-        self.episodes = np.zeros(games, core.EPISODE)
+        self._episodes = np.zeros(games, core.EPISODE)
         self._history = np.zeros((games, _FIRST_HISTORY_LENGTH * options.avoid_repeats), np.int64)
         self._scratches = [np.zeros(1, core.SCRATCH) for _ in range(threads)]
         self._settings = np.zeros(1, core.SETTINGS)
@@ -68,21 +68,21 @@ class Batch:
         return spaces.Box(0, layout_of(self.options.observation).bounds, dtype=np.uint8)
 
     def seed(self, game: int, generator: Array) -> None:
-        self.episodes["generator"][game] = generator
+        self._episodes["generator"][game] = generator
 
     def view(self, game: int) -> View:
-        return View(self.episodes["position"][game].copy(), self.options.rules)
+        return View(self._episodes["position"][game].copy(), self.options.rules)
 
     def ended(self) -> Array:
-        return self.episodes["terminated"] | self.episodes["truncated"]
+        return self._episodes["terminated"] | self._episodes["truncated"]
 
     def won(self) -> Array:
-        return self.episodes["position"]["foundation"].sum(axis=1) == CARDS
+        return self._episodes["position"]["foundation"].sum(axis=1) == CARDS
 
     def reset(self, chosen: Array, deals: Array | None = None) -> tuple[Array, Array]:
         """Start the chosen games, on their rows of `deals` if given. Returns what `show` does."""
         if deals is not None:
-            self.episodes["deal"][chosen] = deals[chosen]
+            self._episodes["deal"][chosen] = deals[chosen]
         observations, masks = self._blank_outputs()
         core.reset_games(*self._state(0), chosen, deals is None, observations, masks)
         self.started = True
@@ -107,7 +107,7 @@ class Batch:
 
     def follow(self, view: View) -> tuple[Array, Array]:
         """What a batch of one would show, had it been stepped to this view."""
-        self.episodes["position"][0] = position_of(view)
+        self._episodes["position"][0] = position_of(view)
         observations, masks = self._blank_outputs()
         episodes, history, settings, _, scratch = self._state(0)
         self._make_room(core.follow_game(episodes, history, settings, scratch, observations, masks))
@@ -115,7 +115,7 @@ class Batch:
 
     def forget(self) -> None:
         """Before following another game."""
-        self.episodes["remembered"] = 0
+        self._episodes["remembered"] = 0
 
     def _step_share(self, thread: int, actions: Array, step: Step) -> int:
         threads = len(self._scratches)
@@ -124,7 +124,7 @@ class Batch:
         return core.step_games(*self._state(thread), first, stop, actions, *step, *finals)
 
     def _state(self, thread: int) -> tuple[Array, Array, Array, Array, Array]:
-        return self.episodes, self._history, self._settings, self._pool, self._scratches[thread]
+        return self._episodes, self._history, self._settings, self._pool, self._scratches[thread]
 
     def _blank_outputs(self) -> tuple[Array, Array]:
         games = self.games

@@ -13,7 +13,7 @@ from easthaven_env.observations import LAYOUTS
 LAYOUT = LAYOUTS["rich"]
 CARD, COLUMN = ({name: at for at, name in enumerate(fields)} for fields in LAYOUT[:2])
 POINTERS = ("beneath", "top", "column")  # these name a card or a column: to follow, not to weigh
-MOVE_INPUTS = 5 * len(CARD) + 2 * len(COLUMN) + 8
+MOVE_INPUTS = 8 * len(CARD) + 2 * len(COLUMN) + 8
 COLUMN_SUMMARY = 24
 
 
@@ -23,7 +23,7 @@ def _layers(*widths: int) -> nn.Sequential:
 
 
 class _Scaling(nn.Module):
-    """Brings fields to about 0..2. Roots, because none against one matters more than 8 against 9."""
+    """Brings fields to about 0..2. Roots, because 0 against 1 matters more than 8 against 9."""
 
     scales: Tensor
 
@@ -47,11 +47,14 @@ class MoveScorer(nn.Module):
     """Reads the rich observation, and scores only the allowed moves: about ten of the 417."""
 
     twins: Tensor
+    followers: Tensor  # the next card for the same foundation
 
     def __init__(self, width: int) -> None:
         super().__init__()
         twins = [0, *(TWIN_SUIT[SUIT] * KING + RANK).tolist()]
         self.register_buffer("twins", torch.tensor(twins), persistent=False)
+        followers = [0, *((card + 2) * int(RANK[card] < KING) for card in range(CARDS))]
+        self.register_buffer("followers", torch.tensor(followers), persistent=False)
         self.scale_cards, self.scale_columns, self.scale_table = map(_Scaling, LAYOUT)
         self.each_column = _layers(len(COLUMN), COLUMN_SUMMARY)
         self.whole_table = _layers(COLUMN_SUMMARY + len(LAYOUT.table), width // 2)
@@ -80,15 +83,17 @@ class MoveScorer(nn.Module):
         deals, goes_home = actions == DEAL, actions % TARGETS == FOUNDATION
         card = (actions // TARGETS + 1) % (CARDS + 1)
         moved = _rows(cards, games, card[:, None])[:, 0].long()
+        beneath = moved[:, CARD["beneath"]]
         source = (moved[:, CARD["column"]] + 1) * moved[:, CARD["face_up"]]
         target = (actions % TARGETS + 1) % (COLUMNS + 1) * ~deals
         column_rows = _rows(columns, games, torch.stack([source, target], 1))
         run_top, landing = column_rows[:, :, COLUMN["top"]].long().unbind(1)
         # Its twin has the same rank and colour, and so competes for the same places.
-        touched = [card, moved[:, CARD["beneath"]], run_top, landing, self.twins[card]]
+        touched = [card, beneath, run_top, landing, self.twins[card], self.twins[beneath]]
+        touched += [self.followers[card], _rows(cards, games, beneath[:, None])[:, 0, CARD["beneath"]].long()]
         card_rows = _rows(cards, games, torch.stack(touched, 1))
 
-        is_bottom = (source > 0) & (moved[:, CARD["beneath"]] == 0)
+        is_bottom = (source > 0) & (beneath == 0)
         empties = is_bottom & (moved[:, CARD["cards_under"]] == 0)
         fills_space = (target > 0) & (landing == 0)
         could_go_home = card_rows[:, :2, CARD["steps_home"]].long() == 1

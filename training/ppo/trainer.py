@@ -8,14 +8,15 @@ import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.utils import update_learning_rate
 
 from easthaven_agents.planning.weights import load_weights
 from easthaven_agents.runs import POLICY_FILE
 from easthaven_agents.shipped import shipped_model
+from easthaven_env import Rules
 from easthaven_env.envs.vector import EasthavenVectorEnv
-from easthaven_training.ppo.coach import Coached
 from easthaven_training.ppo.export import export_policy
+from easthaven_training.ppo.imitation import Examples
 from easthaven_training.ppo.policy import MoveScoringPolicy
 from easthaven_training.ppo.vec_env import EasthavenVecEnv
 from easthaven_training.training_run import Card
@@ -26,16 +27,19 @@ class PPOSettings:
     rules: str = "standard"
     seed: int = 0
     policy: str = "moves"  # or "mlp", the stock MlpPolicy
-    coach: bool = False  # rewards from the planner's value network
+    width: int = 96  # of MoveScoringPolicy
     games: int = 512  # side by side
     steps: int = 32  # of each game, in a rollout
     batch: int = 1024
     epochs: int = 1
-    learning_rate: float = 2e-3  # at the start; it falls to 0, and so does the entropy bonus
+    learning_rate: float = 4e-3  # at the start; it falls to 0, and so does the entropy bonus
     entropy: float = 0.01
     discount: float = 0.997
     trace_decay: float = 0.9
     longest_game: int = 250  # steps; a longer game is lost and dawdling, and teaches little
+    imitate: float = 0.0  # the share of the run, before PPO, in which it copies the planner
+    imitation_rate: float = 4e-3  # this falls to 0 too
+    imitation_reuse: int = 3  # how often a move of the planner is learned from, on average
 
 
 def check_device(name: str) -> torch.device:
@@ -55,11 +59,14 @@ class PPOTrainer:
             torch.set_num_threads(threads)
         self.settings = settings
         self.games = 0
-        self._progress = 0.0
+        self._rate = settings.learning_rate
+        self._examples: Examples | None = None
+        is_ours = settings.policy == "moves"
         self.model = MaskablePPO(
-            MoveScoringPolicy if settings.policy == "moves" else "MlpPolicy",
-            self._make_env(),
-            learning_rate=lambda _: settings.learning_rate * (1 - self._progress),
+            MoveScoringPolicy if is_ours else "MlpPolicy",
+            EasthavenVecEnv(settings.games, **self._options()),
+            policy_kwargs={"width": settings.width} if is_ours else {},
+            learning_rate=lambda _: self._rate,
             n_steps=settings.steps,
             batch_size=settings.batch,
             n_epochs=settings.epochs,
@@ -76,19 +83,11 @@ class PPOTrainer:
         return {
             "rules": self.settings.rules,
             "observation": "rich",
-            "reward": "win" if self.settings.coach else "progress",
+            "reward": "progress",
             "avoid_repeats": True,
             "auto_foundation": True,
             "max_episode_steps": self.settings.longest_game,
         }
-
-    def _make_env(self) -> VecEnv:
-        settings = self.settings
-        env = EasthavenVecEnv(settings.games, **self._options())
-        if not settings.coach:
-            return env
-        network, _ = load_weights(shipped_model("planner", settings.rules, ".npz"))
-        return Coached(env, network, np.random.default_rng(settings.seed))
 
     def _begin(self) -> None:
         """Take a step to compile, off the clock. A resumed run must meet new deals."""
@@ -97,10 +96,36 @@ class PPOTrainer:
         env.step(np.argmax(env.env_method("action_masks"), axis=1))
         seed = np.random.SeedSequence([self.settings.seed, self.games]).generate_state(1)[0]
         self.model.set_random_seed(int(seed))
+        if self.settings.imitate:
+            rules = Rules.parse(self.settings.rules)
+            network, _ = load_weights(shipped_model("planner", rules, ".npz"))
+            self._examples = Examples(network, rules, np.random.default_rng(seed))
+            self._examples.watch(1)
+            self._examples.draw(1)
 
     def learn(self, progress: float) -> dict[str, float]:
+        share = self.settings.imitate
+        if self._examples is not None and progress < share:
+            return self._imitate(self._examples, progress / share)
+        return self._reinforce((progress - share) / (1 - share))
+
+    def _imitate(self, examples: Examples, progress: float) -> dict[str, float]:
+        settings, policy = self.settings, self.model.policy
+        moves = settings.games * settings.steps
+        self.games += examples.watch(moves // settings.imitation_reuse)
+        update_learning_rate(policy.optimizer, settings.imitation_rate * (1 - progress))
+        for _ in range(moves // settings.batch):
+            batch = (torch.as_tensor(a, device=policy.device) for a in examples.draw(settings.batch))
+            observations, masks, actions = batch
+            loss = -policy.evaluate_actions(observations, actions, masks)[1].mean()
+            policy.optimizer.zero_grad()
+            loss.backward()
+            policy.optimizer.step()
+        return {"imitation/loss": loss.item()}
+
+    def _reinforce(self, progress: float) -> dict[str, float]:
         model = self.model
-        self._progress = progress
+        self._rate = self.settings.learning_rate * (1 - progress)
         model.ent_coef = self.settings.entropy * (1 - progress)
         model.learn(1, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
         figures = dict(model.logger.name_to_value)

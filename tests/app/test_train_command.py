@@ -1,0 +1,83 @@
+import json
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+from easthaven_app.cli import main
+from easthaven_training import evaluate, training_run
+
+FIXTURE = Path(__file__).parents[1] / "fixtures/training-v1"
+FEW_DEALS = "from easthaven_training import training_run as t; t.HELD_OUT = range(10_000, 10_010)"
+
+
+@pytest.fixture(autouse=True)
+def short_runs(monkeypatch):
+    monkeypatch.setattr(training_run, "HELD_OUT", range(10_000, 10_010))
+
+
+def train(kind, folder, *flags, minutes=0.0001):
+    return main(["train", kind, "--out", str(folder), "--minutes", str(minutes), *flags])
+
+
+def curve_in(folder):
+    return json.loads((folder / "run.json").read_text())["curve"]
+
+
+def test_a_stored_ppo_run_of_format_1_goes_on_and_its_folder_plays(tmp_path, capsys):
+    folder = shutil.copytree(FIXTURE, tmp_path / "run")
+    before = curve_in(folder)
+    assert train("ppo", folder, "--threads=1", minutes=before[-1]["seconds"] / 60 + 1e-4) == 0
+    *kept, last = curve_in(folder)
+    assert kept == before and last["games"] > before[-1]["games"]
+    assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
+    assert list(folder.glob("tensorboard/events.*"))
+    assert "held-out deals" in capsys.readouterr().out
+    assert evaluate([str(folder)], [10_000], budget=None)[0].steps[0] >= 5
+
+
+def test_a_killed_run_goes_on_from_its_checkpoint(tmp_path):
+    folder = tmp_path / "run"
+    code = f"{FEW_DEALS}; t.LONGEST_STRETCH = 0.01; from easthaven_app.cli import main; main()"
+    words = ["train", "planner", "--out", folder, "--effort=5"]
+    with subprocess.Popen([sys.executable, "-Pc", code, *words], stderr=subprocess.DEVNULL) as run:
+        while not (folder / "run.json").exists() and run.poll() is None:
+            time.sleep(0.05)
+        run.kill()
+    before = curve_in(folder)
+    assert train("planner", folder, "--effort=5", minutes=before[-1]["seconds"] / 60 + 0.01) == 0
+    after = curve_in(folder)
+    assert after[: len(before)] == before
+    assert after[-1]["games"] > before[-1]["games"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "flags", "cause"),
+    [
+        ("ppo", ["--seed=1"], "seed=0, not 1"),
+        ("ppo", ["--rules=kings"], "rules=standard, not kings"),
+        ("planner", [], "trainer=PPOSettings"),
+        ("ppo", ["--device=abacus"], "cannot use the device 'abacus'"),
+        ("ppo", ["--minutes=nan"], "not a number above 0"),
+    ],
+)
+def test_other_settings_are_refused_and_nothing_is_lost(kind, flags, cause, tmp_path, capsys):
+    folder = shutil.copytree(FIXTURE, tmp_path / "run")
+    assert train(kind, folder, *flags) == 2
+    assert cause in capsys.readouterr().err
+    assert all(f.read_bytes() == (folder / f.name).read_bytes() for f in FIXTURE.iterdir())
+
+
+def test_a_foreign_folder_a_damaged_checkpoint_and_a_second_run_are_refused(tmp_path, capsys):
+    (tmp_path / "thesis.txt").write_text("mine")
+    assert train("planner", tmp_path) == 2
+    (tmp_path / "checkpoint.pt").write_text("half")
+    assert train("planner", tmp_path) == 2
+    with FileLock(tmp_path / ".lock"):
+        assert train("planner", tmp_path) == 2
+    foreign, damaged, busy = capsys.readouterr().err.splitlines()
+    assert "holds other files" in foreign and "is damaged" in damaged and "another run" in busy
