@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from easthaven_env.core.cardsets import CARDS, KING, RANK, SUITS
+from easthaven_env.core.cardsets import CARDS, KING, RANK, only
 from easthaven_env.core.jit import compiled
 from easthaven_env.core.position import (
     ANY_PILE,
     COLUMNS,
     DEAL_WITH_GAPS,
+    HOME,
     KINGS_ONLY,
     ROUNDS,
     SINGLE_CARDS,
@@ -45,26 +46,37 @@ COMPACT = record_type(CARD_FIELDS, COLUMN_FIELDS, TABLE_FIELDS)
 
 @compiled
 def write_compact(position: Position, seen: Record) -> None:
-    """Fill the compact fields of a zeroed observation of either kind."""
+    """Fill a zeroed observation."""
     for column in range(COLUMNS):
-        card = top = position.top[column]
-        depth = 0
-        while is_card(card):
-            row = seen.cards[card]
-            row.face_up = 1
-            row.column = column
-            row.depth = depth
-            depth += 1
-            card = position.beneath[card]
-        pile = seen.columns[column]
-        pile.face_down = position.face_down[column]
-        pile.face_up = depth
-        pile.top_rank = RANK[top] if is_card(top) else 0
+        write_pile(position, column, seen)
+    write_table(position, seen)
 
-    for suit in range(SUITS):
-        for card in range(suit * KING, suit * KING + position.foundation[suit]):
-            seen.cards[card].home = 1
 
+@compiled
+def write_pile(position: Position, column: int, seen: Record) -> int:
+    """Fill the compact fields of a column, in either kind of observation. Returns its cards."""
+    card = top = position.top[column]
+    depth = cards = 0
+    while is_card(card):
+        row = seen.cards[card]
+        row.face_up = 1
+        row.column = column
+        row.depth = depth
+        depth += 1
+        cards |= only(card)
+        card = position.beneath[card]
+    pile = seen.columns[column]
+    pile.face_down = position.face_down[column]
+    pile.face_up = depth
+    pile.top_rank = RANK[top] if is_card(top) else 0
+    return cards
+
+
+@compiled
+def write_table(position: Position, seen: Record) -> None:
+    """Fill the other compact fields."""
+    for card in range(CARDS):
+        seen.cards[card].home = position.beneath[card] == HOME
     table = seen.table
     table.rounds_left = rounds_left(position)
     table.clubs = position.foundation[0]

@@ -5,6 +5,7 @@ from easthaven_env.core.cardsets import (
     CARDS,
     CHILDREN,
     KINGS,
+    PARENTS,
     RANK,
     SUIT,
     SUITS,
@@ -30,6 +31,8 @@ from easthaven_env.core.position import (
     UNSEEN,
     Array,
     Position,
+    cards_in,
+    cards_on_top,
     column_of,
     empty_columns,
     is_card,
@@ -84,26 +87,22 @@ def can_deal(position: Position) -> bool:
 
 
 @compiled
-def liftable_from(position: Position, column: int) -> int:
-    """The cards of a column that can be picked up, each with all that lies on it."""
-    cards = 0
-    card = position.top[column]
-    while is_card(card):
-        cards |= only(card)
-        beneath = position.beneath[card]
-        if position.rules & SINGLE_CARDS:
-            break
-        if not (position.rules & ANY_PILE or can_build_on(card, beneath)):
-            break
-        card = beneath
-    return cards
+def carriers_of(position: Position, card: int) -> int:
+    """The cards that can be picked up with `card` lying on them."""
+    if position.rules & SINGLE_CARDS:
+        return 0
+    return ALL_CARDS if position.rules & ANY_PILE else PARENTS[card]
 
 
 @compiled
 def liftable(position: Position) -> int:
-    cards = 0
-    for column in range(COLUMNS):
-        cards |= liftable_from(position, column)
+    """The cards that can be picked up, each with all that lies on it."""
+    cards = waiting = cards_on_top(position)
+    while waiting:  # one loop for all columns: the end of each loop costs a mispredicted branch
+        card = first_of(waiting)
+        carrier = only(position.beneath[card]) & carriers_of(position, card)
+        cards |= carrier
+        waiting = without_first(waiting) | carrier
     if position.rules & TAKE_BACK and not is_won(position):
         for suit in range(SUITS):
             if position.foundation[suit] > 0:
@@ -118,7 +117,7 @@ def accepted_by(position: Position, column: int) -> int:
     if not is_card(top):
         return KINGS if position.rules & KINGS_ONLY else ALL_CARDS
     if position.rules & ANY_PILE:  # only here can a liftable card fit on its own column
-        return CHILDREN[top] & ~liftable_from(position, column)
+        return CHILDREN[top] & ~cards_in(position, column)
     return CHILDREN[top]
 
 

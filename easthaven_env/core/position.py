@@ -29,8 +29,8 @@ TAKE_BACK = 16
 POSITION = np.dtype(
     [
         ("key", np.int64),  # a hash of `beneath`, kept up to date by `lay`
-        ("beneath", np.int8, CARDS),
-        ("top", np.int8, COLUMNS),  # a card, or the column's base
+        ("beneath", np.uint8, CARDS),  # unsigned places spare numba's test for a negative index
+        ("top", np.uint8, COLUMNS),  # a card, or the column's base
         ("face_down", np.int8, COLUMNS),
         ("foundation", np.int8, SUITS),  # the rank reached
         ("dealt", np.int8),  # cards gone from the stock

@@ -33,7 +33,6 @@ from easthaven_env.core.position import (
     Position,
     Record,
     cards_face_down,
-    cards_in,
     cards_on_top,
     empty_columns,
     home_cards,
@@ -91,7 +90,7 @@ RICH = compact.record_type(CARD_FIELDS, COLUMN_FIELDS, TABLE_FIELDS)
 @compiled
 def write_rich(position: Position, seen: Record) -> None:
     """Fill a zeroed observation."""
-    compact.write_compact(position, seen)
+    compact.write_table(position, seen)
     for suit in range(SUITS):
         for rank in range(1, KING + 1):
             row = seen.cards[card_of(suit, rank)]
@@ -101,7 +100,7 @@ def write_rich(position: Position, seen: Record) -> None:
     tops, home = cards_on_top(position), home_cards(position)
     face_up = near = ready = buried = 0
     for column in range(COLUMNS):
-        pile = cards_in(position, column)
+        pile = compact.write_pile(position, column, seen)
         near_here, ready_here, buried_here = _write_column(position, column, pile, tops, seen)
         face_up |= pile
         near |= near_here

@@ -25,20 +25,12 @@ SEARCHING, WON, EXHAUSTED, OUT_OF_BUDGET = range(4)
 SLICE = 50_000  # positions in one compiled call, which Ctrl-C has to wait for
 FIRST_TABLE = 8192
 
-# A position whose places are unsigned, which spares numba's test for a negative index.
-BOARD = np.dtype(
-    [
-        (name, np.uint8, field.shape) if name in ("beneath", "top") else (name, field)
-        for name, (field, *_) in dict(POSITION.fields or {}).items()
-    ],
-    align=True,
-)
 STATE = np.dtype(
     [
         ("stored", np.int64),
         ("key", np.int64, KEY_WORDS),
         ("places", np.int8, PLACES),
-        ("boards", BOARD, 2),  # a position, and one that follows from it
+        ("boards", POSITION, 2),  # a position, and one that follows from it
         ("frontier", FRONTIER),
         ("generous_game", GENEROUS_GAME),
         ("actions", np.uint16, ACTIONS),
@@ -53,7 +45,7 @@ class Search:
     """One search, and its memory. The system hands over a node's pages only once they are used."""
 
     def __init__(self, start: Position, deal: Array, budget: int) -> None:
-        self._start = np.frombuffer(start.tobytes(), BOARD)
+        self._start = np.frombuffer(start.tobytes(), POSITION)
         self._nodes = np.empty(budget + 1, NODE)
         self._table = np.zeros(FIRST_TABLE, ENTRY)
         self._state = np.zeros(1, STATE)[0]

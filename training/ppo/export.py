@@ -48,7 +48,8 @@ def export_policy(
     observations = torch.zeros((2, layout_of(settled.observation).size), dtype=torch.uint8)
     masks = torch.ones((2, ACTIONS), dtype=torch.bool)
     batch = {0: torch.export.Dim("batch")}
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists what torchvision would add
+    for chatty in ("torch.onnx", "onnx_ir"):  # about torchvision, and about their own defaults
+        logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about torch's own insides
         program = torch.onnx.export(

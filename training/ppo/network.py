@@ -90,7 +90,10 @@ class MoveScorer(nn.Module):
         run_top, landing = column_rows[:, :, COLUMN["top"]].long().unbind(1)
         # Its twin has the same rank and colour, and so competes for the same places.
         touched = [card, beneath, run_top, landing, self.twins[card], self.twins[beneath]]
-        touched += [self.followers[card], _rows(cards, games, beneath[:, None])[:, 0, CARD["beneath"]].long()]
+        touched += [
+            self.followers[card],
+            _rows(cards, games, beneath[:, None])[:, 0, CARD["beneath"]].long(),
+        ]
         card_rows = _rows(cards, games, torch.stack(touched, 1))
 
         is_bottom = (source > 0) & (beneath == 0)

@@ -115,7 +115,9 @@ class PPOTrainer:
         self.games += examples.watch(moves // settings.imitation_reuse)
         update_learning_rate(policy.optimizer, settings.imitation_rate * (1 - progress))
         for _ in range(moves // settings.batch):
-            batch = (torch.as_tensor(a, device=policy.device) for a in examples.draw(settings.batch))
+            batch = (
+                torch.as_tensor(a, device=policy.device) for a in examples.draw(settings.batch)
+            )
             observations, masks, actions = batch
             loss = -policy.evaluate_actions(observations, actions, masks)[1].mean()
             policy.optimizer.zero_grad()

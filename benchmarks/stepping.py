@@ -1,0 +1,144 @@
+"""Steps a second of each environment, and of its baselines, on random legal actions.
+
+Each case records its actions first, and then replays them on the clock, so that choosing them
+costs nothing. The cases take turns and the best lap counts, so that all meet the same machine.
+"""
+
+import json
+import time
+import tracemalloc
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+import numpy as np
+import pyspiel
+
+from easthaven_env.core.position import Array
+from easthaven_env.envs.vector import EasthavenVectorEnv
+
+Lap = Callable[[], float]  # steps a second
+
+LAPS = 5
+WARM_UP = 150  # steps before the clock starts, so that the games are at all stages
+
+
+def measure() -> dict[str, float]:
+    cases = {
+        "open_spiel": _open_spiel(),
+        "single": _single(),
+        "sync_vector": _vector(1024, steps=20, vectorization_mode="sync"),
+        "compact_64": _vector(64, steps=2000),
+        "compact_1024": _vector(1024, steps=300),
+        "compact_16384": _vector(16384, steps=40, num_threads=1),
+        "compact_16384_two_threads": _vector(16384, steps=40, num_threads=2),
+        "rich_1024": _vector(1024, steps=200, observation="rich"),
+        "filling_1024": _filling(1024),
+    }
+    laps = [{name: lap() for name, lap in cases.items()} for _ in range(LAPS)]
+    return {name: max(lap[name] for lap in laps) for name in cases}
+
+
+def bytes_a_game(games: int) -> float:
+    """The peak of all that an environment allocates, a step's results included."""
+    tracemalloc.start()
+    try:
+        envs = EasthavenVectorEnv(games)
+        envs.reset()
+        envs.step(np.zeros(games, np.int64))
+        return tracemalloc.get_traced_memory()[1] / games
+    finally:
+        tracemalloc.stop()
+
+
+def _any_allowed(masks: Array, rng: np.random.Generator) -> Array:
+    return (masks * rng.integers(1, 128, masks.shape, np.int8)).argmax(-1)
+
+
+def _vector(games: int, steps: int, **options: Any) -> Lap:
+    recorder, rng = gymnasium.make_vec("Easthaven-v0", games), np.random.default_rng(0)
+    _, info = recorder.reset(seed=0)
+    script = []
+    for _ in range(WARM_UP + LAPS * steps):
+        script.append(_any_allowed(info["action_mask"], rng))
+        info = recorder.step(script[-1])[-1]
+
+    envs, actions = gymnasium.make_vec("Easthaven-v0", games, **options), iter(script)
+    envs.reset(seed=0)
+    for _ in range(WARM_UP):
+        envs.step(next(actions))
+
+    def lap() -> float:
+        began = time.perf_counter()
+        for _ in range(steps):
+            info = envs.step(next(actions))[-1]
+        seconds = time.perf_counter() - began
+        assert not info["illegal_action"].any()
+        return games * steps / seconds
+
+    return lap
+
+
+def _single(steps: int = 20_000) -> Lap:
+    env, rng = gymnasium.make("Easthaven-v0"), np.random.default_rng(0)
+    _, info = env.reset(seed=0)
+    script = []
+    for _ in range(steps):
+        script.append(int(_any_allowed(info["action_mask"], rng)))
+        _, _, terminated, truncated, info = env.step(script[-1])
+        if terminated or truncated:
+            _, info = env.reset()
+
+    def lap() -> float:
+        env.reset(seed=0)
+        began = time.perf_counter()
+        for action in script:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+        return steps / (time.perf_counter() - began)
+
+    return lap
+
+
+def _open_spiel(games: int = 50) -> Lap:
+    """Its `solitaire` is Klondike. Turning a card is a step of chance, which we do not count."""
+    game, rng = pyspiel.load_game("solitaire"), np.random.default_rng(0)
+    scripts = []
+    for _ in range(games):
+        state = game.new_initial_state()
+        while not state.is_terminal():
+            state.apply_action(rng.choice(state.legal_actions()))
+        scripts.append(state.history())
+
+    def lap() -> float:
+        steps, began = 0, time.perf_counter()
+        for script in scripts:
+            state = game.new_initial_state()
+            for action in script:
+                if not state.is_chance_node():
+                    state.observation_tensor()
+                    state.legal_actions_mask()
+                    steps += 1
+                state.apply_action(action)
+        return steps / (time.perf_counter() - began)
+
+    return lap
+
+
+def _filling(games: int, steps: int = 2000) -> Lap:
+    """What no step can beat: fresh arrays of its size, with every byte written."""
+    observations, info = EasthavenVectorEnv(games).reset()
+
+    def lap() -> float:
+        began = time.perf_counter()
+        for _ in range(steps):
+            np.empty_like(observations).fill(1)
+            np.empty_like(info["action_mask"]).fill(1)
+        return games * steps / (time.perf_counter() - began)
+
+    return lap
+
+
+if __name__ == "__main__":
+    print(json.dumps(measure(), indent=2))
