@@ -11,7 +11,16 @@ from typing import Any
 from easthaven_app import arguments
 
 MOST_MINUTES = 1_000_000
-_SETTINGS = ("seed", "learning_rate", "policy", "width", "imitate", "entropy", "effort", "start_from")
+_SETTINGS = (
+    "seed",
+    "learning_rate",
+    "policy",
+    "width",
+    "imitate",
+    "entropy",
+    "effort",
+    "start_from",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -101,7 +101,11 @@ def test_weights_of_version_1_still_mean_what_they_did():
 
 def test_a_run_folder_plays_with_its_own_weights(tmp_path):
     shutil.copy(FIXTURE, tmp_path / "planner.npz")
-    agents = [f"{tmp_path}:effort=50", PlannerAgent(effort=50, weights=FIXTURE), "planner:effort=50"]
+    agents = [
+        f"{tmp_path}:effort=50",
+        PlannerAgent(effort=50, weights=FIXTURE),
+        "planner:effort=50",
+    ]
     results = evaluate(agents, range(10_000, 10_005), budget=None)
     assert list(results[0].steps) == list(results[1].steps) != list(results[2].steps)
 

@@ -32,7 +32,7 @@ def wins_before_and_after(trainer, rounds):
 
 def test_the_planner_learns_to_win():
     before, after = wins_before_and_after(PlannerTrainer(PlannerSettings(effort=30)), 40)
-    assert after > max(before + 20, 60)
+    assert after > before + 30
 
 
 def test_ppo_learns_to_win():

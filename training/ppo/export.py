@@ -44,7 +44,8 @@ def export_policy(
         options: as for `PolicyAgent`. By default, those of the model's environment.
     """
     settled = PolicyOptions(**(options_of_model(model) | options))
-    network = _Logits(copy.deepcopy(model.policy)).cpu().eval()
+    left_out = {id(model.policy.action_dist): None}  # it holds tensors that cannot be copied
+    network = _Logits(copy.deepcopy(model.policy, left_out)).cpu().eval()
     observations = torch.zeros((2, layout_of(settled.observation).size), dtype=torch.uint8)
     masks = torch.ones((2, ACTIONS), dtype=torch.bool)
     batch = {0: torch.export.Dim("batch")}
