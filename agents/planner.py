@@ -14,9 +14,9 @@ from easthaven_agents.shipped import shipped_model, warn_of_other_rules
 from easthaven_env import Rules, View
 from easthaven_env.view import position_of
 
-EFFORTS = {"low": 30, "normal": 4_000, "high": 100_000}
+EFFORTS = {"low": 30, "normal": 4_000, "high": 30_000}
 MOST_EFFORT = 10_000_000
-WIDEST_SEARCH = 20_000  # positions; effort beyond this goes to looking ahead
+WIDEST_SEARCH = 10_000  # positions; a search takes half of the effort, up to this many
 ENDGAME_FACTOR = 10  # the solver's positions are cheaper, and a game has one endgame
 LONGEST_ENDGAME = 200_000
 
@@ -37,7 +37,7 @@ class PlannerAgent:
         weights: str | os.PathLike[str] | None = None,
     ) -> None:
         self._effort = _positions(effort)
-        self._budget = min(self._effort, WIDEST_SEARCH)
+        self._budget = min((self._effort + 1) // 2, WIDEST_SEARCH)
         self._path = shipped_model("planner", rules, ".npz") if weights is None else Path(weights)
         network, card = load_weights(self._path)
         self._trained_for = Rules.parse(card["rules"])
@@ -67,9 +67,7 @@ class PlannerAgent:
         best, used = search(self._tree, self._budget)
         if best == NO_NODE:
             return {}
-        if used < self._effort:
-            rng = np.random.default_rng(view.key % 2**64)
-            best = self._lookahead.choose(nodes[:used], self._effort - used, rng)
+        best = self._lookahead.choose(nodes[:used], self._effort - used, seed=view.key % 2**62)
         return plan_for(nodes, best)
 
     def _finish(self, view: View) -> dict[int, int]:

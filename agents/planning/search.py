@@ -49,6 +49,7 @@ from easthaven_env.core.safety import safe_action
 NO_NODE = -1
 NO_VALUE = -np.inf
 PATIENCE = 8  # how far past its budget a search goes while it has found no afterstate
+SURE = 6.0  # log-odds, so 99.75%: an afterstate this good ends the search
 
 NODE = np.dtype(
     [
@@ -195,6 +196,8 @@ def search(tree: Tree, budget: int) -> tuple[int, int]:
     best = NO_NODE if root.value == NO_VALUE else 0
 
     while waiting and used < budget * (PATIENCE if best == NO_NODE else 1):
+        if best != NO_NODE and nodes[best].value > SURE:
+            break
         parent = _pop(heap, waiting)
         waiting -= 1
         for index in range(list_actions(nodes[parent].position, scratch.actions)):

@@ -45,7 +45,13 @@ def _host_until_input_ends():
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "include_dashboard": False}
-    quick_checks = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 300}
+    quick_checks = {
+        "health_check_initial_delay_ms": 0,
+        "health_check_period_ms": 300,
+        "core_worker_rpc_server_reconnect_timeout_max_s": 2,
+        "raylet_rpc_server_reconnect_timeout_max_s": 2,
+        "worker_register_timeout_seconds": 20,
+    }
     # Even with the dashboard and usage statistics off, this server asks clouds' metadata
     # addresses where it is running. Tasks do not need it.
     with patch.object(Node, "start_api_server"):

@@ -41,10 +41,11 @@ def test_ppo_learns_to_win():
     assert after > before + 20
 
 
-def test_self_play_wins_the_deals_that_the_agent_does():
+def test_self_play_wins_the_deals_that_the_agent_does_without_looking_ahead(monkeypatch):
+    monkeypatch.setattr("easthaven_agents.planning.lookahead.FEWEST_GLANCES", 10**6)
     games = self_play(300)
     ours = [games.play(Deal.numbered(number))[1] for number in DEALS[:60]]
-    assert ours == evaluate(["planner:effort=300"], DEALS[:60], budget=None)[0].won.tolist()
+    assert ours == evaluate(["planner:effort=600"], DEALS[:60], budget=None)[0].won.tolist()
 
 
 def test_torch_and_the_planner_compute_the_same_network():

@@ -95,7 +95,7 @@ def test_stock_maskable_ppo_learns_is_evaluated_and_exports(tmp_path):
     export_policy(model, tmp_path / "stock.onnx")
     assert OnnxPolicy(tmp_path / "stock.onnx").metadata["avoid_repeats"] == "true"
     agents = [model, str(tmp_path / "stock.onnx"), PolicyAgent(model, avoid_repeats=False)]
-    results = evaluate(agents, range(10_000, 10_003), budget=None)
+    results = evaluate(agents, range(10_000, 10_020), budget=None)
     assert list(results[0].steps) == list(results[1].steps) != list(results[2].steps)
 
 
