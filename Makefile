@@ -22,6 +22,7 @@ types:
 	ln -sfn ../../training build/typed/easthaven_training
 	ln -sfn ../../app build/typed/easthaven_app
 	MYPYPATH=build/typed $(BIN)/mypy $(PACKAGES)
+	MYPYPATH=build/typed $(BIN)/mypy benchmarks
 
 bounds: $(VENV)/.dev
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 --dist loadfile tests/env tests/agents

@@ -79,7 +79,8 @@ class PolicyAgent:
         given = zip(
             ("observation", *_SWITCHES), (observation, avoid_repeats, auto_foundation), strict=True
         )
-        self._options = PolicyOptions(**known | {k: v for k, v in given if v is not None})
+        known |= {name: value for name, value in given if value is not None}
+        self._options = PolicyOptions(**known)
         if size not in (None, self._options.observation):
             raise ValueError(f"{self._title} reads the {size} observation, and no other")
         self._batch: Batch | None = None
@@ -112,7 +113,8 @@ class PolicyAgent:
         if self._batch is None or self._batch.options.rules != rules:
             if self._options.rules is not None:
                 warn_of_other_rules(self._title, Rules.parse(self._options.rules), rules)
-            self._batch = Batch(1, Options(**asdict(self._options) | {"rules": rules}))
+            options: dict[str, Any] = asdict(self._options) | {"rules": rules}
+            self._batch = Batch(1, Options(**options))
         return self._batch
 
 

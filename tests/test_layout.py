@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,25 @@ def test_the_core_knows_only_itself():
 
 def test_the_environments_never_call_the_solver():
     assert not [name for name in imports_in("easthaven_env/envs") if "solver" in name]
+
+
+@pytest.mark.parametrize(
+    ("package", "promised"),
+    [
+        (
+            "easthaven_env",
+            "Deal Game Move Rules Verdict View card_name draw_deals is_red losing_move rank solve "
+            "split_observation suit",
+        ),
+        ("easthaven_agents", "Agent PolicyAgent SlippingAgent Trail make_agent"),
+        ("easthaven_training", "AgentResults ImpossibleWinError Results Study evaluate study"),
+        ("easthaven_training.ppo", "EasthavenVecEnv MoveScoringPolicy export_policy"),
+    ],
+)
+def test_a_package_exports_what_it_has_promised_and_no_more(package, promised):
+    module = import_module(package)
+    assert module.__all__ == promised.split()
+    assert all(callable(getattr(module, name)) for name in module.__all__)
 
 
 def test_importing_the_packages_loads_no_extra():

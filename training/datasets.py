@@ -1,6 +1,5 @@
 """An agent's games as a Minari dataset."""
 
-import random
 import re
 import reprlib
 from collections import Counter
@@ -24,7 +23,7 @@ from easthaven_agents.playing import AgentError, Ending, play_game
 from easthaven_agents.specs import AgentSpec
 from easthaven_env import Rules, View
 from easthaven_env.checks import whole_number
-from easthaven_training.referee import game_seed
+from easthaven_training.referee import game_seed, seed_global_generators
 
 FORMAT_VERSION = 1
 MAX_ID_LENGTH = 200
@@ -103,8 +102,7 @@ class _Episode:
     def played_by(self, agent: Agent, seed: int) -> Ending:
         # Not the episode's seed, from which an agent could work out the hidden cards.
         seed = game_seed(self.view(), seed)
-        random.seed(seed)
-        np.random.seed(seed)
+        seed_global_generators(seed)
         return play_game(agent, self, seed)
 
     def view(self) -> View:

@@ -79,6 +79,12 @@ class Job:
                 play_game(make_agent(name, self.rules), Game(deal, self.rules), seed=0)
 
 
+def seed_global_generators(seed: int) -> None:
+    """For someone's own agent, which may draw from them."""
+    random.seed(seed)
+    np.random.seed(seed)
+
+
 def game_seed(opening: View, seed: int) -> int:
     """A 32-bit seed from the run's seed and the face-up cards, so it tells an agent nothing new."""
     cards = bytes(card for column in opening.columns for card in column)
@@ -166,8 +172,7 @@ class _Watched:
         self._agent, self._pulse = agent, pulse
 
     def reset(self, seed: int) -> None:
-        random.seed(seed)
-        np.random.seed(seed)
+        seed_global_generators(seed)
         reset_agent(self._agent, seed)
 
     def act(self, view: View) -> int | None:

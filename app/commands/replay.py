@@ -1,7 +1,6 @@
 """`easthaven replay`: one game of an agent, as text or as a GIF."""
 
 import argparse
-import random
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,16 +52,13 @@ def run(args: argparse.Namespace) -> None:
 
 def _play(args: argparse.Namespace, game: "Game") -> tuple[str, tuple[int, ...]]:
     """Seeded as `compare` seeds it, so that this is the very game that `compare` counted."""
-    import numpy as np
-
     from easthaven_agents import make_agent
     from easthaven_agents.playing import AgentError, play_game
-    from easthaven_training.referee import game_seed
+    from easthaven_training.referee import game_seed, seed_global_generators
 
     agent = make_agent(args.agent, args.rules)
     seed = game_seed(game.view(), args.seed)
-    random.seed(seed)
-    np.random.seed(seed)
+    seed_global_generators(seed)
     try:
         return play_game(agent, game, seed), game.actions
     except AgentError as error:

@@ -1,5 +1,7 @@
 """Best-first search. It drops no position but by a rule, so running out of them proves a loss."""
 
+from typing import Any
+
 import numpy as np
 
 from easthaven_env.core.cardsets import CARDS
@@ -24,6 +26,10 @@ from easthaven_env.solver.store import (
 SEARCHING, WON, EXHAUSTED, OUT_OF_BUDGET = range(4)
 SLICE = 50_000  # positions in one compiled call, which Ctrl-C has to wait for
 FIRST_TABLE = 8192
+
+# numba would compile a callee anew for each constant argument, and for each width of integer.
+_int: Any = np.int64
+_bool: Any = np.bool_
 
 STATE = np.dtype(
     [
@@ -113,8 +119,8 @@ def _search(state: Record, table: Array, nodes: Array, room: int) -> int:
     """Search for one slice, or until the table has no more room."""
     parent, child = state.boards[0], state.boards[1]
     if state.stored == 0:
-        _follow(state, np.int64(0), np.int64(NO_ACTION))
-        _store(state, table, nodes, np.int64(NO_NODE), np.bool_(True))
+        _follow(state, _int(0), _int(NO_ACTION))
+        _store(state, table, nodes, _int(NO_NODE), _bool(True))
         if is_won(child):
             return WON
     for _ in range(SLICE):
@@ -125,7 +131,7 @@ def _search(state: Record, table: Array, nodes: Array, room: int) -> int:
             return EXHAUSTED
         loose = unpack(state.places, nodes[node].key, state.deal, parent)
         for index in range(list_useful_actions(parent, loose, state.actions)):
-            action = np.int64(state.actions[index])
+            action = _int(state.actions[index])
             _follow(state, loose, action)
             if is_stored(table, nodes, state.key):
                 continue
@@ -145,7 +151,7 @@ def _retrace(state: Record, nodes: Array, path: Array, line: Array) -> int:
     A key forgets how columns and loose cards are arranged, so the search's own actions won't do.
     """
     position = state.boards[0]
-    length = take_step(position, state.deal, np.int64(0), np.int64(NO_ACTION), line)
+    length = take_step(position, state.deal, _int(0), _int(NO_ACTION), line)
     for node in path:
         action = gathering_action(position)
         while action != NO_ACTION:
@@ -155,7 +161,7 @@ def _retrace(state: Record, nodes: Array, path: Array, line: Array) -> int:
             action = gathering_action(position)
         loose = loose_cards(position)
         for index in range(list_useful_actions(position, loose, state.actions)):
-            step_length = _follow(state, loose, np.int64(state.actions[index]))
+            step_length = _follow(state, loose, _int(state.actions[index]))
             if same_key(state.key, nodes[node].key):
                 for played in range(step_length):
                     line[length + played] = state.step[played]

@@ -97,7 +97,7 @@ class ValueModel(nn.Module):
         before = self.thresholds(rows)
         counts = np.bincount(_facts_of(positions).ravel(), minlength=FACTS)
         self.frequencies[1:] = torch.tensor(counts[1:] / len(positions))
-        self.offsets += before - self.thresholds(rows)
+        self.offsets.add_(before - self.thresholds(rows))
 
     def shared_and_own_parameters(self) -> tuple[list[Tensor], list[Tensor]]:
         shared: list[Tensor] = [
@@ -115,10 +115,10 @@ class ValueModel(nn.Module):
         """Take over the planner's form of a network, in which nothing is shared yet."""
         for parameter in (*self.parameters(), self.frequencies):
             parameter.zero_()
-        self.by_fact += torch.tensor(network["rows"][0]) / (ROW_SCALE * ROW_RATE)
-        self.by_head += torch.tensor(network["weights"][0])
-        self.biases += torch.tensor(network["biases"][0])
-        self.outputs += torch.tensor(network["outputs"][0])
+        self.by_fact.copy_(torch.tensor(network["rows"][0]) / (ROW_SCALE * ROW_RATE))
+        self.by_head.copy_(torch.tensor(network["weights"][0]))
+        self.biases.copy_(torch.tensor(network["biases"][0]))
+        self.outputs.copy_(torch.tensor(network["outputs"][0]))
 
     @torch.no_grad()
     def copy_into(self, network: Array) -> None:

@@ -88,7 +88,8 @@ class PlannerTrainer:
         loss = np.mean([self._step() for _ in range(steps)])
         self._average.update_parameters(self._model)
         self._average.module.copy_into(self._network)
-        return {"train/loss": float(loss), "train/win_rate": np.mean([won for _, won in games])}
+        wins = sum(won for _, won in games)
+        return {"train/loss": float(loss), "train/win_rate": wins / len(games)}
 
     def _step(self) -> float:
         # Early on, the older half was played by a much weaker network.

@@ -1,0 +1,100 @@
+"""Print the table of docs/speed.md. It takes about a quarter of an hour of two quiet cores."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+
+import ppo
+import scaling
+import solver
+import stepping
+
+Row = tuple[str, str, str, str]  # what, its figure, its baseline, their ratio
+
+FIRST_STEP = "import gymnasium as g; e = g.make('easthaven_env:Easthaven-v0'); e.reset(); e.step(0)"
+
+
+def environment_rows() -> Iterator[Row]:
+    rates = stepping.measure()
+    baselines = {
+        "open_spiel": "OpenSpiel",
+        "sync_vector": "`SyncVectorEnv`",
+        "filling_1024": "filling fresh arrays",
+        "compact_1024": "1,024 games",
+        "compact_16384": "one thread",
+    }
+    for what, case, baseline in (
+        ("single environment", "single", "open_spiel"),
+        ("vector, 1,024 games", "compact_1024", "open_spiel"),
+        ("the same", "compact_1024", "sync_vector"),
+        ("the same", "compact_1024", "filling_1024"),
+        ("the same, rich observation", "rich_1024", "open_spiel"),
+        ("vector, 64 games", "compact_64", "compact_1024"),
+        ("vector, 16,384 games", "compact_16384", "compact_1024"),
+        ("the same, two threads", "compact_16384_two_threads", "compact_16384"),
+    ):
+        rate, other = rates[case], rates[baseline]
+        beside = f"{baselines[baseline]}: {round(other, -3):,.0f}"
+        yield what, f"{round(rate, -3):,.0f} steps/s", beside, f"{rate / other:.3g}"
+    usual = stepping.bytes_a_game(1024)
+    for games in 64, 16384:
+        used = stepping.bytes_a_game(games)
+        beside = f"1,024 games: {usual:,.0f}"
+        yield f"memory, {games:,} games", f"{used:,.0f} bytes a game", beside, f"{used / usual:.2f}"
+
+
+def ppo_rows() -> Iterator[Row]:
+    shares = ppo.measure()
+    yield (
+        "PPO training, one thread",
+        f"{round(shares.pop('steps_a_second'), -2):,.0f} steps/s",
+        "",
+        "",
+    )
+    for part, share in shares.items():
+        yield f"of that, {part}", f"{share:.0%} of the time", "", ""
+
+
+def solver_rows() -> Iterator[Row]:
+    figures = solver.measure()
+    yield "solver", f"{round(figures['positions_per_second'], -4):,.0f} positions/s", "", ""
+    yield "the same, `study`'s defaults", f"{figures['ms_per_deal']:.1f} ms a deal", "", ""
+    yield "its peak memory", f"{figures['bytes_per_position']:.1f} bytes a position", "", ""
+
+
+def start_up_rows() -> Iterator[Row]:
+    for what, words in (
+        ("from starting Python to the first step", ["-c", FIRST_STEP]),
+        ("`easthaven --help`", ["-m", "easthaven_app", "--help"]),
+    ):
+        yield what, f"{min(_seconds(words) for _ in range(3)):.2f} s", "", ""
+
+
+def scaling_rows() -> Iterator[Row]:
+    for command, figures in scaling.measure().items():
+        one, two, tenfold = (
+            "{seconds:.0f} s, {megabytes:.0f} MB".format(**figures[run])
+            for run in ("one_worker", "two_workers", "tenfold_deals")
+        )
+        speedup = f"{figures['two_workers_speedup']:.2f} as fast"
+        yield f"`{command}`, two workers", two, f"one worker: {one}", speedup
+        growth = "{tenfold_time_ratio:.1f} in time, {tenfold_memory_ratio:.2f} in memory"
+        yield "the same, ten times the deals", tenfold, two, growth.format(**figures)
+
+
+def _seconds(words: list[str]) -> float:
+    began = time.perf_counter()
+    subprocess.run([sys.executable, "-P", *words], check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - began
+
+
+def main() -> None:
+    print("| what | measured | baseline | ratio |\n|---|---|---|---|")
+    for rows in environment_rows, ppo_rows, solver_rows, start_up_rows, scaling_rows:
+        for row in rows():
+            print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
