@@ -15,6 +15,7 @@ _SETTINGS = (
     "seed",
     "learning_rate",
     "policy",
+    "reward",
     "width",
     "imitate",
     "entropy",
@@ -54,6 +55,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--policy",
         choices=("moves", "mlp"),
         help="our MoveScoringPolicy (default), or the stock MlpPolicy",
+    )
+    ppo.add_argument(
+        "--reward",
+        choices=("progress", "planner"),
+        help="the environment's (default), or what the planner's network makes of each move",
     )
     ppo.add_argument(
         "--width", type=arguments.number_type(2, 4096), metavar="N", help="of our policy's layers"

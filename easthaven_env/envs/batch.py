@@ -73,6 +73,9 @@ class Batch:
     def view(self, game: int) -> View:
         return View(self._episodes["position"][game].copy(), self.options.rules)
 
+    def positions(self) -> Array:
+        return self._episodes["position"].copy()
+
     def ended(self) -> Array:
         return self._episodes["terminated"] | self._episodes["truncated"]
 

@@ -212,6 +212,11 @@ class EasthavenVectorEnv(VectorEnv):
         return actions
 
 
+def positions_of(envs: EasthavenVectorEnv) -> Array:
+    """For our own compiled code, as `position_of` is for a view."""
+    return envs._batch.positions()
+
+
 def _info(present: Array, masks: Array, won: Array, illegal: Array) -> dict[str, Any]:
     values = {"action_mask": masks, "is_success": won, "illegal_action": illegal}
     return values | {f"_{key}": present.copy() for key in values}

@@ -10,6 +10,7 @@ from easthaven_agents.planning.weights import load_weights
 from easthaven_agents.shipped import shipped_model
 from easthaven_env import Deal, Rules
 from easthaven_training import evaluate
+from easthaven_training.ppo.coaching import CoachedVecEnv
 from easthaven_training.ppo.trainer import PPOSettings, PPOTrainer
 from easthaven_training.value_learning.model import ValueModel
 from easthaven_training.value_learning.self_play import SelfPlay
@@ -35,10 +36,24 @@ def test_the_planner_learns_to_win():
     assert after > before + 30
 
 
-def test_ppo_learns_to_win():
-    settings = PPOSettings(games=128, batch=256)
-    before, after = wins_before_and_after(PPOTrainer(settings, torch.device("cpu"), 1), 50)
+@pytest.mark.parametrize(
+    ("method", "rounds"), [({}, 50), ({"reward": "planner"}, 30), ({"imitate": 0.99}, 10)], ids=str
+)
+def test_ppo_learns_to_win(method, rounds):
+    settings = PPOSettings(games=128, batch=256, **method)
+    before, after = wins_before_and_after(PPOTrainer(settings, torch.device("cpu"), 1), rounds)
     assert after > before + 20
+
+
+def test_the_planners_rewards_do_not_depend_on_the_cards_that_come():
+    cards = list(Deal.numbered(10_000).cards)
+    env = CoachedVecEnv(SHIPPED, 2, auto_foundation=True)
+    env.set_options([{"deal": Deal(cards)}, {"deal": Deal(cards[:21] + cards[:20:-1])}])
+    env.reset()
+    observations, rewards, line_ended, infos = env.step(np.array([416, 416]))
+    assert (observations[0] != observations[1]).any()
+    assert rewards[0] == rewards[1] < 0
+    assert line_ended.all() and infos == [{}, {}]
 
 
 def test_self_play_wins_the_deals_that_the_agent_does_without_looking_ahead(monkeypatch):

@@ -14,7 +14,9 @@ from easthaven_agents.planning.weights import load_weights
 from easthaven_agents.runs import POLICY_FILE
 from easthaven_agents.shipped import shipped_model
 from easthaven_env import Rules
+from easthaven_env.core.position import Array
 from easthaven_env.envs.vector import EasthavenVectorEnv
+from easthaven_training.ppo.coaching import CoachedVecEnv
 from easthaven_training.ppo.export import export_policy
 from easthaven_training.ppo.imitation import Examples
 from easthaven_training.ppo.policy import MoveScoringPolicy
@@ -27,6 +29,7 @@ class PPOSettings:
     rules: str = "standard"
     seed: int = 0
     policy: str = "moves"  # or "mlp", the stock MlpPolicy
+    reward: str = "progress"  # or "planner", from its value network
     width: int = 96  # of MoveScoringPolicy
     games: int = 512  # side by side
     steps: int = 32  # of each game, in a rollout
@@ -64,7 +67,7 @@ class PPOTrainer:
         is_ours = settings.policy == "moves"
         self.model = MaskablePPO(
             MoveScoringPolicy if is_ours else "MlpPolicy",
-            EasthavenVecEnv(settings.games, **self._options()),
+            self._environment(),
             policy_kwargs={"width": settings.width} if is_ours else {},
             learning_rate=lambda _: self._rate,
             n_steps=settings.steps,
@@ -78,6 +81,14 @@ class PPOTrainer:
         )
         self.model.set_logger(Logger(None, []))
         self._begin()
+
+    def _environment(self) -> EasthavenVecEnv:
+        if self.settings.reward == "planner":
+            return CoachedVecEnv(self._planner_network(), self.settings.games, **self._options())
+        return EasthavenVecEnv(self.settings.games, **self._options())
+
+    def _planner_network(self) -> Array:
+        return load_weights(shipped_model("planner", self.settings.rules, ".npz"))[0]
 
     def _options(self) -> dict[str, Any]:
         return {
@@ -98,8 +109,7 @@ class PPOTrainer:
         self.model.set_random_seed(int(seed))
         if self.settings.imitate:
             rules = Rules.parse(self.settings.rules)
-            network, _ = load_weights(shipped_model("planner", rules, ".npz"))
-            self._examples = Examples(network, rules, np.random.default_rng(seed))
+            self._examples = Examples(self._planner_network(), rules, np.random.default_rng(seed))
             self._examples.watch(1)
             self._examples.draw(1)
 
