@@ -14,7 +14,7 @@ LAYOUT = LAYOUTS["rich"]
 CARD, COLUMN = ({name: at for at, name in enumerate(fields)} for fields in LAYOUT[:2])
 POINTERS = ("beneath", "top", "column")  # these name a card or a column: to follow, not to weigh
 MOVE_INPUTS = 8 * len(CARD) + 2 * len(COLUMN) + 8
-COLUMN_SUMMARY = 24
+COLUMN_SUMMARY = 32
 
 
 def _layers(*widths: int) -> nn.Sequential:
@@ -56,7 +56,7 @@ class MoveScorer(nn.Module):
         followers = [0, *((card + 2) * int(RANK[card] < KING) for card in range(CARDS))]
         self.register_buffer("followers", torch.tensor(followers), persistent=False)
         self.scale_cards, self.scale_columns, self.scale_table = map(_Scaling, LAYOUT)
-        self.each_column = _layers(len(COLUMN), COLUMN_SUMMARY)
+        self.each_column = _layers(len(COLUMN) + len(CARD) + 1, COLUMN_SUMMARY)
         self.whole_table = _layers(COLUMN_SUMMARY + len(LAYOUT.table), width // 2)
         self.value = nn.Sequential(_layers(width // 2, width // 2), nn.Linear(width // 2, 1))
         self.setting = nn.Linear(width // 2, width)
@@ -65,8 +65,17 @@ class MoveScorer(nn.Module):
         self.score = nn.Sequential(nn.ReLU(inplace=True), _layers(width, width // 2), last)
 
     def overview(self, observations: Tensor) -> Tensor:
-        _, columns, table = LAYOUT.rows(observations)
-        summary = self.each_column(self.scale_columns(columns)).sum(1) / 2
+        cards, columns, table = LAYOUT.rows(observations)
+        games = torch.arange(observations.shape[0], device=observations.device)
+        tops = _rows(cards, games, columns[:, :, COLUMN["top"]].long())
+        # Where only Kings fill spaces, emptying a column without one at hand locks the stock.
+        rank, run, down, up = (
+            columns[:, :, COLUMN[name]].long()
+            for name in ("top_rank", "top_run", "face_down", "face_up")
+        )
+        king_at_hand = (rank + run > KING) & (run < down + up)
+        parts = self.scale_columns(columns), self.scale_cards(tops), 2.0 * king_at_hand[:, :, None]
+        summary = self.each_column(torch.cat(parts, 2)).sum(1) / 2
         return self.whole_table(torch.cat([summary, self.scale_table(table)], 1))
 
     def forward(
