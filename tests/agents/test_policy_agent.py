@@ -75,7 +75,7 @@ def test_the_shipped_policies_are_far_above_greedy():
         assert results["ppo"].won.sum() > results["greedy"].won.sum() + least
 
 
-def test_a_policy_file_of_version_1_plays_and_survives_a_copy():
+def test_a_policy_file_of_version_0_plays_and_survives_a_copy():
     agent = make_agent(FIXTURE)
     games = Game(Deal.numbered(10_000)), Game(Deal.numbered(10_000))
     play_game(agent, games[0])
