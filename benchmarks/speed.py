@@ -1,4 +1,4 @@
-"""Print the table of docs/speed.md. It takes about a quarter of an hour of two quiet cores."""
+"""Print the table of docs/speed.md. It takes about ten minutes of two quiet cores."""
 
 import subprocess
 import sys
