@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PACKAGES := -p easthaven_env -p easthaven_agents -p easthaven_training -p easthaven_app
+PACKAGES := -p easthaven_env -p easthaven_agents -p easthaven_evaluation -p easthaven_training -p easthaven_app
 
 .PHONY: compare test lint types bounds benchmark
 
@@ -19,6 +19,7 @@ lint: $(VENV)/.dev types
 types:
 	mkdir -p build/typed
 	ln -sfn ../../agents build/typed/easthaven_agents
+	ln -sfn ../../evaluation build/typed/easthaven_evaluation
 	ln -sfn ../../training build/typed/easthaven_training
 	ln -sfn ../../app build/typed/easthaven_app
 	MYPYPATH=build/typed $(BIN)/mypy $(PACKAGES)

@@ -20,7 +20,7 @@ _MAKERS = {
     "greedy": ("greedy", "GreedyAgent"),
     "heuristic": ("heuristic", "HeuristicAgent"),
     "ppo": ("ppo", "PPOAgent"),
-    "planner": ("planner", "PlannerAgent"),
+    "planner": ("planner.agent", "PlannerAgent"),
     "onnx": ("policy", "PolicyAgent"),
     "folder": ("runs", "agent_from_folder"),
 }

@@ -16,7 +16,7 @@ def agent_from_folder(folder: Path, rules: Rules | str = "standard", **options: 
 
         return PolicyAgent(folder / POLICY_FILE, **options)
     if (folder / PLANNER_FILE).is_file():
-        from easthaven_agents.planner import PlannerAgent
+        from easthaven_agents.planner.agent import PlannerAgent
 
         return PlannerAgent(rules, weights=folder / PLANNER_FILE, **options)
     raise ValueError(f"{folder} holds neither {POLICY_FILE} nor {PLANNER_FILE}")

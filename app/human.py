@@ -6,7 +6,7 @@ from easthaven_agents.playing import Ending
 from easthaven_app.web.record import ASSISTED_NAME, UNAIDED_NAME, record_of
 from easthaven_app.web.store import Store
 from easthaven_env import Rules
-from easthaven_training.rows import ENDINGS, NONE, GameRow
+from easthaven_evaluation.rows import ENDINGS, NONE, GameRow
 
 
 def played_games(rules: Rules) -> tuple[Sequence[int], dict[str, list[GameRow]]]:

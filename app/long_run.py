@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from easthaven_app import reports
-from easthaven_training import Results, Study
-from easthaven_training.deal_numbers import deal_numbers
-from easthaven_training.referee import Job
-from easthaven_training.rows import Table
-from easthaven_training.running.journal import Journal
-from easthaven_training.running.runner import RunOptions, run_job
+from easthaven_evaluation import Results, Study, reports
+from easthaven_evaluation.deal_numbers import deal_numbers
+from easthaven_evaluation.referee import Job
+from easthaven_evaluation.rows import Table
+from easthaven_evaluation.running.journal import Journal
+from easthaven_evaluation.running.runner import RunOptions, run_job
 
 
 def run_and_report(

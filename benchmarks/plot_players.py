@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
-from easthaven_app.reports.plots import BLUE, GREEN, ORANGE
+from easthaven_evaluation.reports.plots import BLUE, GREEN, ORANGE
 
 
 def plot(summary: dict[str, Any]) -> Figure:

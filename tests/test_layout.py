@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[1]
 LAYERS = {  # from the bottom
     "easthaven_env": "easthaven_env",
     "agents": "easthaven_agents",
+    "evaluation": "easthaven_evaluation",
     "training": "easthaven_training",
     "app": "easthaven_app",
 }
@@ -29,7 +30,7 @@ def imports_in(folder):
                 yield node.module
 
 
-@pytest.mark.parametrize("height", range(3))
+@pytest.mark.parametrize("height", range(4))
 def test_no_package_imports_one_above_it(height):
     above = tuple(LAYERS.values())[height + 1 :]
     assert [name for name in imports_in(list(LAYERS)[height]) if name.startswith(above)] == []

@@ -1,7 +1,5 @@
-"""Evaluation, the solvability study, and the training of agents."""
+"""The training of agents. It also exports the evaluation that it was released with."""
 
-from easthaven_training.evaluation import evaluate, study
-from easthaven_training.referee import ImpossibleWinError
-from easthaven_training.results import AgentResults, Results, Study
+from easthaven_evaluation import AgentResults, ImpossibleWinError, Results, Study, evaluate, study
 
 __all__ = ["AgentResults", "ImpossibleWinError", "Results", "Study", "evaluate", "study"]

@@ -13,8 +13,8 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from easthaven_env.files import atomic_file, write_atomically
+from easthaven_evaluation.statistics import wilson_interval
 from easthaven_training.learning_curve import draw_curve
-from easthaven_training.statistics import wilson_interval
 
 RUN_FORMAT = 1
 HELD_OUT = range(10_000, 12_000)  # training shuffles its own deals, so it never meets these

@@ -48,8 +48,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from easthaven_app.long_run import run_and_report
-    from easthaven_training import Results
-    from easthaven_training.evaluation import comparison_job
+    from easthaven_evaluation import Results
+    from easthaven_evaluation.evaluation import comparison_job
 
     hindsight = args.out is not None if args.hindsight is None else args.hindsight
     agents = args.agents or DEFAULT_AGENTS

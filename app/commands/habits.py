@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from easthaven_training.habits import habits_text, measure_habits
+    from easthaven_evaluation.habits import habits_text, measure_habits
 
     tables = []
     for rules in DEFAULT_RULES if args.rules is None else [args.rules]:

@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
     require_extra("datasets")
 
     from easthaven_agents.playing import Ending
-    from easthaven_training.datasets import record
+    from easthaven_evaluation.datasets import record
 
     done = record(
         args.agent,

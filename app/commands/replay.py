@@ -54,7 +54,7 @@ def _play(args: argparse.Namespace, game: "Game") -> tuple[str, tuple[int, ...]]
     """Seeded as `compare` seeds it, so that this is the very game that `compare` counted."""
     from easthaven_agents import make_agent
     from easthaven_agents.playing import AgentError, play_game
-    from easthaven_training.referee import game_seed, seed_global_generators
+    from easthaven_evaluation.referee import game_seed, seed_global_generators
 
     agent = make_agent(args.agent, args.rules)
     seed = game_seed(game.view(), args.seed)

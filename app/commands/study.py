@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from easthaven_app.long_run import run_and_report
-    from easthaven_training import Study
-    from easthaven_training.referee import Job
+    from easthaven_evaluation import Study
+    from easthaven_evaluation.referee import Job
 
     run_and_report(Job(args.rules, args.budget), args.deals, Study, args)

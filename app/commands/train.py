@@ -127,7 +127,7 @@ def _ppo(args: argparse.Namespace, given: dict[str, Any]) -> tuple[Any, Any]:
 
 
 def _planner(given: dict[str, Any]) -> tuple[Any, Any]:
-    from easthaven_training.value_learning.trainer import PlannerSettings, PlannerTrainer
+    from easthaven_training.planner.trainer import PlannerSettings, PlannerTrainer
 
     settings = PlannerSettings(**given)
     return partial(PlannerTrainer, settings), settings

@@ -10,7 +10,7 @@ from easthaven_agents.playing import AgentError, Ending, play_game
 from easthaven_env import Deal, Game
 from easthaven_env.checks import one_of
 from easthaven_env.solver import Verdict, losing_move, solve
-from easthaven_training.referee import game_seed
+from easthaven_evaluation.referee import game_seed
 
 BUDGET = 2_000_000  # about 128 MB and a few seconds, for the rare deal that needs it
 

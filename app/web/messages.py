@@ -13,7 +13,7 @@ from easthaven_app.web.store import RETRY, Status, StoredGame
 from easthaven_env import Move, Rules, View
 from easthaven_env.core.moves import liftable
 from easthaven_env.view import position_of
-from easthaven_training.statistics import wilson_interval
+from easthaven_evaluation.statistics import wilson_interval
 
 Message = dict[str, Any]
 

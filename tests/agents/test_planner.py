@@ -6,16 +6,16 @@ import pytest
 from playouts import EASY_DEAL, playout
 
 from easthaven_agents import make_agent
-from easthaven_agents.planner import PlannerAgent
-from easthaven_agents.planning.features import FACTS, MOST_FACTS, SURVEY, list_facts
-from easthaven_agents.planning.search import glance, new_tree
-from easthaven_agents.planning.weights import load_weights, save_weights
+from easthaven_agents.planner.agent import PlannerAgent
+from easthaven_agents.planner.features import FACTS, MOST_FACTS, SURVEY, list_facts
+from easthaven_agents.planner.search import glance, new_tree
+from easthaven_agents.planner.weights import load_weights, save_weights
 from easthaven_agents.playing import Ending, play_game
 from easthaven_agents.shipped import shipped_model
 from easthaven_env import Deal, Game, solve
 from easthaven_env.rules import PRESETS
 from easthaven_env.view import position_of
-from easthaven_training import evaluate
+from easthaven_evaluation import evaluate
 
 SHIPPED = shipped_model("planner", "standard", ".npz")
 FIXTURE = Path(__file__).parents[1] / "fixtures/planner-v1.npz"

@@ -10,7 +10,7 @@ from easthaven_agents import PolicyAgent, make_agent
 from easthaven_agents.playing import play_game
 from easthaven_agents.shipped import shipped_model
 from easthaven_env import Deal, Game
-from easthaven_training import evaluate
+from easthaven_evaluation import evaluate
 
 SHIPPED = shipped_model("ppo", "standard", ".onnx")
 FIXTURE = Path(__file__).parents[1] / "fixtures/training-v1/policy.onnx"

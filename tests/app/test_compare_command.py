@@ -7,7 +7,7 @@ from long_runs import untimed
 
 from easthaven_app.cli import main
 from easthaven_app.web.store import FOLDER_VARIABLE, Status, Store
-from easthaven_training import ImpossibleWinError, evaluate, study
+from easthaven_evaluation import ImpossibleWinError, evaluate, study
 
 SMALL = ["--deals", "10000:10010", "--budget", "2000", "--workers", "1"]
 DEALS = range(10_000, 10_010)

@@ -9,8 +9,8 @@ import pytest
 from long_runs import start, untimed, wait_until
 
 from easthaven_app.cli import main
-from easthaven_training import evaluate
-from easthaven_training.running import runner
+from easthaven_evaluation import evaluate
+from easthaven_evaluation.running import runner
 
 FLAGS = ["--deals=10000:10030", "--budget=1000", "--no-hindsight", "--workers=1", "--json"]
 

@@ -7,7 +7,7 @@ from PIL import Image
 from easthaven_app.cli import main
 from easthaven_env import Deal, Game, solve
 from easthaven_env.drawing import animation, draw_text
-from easthaven_training import evaluate
+from easthaven_evaluation import evaluate
 
 AGENTS = """
 import random

@@ -8,11 +8,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from easthaven_app import reports
-from easthaven_app.reports.spreadsheet import as_text
-from easthaven_training import Results, evaluate, study
-from easthaven_training.evaluation import comparison_job
-from easthaven_training.running.journal import JOURNAL, Journal
+from easthaven_evaluation import Results, evaluate, reports, study
+from easthaven_evaluation.evaluation import comparison_job
+from easthaven_evaluation.reports.spreadsheet import as_text
+from easthaven_evaluation.running.journal import JOURNAL, Journal
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "run-v1"
 SETTINGS = json.loads((FIXTURE / JOURNAL).read_text().splitlines()[0])

@@ -9,7 +9,8 @@ import pytest
 from filelock import FileLock
 
 from easthaven_app.cli import main
-from easthaven_training import evaluate, training_run
+from easthaven_evaluation import evaluate
+from easthaven_training import training_run
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/training-v1"
 FEW_DEALS = "from easthaven_training import training_run as t; t.HELD_OUT = range(10_000, 10_010)"

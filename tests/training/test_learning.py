@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 import torch
 
-from easthaven_agents.planning.network import DEALING, NETWORK, PLAYING, QUESTIONS, aligned
-from easthaven_agents.planning.search import glance, new_tree
-from easthaven_agents.planning.weights import load_weights
+from easthaven_agents.planner.network import DEALING, NETWORK, PLAYING, QUESTIONS, aligned
+from easthaven_agents.planner.search import glance, new_tree
+from easthaven_agents.planner.weights import load_weights
 from easthaven_agents.shipped import shipped_model
 from easthaven_env import Deal, Rules
-from easthaven_training import evaluate
+from easthaven_evaluation import evaluate
+from easthaven_training.planner.model import ValueModel
+from easthaven_training.planner.self_play import SelfPlay
+from easthaven_training.planner.trainer import PlannerSettings, PlannerTrainer
 from easthaven_training.ppo.coaching import CoachedVecEnv
 from easthaven_training.ppo.trainer import PPOSettings, PPOTrainer
-from easthaven_training.value_learning.model import ValueModel
-from easthaven_training.value_learning.self_play import SelfPlay
-from easthaven_training.value_learning.trainer import PlannerSettings, PlannerTrainer
 
 DEALS = range(10_000, 10_300)
 SHIPPED = load_weights(shipped_model("planner", "standard", ".npz"))[0]
@@ -57,7 +57,7 @@ def test_the_planners_rewards_do_not_depend_on_the_cards_that_come():
 
 
 def test_self_play_wins_the_deals_that_the_agent_does_without_looking_ahead(monkeypatch):
-    monkeypatch.setattr("easthaven_agents.planning.lookahead.FEWEST_GLANCES", 10**6)
+    monkeypatch.setattr("easthaven_agents.planner.lookahead.FEWEST_GLANCES", 10**6)
     games = self_play(300)
     ours = [games.play(Deal.numbered(number))[1] for number in DEALS[:60]]
     assert ours == evaluate(["planner:effort=600"], DEALS[:60], budget=None)[0].won.tolist()

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from easthaven_agents.planning.endgame import is_endgame
-from easthaven_agents.planning.network import DEALING, TURNING, answer, head_of, look_at
-from easthaven_agents.planning.search import (
+from easthaven_agents.planner.endgame import is_endgame
+from easthaven_agents.planner.network import DEALING, TURNING, answer, head_of, look_at
+from easthaven_agents.planner.search import (
     NO_NODE,
     Tree,
     advance,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from easthaven_agents.planning.chance import reveal
-from easthaven_agents.planning.search import NO_NODE, Tree, new_tree, search
+from easthaven_agents.planner.chance import reveal
+from easthaven_agents.planner.search import NO_NODE, Tree, new_tree, search
 from easthaven_env import Rules
 from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.episodes import observe

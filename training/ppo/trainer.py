@@ -10,7 +10,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import update_learning_rate
 
-from easthaven_agents.planning.weights import load_weights
+from easthaven_agents.planner.weights import load_weights
 from easthaven_agents.runs import POLICY_FILE
 from easthaven_agents.shipped import shipped_model
 from easthaven_env import Rules

@@ -13,7 +13,7 @@ from easthaven_app.web import analysis
 from easthaven_app.web.analysis import Analysis, Line
 from easthaven_app.web.hints import Hints
 from easthaven_env import solve
-from easthaven_training import evaluate
+from easthaven_evaluation import evaluate
 
 
 def test_a_hint_is_the_planners_move():

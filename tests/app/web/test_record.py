@@ -6,8 +6,8 @@ from table_games import DEAL, WINNABLE, game_after, quiet_move, winning_line
 from easthaven_app.web.record import record_of
 from easthaven_app.web.store import Store
 from easthaven_env import Rules
-from easthaven_training import evaluate
-from easthaven_training.statistics import wilson_interval
+from easthaven_evaluation import evaluate
+from easthaven_evaluation.statistics import wilson_interval
 
 
 @pytest.fixture

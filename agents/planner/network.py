@@ -1,0 +1,77 @@
+"""The value network: the log-odds that the planner wins from a position.
+
+Each fact of a position adds its row to one wide layer. A small second layer reads that sum. There
+is one for each number of rounds left and each question that can be asked.
+"""
+
+import numpy as np
+
+from easthaven_agents.planner.features import FACTS, MOST_FACTS, SURVEY, list_facts
+from easthaven_env.core.jit import compiled, compiled_floats
+from easthaven_env.core.position import ROUNDS, Array, Position, Record, rounds_left
+
+# The questions: the value if the stock is dealt now, if a card is about to turn, or with free play.
+DEALING, TURNING, PLAYING, QUESTIONS = range(4)
+HEADS = (ROUNDS + 1) * QUESTIONS
+WIDTH = 128
+HEAD_WIDTH = 16
+ROW_SCALE = 1024  # rows are fixed-point numbers: adding them is most of the work
+
+NETWORK = np.dtype(
+    [
+        ("rows", np.int16, (FACTS, WIDTH)),
+        ("weights", np.float32, (HEADS, HEAD_WIDTH, WIDTH)),
+        ("biases", np.float32, (HEADS, HEAD_WIDTH)),
+        ("outputs", np.float32, (HEADS, HEAD_WIDTH)),
+    ]
+)
+# Working room for one position.
+LAYER = np.dtype(
+    [
+        ("total", np.int16, WIDTH),
+        ("active", np.float32, WIDTH),
+        ("facts", np.int16, MOST_FACTS),
+        ("survey", SURVEY),
+    ],
+    align=True,
+)
+
+
+def aligned(dtype: np.dtype) -> Array:
+    """One zeroed record that starts on a cache line, where wide loads are fastest."""
+    room = np.zeros(dtype.itemsize + 64, np.uint8)
+    start = -room.ctypes.data % 64
+    return room[start : start + dtype.itemsize].view(dtype)
+
+
+@compiled
+def head_of(position: Position, question: int) -> int:
+    return rounds_left(position) * QUESTIONS + question
+
+
+@compiled_floats
+def look_at(network: Record, position: Position, layer: Record) -> None:
+    """Fill the wide layer."""
+    facts, rows, total = layer.facts, network.rows, layer.total
+    count = list_facts(position, layer.survey, facts)
+    facts[count : count + 4] = 0
+    total[:] = 0
+    for at in range(0, count, 4):  # four rows at a time, to store the sum less often
+        a, b, c, d = rows[facts[at]], rows[facts[at + 1]], rows[facts[at + 2]], rows[facts[at + 3]]
+        for unit in range(WIDTH):
+            total[unit] += a[unit] + b[unit] + c[unit] + d[unit]
+    for unit in range(WIDTH):
+        layer.active[unit] = np.float32(max(total[unit], 0)) * np.float32(1 / ROW_SCALE)
+
+
+@compiled_floats
+def answer(network: Record, layer: Record, head: int) -> float:
+    """Read the wide layer. A head's first unit is linear, and the others are rectified."""
+    log_odds = np.float32(0)
+    for unit in range(HEAD_WIDTH):
+        weights = network.weights[head, unit]
+        total = network.biases[head, unit]
+        for source in range(WIDTH):
+            total += weights[source] * layer.active[source]
+        log_odds += network.outputs[head, unit] * (max(total, np.float32(0)) if unit else total)
+    return float(log_odds)

@@ -1,0 +1,235 @@
+"""Best-first search over the cards in sight, up to each move that would show a new one.
+
+An *afterstate* is where such a line stops: a card is about to turn, or the stock to be dealt. The
+search is given no deal, so there is nothing that it could peek at.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from easthaven_agents.planner.network import (
+    DEALING,
+    LAYER,
+    PLAYING,
+    TURNING,
+    aligned,
+    answer,
+    head_of,
+    look_at,
+)
+from easthaven_env.core.jit import compiled
+from easthaven_env.core.moves import (
+    ACTIONS,
+    DEAL,
+    NO_ACTION,
+    NO_COLUMN,
+    can_deal,
+    card_moved,
+    landing_place,
+    list_actions,
+    move,
+)
+from easthaven_env.core.position import (
+    BASE,
+    COLUMN_CARDS,
+    HOME,
+    KEYS,
+    LAST_ROUND_COLUMNS,
+    POSITION,
+    Array,
+    Position,
+    Record,
+    is_card,
+    stock_left,
+)
+from easthaven_env.core.safety import safe_action
+
+NO_NODE = -1
+NO_VALUE = -np.inf
+PATIENCE = 8  # how far past its budget a search goes while it has found no afterstate
+SURE = 6.0  # log-odds, so 99.75%: an afterstate this good ends the search
+
+NODE = np.dtype(
+    [
+        ("position", POSITION),
+        ("key", np.int64),  # like the position's, but blind to the order of alike columns
+        ("parent", np.int32),
+        ("slot", np.int32),  # in the table of keys
+        ("value", np.float32),  # as an afterstate, in log-odds
+        ("action", np.int16),  # from the parent; safe moves follow it
+        ("turning", np.int8),  # the column whose card is about to turn, if any
+    ],
+    align=True,
+)
+ENTRY = np.dtype([("promise", np.float32), ("node", np.int32)])
+SCRATCH = np.dtype([("layer", LAYER), ("actions", np.int16, ACTIONS)], align=True)
+
+
+class Tree(NamedTuple):
+    """The network, and room for one search at a time. The root is node 0."""
+
+    networks: Array
+    nodes: Array
+    heap: Array
+    table: Array
+    scratches: Array
+
+
+def new_tree(network: Array, budget: int) -> Tree:
+    room = PATIENCE * budget + ACTIONS
+    table = np.zeros(1 << room.bit_length(), np.int64)
+    return Tree(network, np.empty(room, NODE), np.empty(room, ENTRY), table, aligned(SCRATCH))
+
+
+@compiled
+def _alike(position: Position, place: int) -> int:
+    """Bases are alike if they hide as many cards, and are due as many from the stock."""
+    if is_card(place) or place == HOME:
+        return place
+    column = place - BASE
+    in_last_round = column < min(stock_left(position), LAST_ROUND_COLUMNS)
+    return BASE + COLUMN_CARDS * in_last_round + position.face_down[column]
+
+
+@compiled
+def advance(node: Record, action: int) -> None:
+    """Play a move and the safe moves that follow, until a card is about to turn."""
+    position = node.position
+    node.turning = NO_COLUMN
+    while action != NO_ACTION and node.turning == NO_COLUMN:
+        card = card_moved(action)
+        node.key ^= KEYS[card, _alike(position, position.beneath[card])]
+        node.key ^= KEYS[card, _alike(position, landing_place(position, action))]
+        node.turning = move(position, action)
+        action = safe_action(position)
+
+
+@compiled
+def _is_new(node: Record, table: Array) -> bool:
+    """Enter a node's key. Should two positions share one, a line is missed and no more."""
+    key = node.key | 1  # 0 marks a free slot
+    slot = (key >> 1) & (len(table) - 1)
+    while table[slot] != 0:
+        if table[slot] == key:
+            return False
+        slot = (slot + 1) & (len(table) - 1)
+    table[slot] = key
+    node.slot = slot
+    return True
+
+
+@compiled
+def _push(heap: Array, size: int, promise: float, node: int) -> None:
+    at = size
+    while at > 0 and heap[(at - 1) // 2].promise < promise:
+        heap[at] = heap[(at - 1) // 2]
+        at = (at - 1) // 2
+    heap[at].promise, heap[at].node = promise, node
+
+
+@compiled
+def _pop(heap: Array, size: int) -> int:
+    node, last, at = heap[0].node, size - 1, 0
+    while 2 * at + 1 < last:
+        child = 2 * at + 1
+        child += child + 1 < last and heap[child + 1].promise > heap[child].promise
+        if heap[child].promise <= heap[last].promise:
+            break
+        heap[at] = heap[child]
+        at = child
+    heap[at] = heap[last]
+    return node
+
+
+@compiled
+def _judge(network: Record, node: Record, layer: Record) -> float:
+    """Set a node's value as an afterstate, and return how promising it is to play on from it.
+
+    The value of dealing at once guides best: that of free play is flat across reversible moves.
+    """
+    position = node.position
+    look_at(network, position, layer)
+    node.value = NO_VALUE
+    if node.turning != NO_COLUMN:
+        node.value = answer(network, layer, head_of(position, TURNING))
+        return NO_VALUE
+    if can_deal(position):
+        node.value = answer(network, layer, head_of(position, DEALING))
+        return node.value
+    return answer(network, layer, head_of(position, PLAYING))
+
+
+@compiled
+def chance_of(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))
+
+
+@compiled
+def settle(node: Record) -> None:
+    """Make a root of a node that holds a position, in which no card waits to be turned."""
+    node.key, node.parent = 0, NO_NODE
+    advance(node, safe_action(node.position))
+
+
+@compiled
+def glance(tree: Tree) -> float:
+    """The chance of a win from the root's position, without a search. The root stays as it is."""
+    tree.nodes[1] = tree.nodes[0]
+    node, network, layer = tree.nodes[1], tree.networks[0], tree.scratches[0].layer
+    settle(node)
+    look_at(network, node.position, layer)
+    question = PLAYING if node.turning == NO_COLUMN else TURNING
+    return chance_of(answer(network, layer, head_of(node.position, question)))
+
+
+@compiled
+def search(tree: Tree, budget: int) -> tuple[int, int]:
+    """Search from the root's position. Returns the best afterstate, and the nodes used."""
+    networks, nodes, heap, table, scratches = tree
+    network, scratch, root = networks[0], scratches[0], nodes[0]
+    settle(root)
+    _push(heap, 0, _judge(network, root, scratch.layer), 0)
+    _is_new(root, table)
+    waiting, used = int(root.turning == NO_COLUMN), 1
+    best = NO_NODE if root.value == NO_VALUE else 0
+
+    while waiting and used < budget * (PATIENCE if best == NO_NODE else 1):
+        if best != NO_NODE and nodes[best].value > SURE:
+            break
+        parent = _pop(heap, waiting)
+        waiting -= 1
+        for index in range(list_actions(nodes[parent].position, scratch.actions)):
+            action = scratch.actions[index]
+            if action == DEAL:
+                continue
+            nodes[used] = nodes[parent]
+            node = nodes[used]
+            node.parent, node.action = parent, action
+            advance(node, action)
+            if not _is_new(node, table):
+                continue
+            promise = _judge(network, node, scratch.layer)
+            if node.turning == NO_COLUMN:
+                _push(heap, waiting, promise, used)
+                waiting += 1
+            if node.value > (NO_VALUE if best == NO_NODE else nodes[best].value):
+                best = used
+            used += 1
+
+    for index in range(used):
+        table[nodes[index].slot] = 0
+    return best, used
+
+
+def plan_for(nodes: Array, afterstate: int) -> dict[int, int]:
+    """The action for each `View.key` on the way to an afterstate, but for the safe moves."""
+    parents, line = nodes["parent"], [afterstate]
+    while line[-1] != 0:
+        line.append(parents[line[-1]])
+    steps = nodes[line[::-1]]
+    actions = steps["action"][1:].tolist()
+    if steps["turning"][-1] == NO_COLUMN:
+        actions.append(DEAL)
+    return dict(zip(steps["position"]["key"].tolist(), actions, strict=False))

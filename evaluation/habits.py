@@ -1,0 +1,83 @@
+"""What each of the heuristic's tips is worth: the same deals, played with it and without it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from easthaven_agents.heuristic import TIPS, usual_habits
+from easthaven_env import Rules
+from easthaven_evaluation import statistics
+from easthaven_evaluation.evaluation import evaluate
+from easthaven_evaluation.results import AgentResults
+from easthaven_evaluation.tables import Summary, aligned, heading, percent, percent_range
+
+
+def measure_habits(
+    deals: Iterable[int] | int, rules: Rules | str, workers: int = 1, progress: bool = False
+) -> Summary:
+    """Switch one tip at a time, and leave the others as the heuristic usually has them."""
+    usual = usual_habits(Rules.parse(rules))
+    switched = [f"heuristic:{name}={not usual[name]}".lower() for name in TIPS]
+    results = evaluate(
+        ["heuristic", *switched], deals, rules, budget=None, workers=workers, progress=progress
+    )
+    plain, *others = results.agents
+    rows = []
+    for name, other in zip(TIPS, others, strict=True):
+        followed, ignored = (plain, other) if usual[name] else (other, plain)
+        rows.append(
+            {"name": name, "tip": TIPS[name], "default": usual[name], **_worth(followed, ignored)}
+        )
+    settings = results.to_dict()
+    kept = {key: settings[key] for key in ("rules", "deals", "deal_numbers", "budget")}
+    return kept | {"heuristic": _rate(plain), "habits": rows}
+
+
+def habits_text(summary: Summary) -> str:
+    head = ["tip", "switch", "default", "with", "without", "points", "95% interval", "verdict"]
+    rows = [
+        [
+            row["tip"],
+            row["name"],
+            "on" if row["default"] else "off",
+            percent(row["followed"]["win_rate"]),
+            percent(row["ignored"]["win_rate"]),
+            f"{100 * row['difference']:+z.1f}",
+            " to ".join(f"{100 * end:+z.1f}" for end in row["interval"]),
+            row["verdict"],
+        ]
+        for row in summary["habits"]
+    ]
+    plain = summary["heuristic"]
+    wins = f"{percent(plain['win_rate'])} (95% interval {percent_range(plain['interval'])})"
+    return f"{heading(summary)}. The heuristic wins {wins}.\n\n{aligned([head, *rows])}"
+
+
+def _worth(followed: AgentResults, ignored: AgentResults) -> dict[str, Any]:
+    paired = statistics.paired_difference(followed.won, ignored.won)
+    return {
+        "followed": _rate(followed),
+        "ignored": _rate(ignored),
+        "difference": paired.difference,
+        "interval": list(paired.interval),
+        "p_value": paired.p_value,
+        "won_only_with": paired.only_first,
+        "won_only_without": paired.only_second,
+        "verdict": "does nothing" if _play_alike(followed, ignored) else verdict(*paired.interval),
+    }
+
+
+def _play_alike(first: AgentResults, second: AgentResults) -> bool:
+    same_length = np.array_equal(first.steps, second.steps)
+    return same_length and np.array_equal(first.cards_home, second.cards_home)
+
+
+def verdict(least: float, most: float) -> str:
+    return "helps" if least > 0 else "harms" if most < 0 else "no clear effect"
+
+
+def _rate(games: AgentResults) -> dict[str, Any]:
+    wins, count = int(np.sum(games.won)), len(games.won)
+    interval = statistics.wilson_interval(wins, count)
+    return {"wins": wins, "win_rate": wins / count, "interval": list(interval)}

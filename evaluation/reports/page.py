@@ -1,0 +1,57 @@
+"""The HTML report: one file, with no script and nothing to load from elsewhere."""
+
+import base64
+import io
+import warnings
+from pathlib import Path
+
+import matplotlib.style
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from easthaven_evaluation import Results, Study, tables
+from easthaven_evaluation.reports import plots
+from easthaven_evaluation.tables import Summary
+
+_MOST_PAIRS_DRAWN = 45  # all pairs of ten agents; the table has any number
+
+
+def render_page(results: Results | Study, summary: Summary) -> str:
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["printable"] = tables.printable
+    with matplotlib.style.context(plots.STYLE, after_reset=True), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # only the layout uses our font
+        if isinstance(results, Study):
+            template = "study.html.jinja"
+            figures = {"verdicts": plots.verdicts(summary), "effort": plots.effort(results)}
+        else:
+            template, figures = "compare.html.jinja", _comparison_figures(results, summary)
+        pictures = {name: _data_url(figure) for name, figure in figures.items()}
+    return templates.get_template(template).render(
+        summary=summary, pictures=pictures, tables=tables
+    )
+
+
+def _comparison_figures(results: Results, summary: Summary) -> dict[str, Figure]:
+    figures = {"win_rates": plots.win_rates(summary)}
+    if 0 < len(summary["differences"]) <= _MOST_PAIRS_DRAWN:
+        figures["differences"] = plots.differences(summary)
+    # A person's record does not say how many cards were home.
+    losers = [each for each in results.agents if not each.won.all() and each.cards_home.min() >= 0]
+    if losers:
+        figures["cards_home"] = plots.cards_home(losers)
+    if any(agent.hindsight for agent in results.agents):
+        figures["losing_rounds"] = plots.losing_rounds(summary)
+    return figures
+
+
+def _data_url(figure: Figure) -> str:
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"

@@ -1,0 +1,171 @@
+import sys
+from pathlib import Path
+
+import minari
+import numpy as np
+import pytest
+
+from easthaven_app.cli import main
+from easthaven_evaluation.datasets import FORMAT_VERSION, record
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "dataset-v1"
+
+AGENTS = """
+import random
+
+from easthaven_agents import make_agent
+
+class Quits:
+    def __init__(self, chance=1):
+        self.chance = chance
+
+    def act(self, view):
+        return None if random.random() < self.chance else random.choice(view.legal_actions())
+
+class Dithers:
+    def act(self, view):
+        aimless = [m for m in view.moves() if not (m.deals or m.to_foundation or m.turns_card)]
+        return (aimless or view.moves())[-1].action
+
+class Fails:
+    def __init__(self, how):
+        self.how, self.games, self.agent = how, 0, make_agent("greedy")
+
+    def reset(self, seed):
+        self.games += 1
+
+    def act(self, view):
+        if self.games < 3:
+            return self.agent.act(view)
+        if self.how == "interrupted":
+            raise KeyboardInterrupt
+        return next(action for action in range(417) if action not in view.legal_actions())
+"""
+
+
+@pytest.fixture(autouse=True)
+def root(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setitem(sys.modules, "jax", None)  # importing it fails
+    monkeypatch.setenv("MINARI_DATASETS_PATH", "datasets")  # relative, as people type it
+    Path("mine.py").write_text(AGENTS)
+    return tmp_path / "datasets"
+
+
+def check_replay(dataset):
+    env = dataset.recover_environment()
+    for episode, facts in zip(
+        dataset, dataset.storage.get_episode_metadata(dataset.episode_indices), strict=True
+    ):
+        observation, info = env.reset(seed=facts["seed"])
+        observations, infos = [observation], [info]
+        for step, action in enumerate(episode.actions):
+            assert episode.infos["action_mask"][step, action]
+            observation, reward, terminated, _, info = env.step(action)
+            assert (reward, terminated) == (episode.rewards[step], episode.terminations[step])
+            observations.append(observation)
+            infos.append(info)
+        np.testing.assert_array_equal(episode.observations, observations, strict=True)
+        for key in info:
+            np.testing.assert_array_equal(episode.infos[key], [i[key] for i in infos], strict=True)
+        assert not episode.truncations[:-1].any()
+        assert episode.truncations[-1] != episode.terminations[-1]
+
+
+def recorded(*args, **kwargs):
+    return minari.load_dataset(record(*args, **kwargs).dataset_id)
+
+
+def test_the_command_writes_what_minari_lists_loads_and_replays(capsys):
+    assert main(["record", "heuristic", "--games", "8"]) == 0
+    assert list(minari.list_local_datasets()) == ["easthaven/standard/heuristic-v0"]
+    dataset = minari.load_dataset("easthaven/standard/heuristic-v0")
+    check_replay(dataset)
+    won = sum(int(episode.rewards.sum()) for episode in dataset)
+    assert 0 < won == dataset.storage.metadata["easthaven"]["endings"]["won"]
+    assert f"Episodes: 8, won: {won}, steps: {dataset.total_steps:,}" in capsys.readouterr().out
+
+
+def test_the_environment_comes_back_with_its_options():
+    flags = ["--rules", "kings,take_back=true", "--observation", "rich", "--reward", "progress"]
+    assert main(["record", "random", "--games", "2", "--id", "mine-v3", *flags]) == 0
+    dataset = minari.load_dataset("mine-v3")
+    assert dataset.env_spec.kwargs == {
+        "rules": "kings,take_back=true",
+        "observation": "rich",
+        "reward": "progress",
+    }
+    check_replay(dataset)
+
+
+def test_the_first_format_still_loads_and_replays():
+    dataset = minari.MinariDataset(FIXTURE / "data")
+    assert dataset.total_episodes == 1
+    check_replay(dataset)
+
+
+def test_the_same_command_still_writes_the_fixture():
+    old, new = minari.MinariDataset(FIXTURE / "data"), recorded("greedy", 1)
+    assert new.storage.metadata["easthaven"] == old.storage.metadata["easthaven"]
+    assert new.storage.metadata["easthaven"]["format"] == FORMAT_VERSION
+    np.testing.assert_array_equal(new[0].observations, old[0].observations, strict=True)
+
+
+def test_a_seed_repeats_its_games_and_another_shares_none():
+    datasets = [recorded("mine.py:Quits:chance=0.05", 4, seed=seed) for seed in (0, 0, 1)]
+    assert [dataset.id for dataset in datasets] == [
+        f"easthaven/standard/quits-v{version}" for version in range(3)
+    ]
+    first, again, other = ([e.observations for e in dataset] for dataset in datasets)
+    assert [each.tobytes() for each in first] == [each.tobytes() for each in again]
+    assert {each[0].tobytes() for each in first}.isdisjoint(each[0].tobytes() for each in other)
+
+
+def test_games_resigned_at_once_are_left_out_and_counted(capsys):
+    assert main(["record", "mine.py:Quits:chance=0.5", "--games", "10", "--id", "quits-v0"]) == 0
+    dataset = minari.load_dataset("quits-v0")
+    assert f"before any move: {10 - dataset.total_episodes}" in capsys.readouterr().out
+    assert all(episode.truncations[-1] for episode in dataset)
+    check_replay(dataset)
+
+
+def test_an_endless_game_is_truncated():
+    (episode,) = recorded("mine.py:Dithers", 1, "loose")
+    assert len(episode) == 1000
+    assert episode.truncations[-1]
+
+
+def test_a_dataset_is_never_overwritten(root):
+    path = record("greedy", 1, dataset_id="kept-v0").path / "data" / "main_data.hdf5"
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match="exists already"):
+        record("random", 2, dataset_id="kept-v0")
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "cause"),
+    [
+        (["mine.py:Fails:how=illegal"], 2, "in game 3 (reset seed"),
+        (["mine.py:Fails:how=interrupted"], 130, "interrupted"),
+        (["mine.py:Quits"], 2, "made no move"),
+        (["nobody"], 2, "unknown agent"),
+        (["greedy", "--games", "0"], 2, "at least 1"),
+        (["greedy", "--games", "2,000,000"], 2, "limit"),
+        *(
+            (["greedy", "--id", name], 2, "not a dataset id")
+            for name in ("", "plain", "../up-v0", "/top-v0", "two words-v0", "x" * 300 + "-v0")
+        ),
+    ],
+)
+def test_a_failed_recording_says_why_and_leaves_nothing(root, capsys, words, status, cause):
+    assert main(["record", "--games", "5", *words]) == status
+    assert cause in capsys.readouterr().err
+    assert not list(root.glob("*"))
+
+
+def test_without_minari_one_line_names_the_extra(monkeypatch, capsys):
+    monkeypatch.setattr("easthaven_env.extras.find_spec", lambda module: None)
+    assert main(["record", "greedy"]) == 2
+    assert "'datasets' extra" in capsys.readouterr().err

@@ -1,0 +1,1 @@
+"""Trains the planner's value network by self-play."""

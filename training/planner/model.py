@@ -1,0 +1,131 @@
+"""The planner's value network in torch, for training."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from easthaven_agents.planner.features import FACTS, FAMILIES, MOST_FACTS, SPACES, SURVEY
+from easthaven_agents.planner.network import HEAD_WIDTH, HEADS, QUESTIONS, ROW_SCALE, WIDTH
+from easthaven_env.core.position import Array
+from easthaven_training.planner.wide_layer import add_to_rows, list_all_facts, sum_rows
+
+
+class _SumOfRows(torch.autograd.Function):
+    """An EmbeddingBag, whose own backward pass sorts its indices and takes most of a step."""
+
+    @staticmethod
+    def forward(context: Any, rows: Tensor, facts: Array) -> Tensor:
+        context.facts, context.shape = facts, rows.shape
+        sums = torch.zeros(len(facts), WIDTH)
+        sum_rows(rows.detach().numpy(), facts, sums.numpy())
+        return sums
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        rows = torch.zeros(context.shape)
+        add_to_rows(rows.numpy(), context.facts, gradients[0].contiguous().numpy())
+        return rows, None
+
+
+def _traits() -> Array:
+    """For each fact, a number for its value on each axis of its family."""
+    traits = np.zeros((FACTS, max(family.ndim for family in FAMILIES)), np.int16)
+    for family in FAMILIES:
+        for axis, values in enumerate(np.indices(family.shape)):
+            traits[family, axis] = traits.max() + 1 + values
+    return traits
+
+
+TRAITS = _traits()
+ROW_RATE = 0.1  # some 150 rows add up, so each must learn more slowly than other weights
+ONE_OF_THESE_HOLDS = torch.tensor(np.isin(np.arange(FACTS), SPACES))[:, None]
+
+
+def _facts_of(positions: Array) -> Array:
+    facts = np.zeros((len(positions), MOST_FACTS), np.int16)
+    list_all_facts(np.ascontiguousarray(positions), np.zeros(1, SURVEY), facts)
+    return facts
+
+
+class ValueModel(nn.Module):
+    """Rare facts and heads learn from their like, through shared parts that export adds up.
+
+    A fact's row is its own part plus one for each of its traits. A head's weights are its own part
+    plus one for its round and one for all heads. The wide layer is centred on the average
+    position: otherwise all its rows drift together, and most of its units die.
+    """
+
+    frequencies: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.by_fact = nn.Parameter(torch.zeros(FACTS, WIDTH))
+        self.by_trait = nn.Parameter(torch.randn(int(TRAITS.max()) + 1, WIDTH) * 0.1)
+        self.offsets = nn.Parameter(torch.zeros(WIDTH))
+        self.register_buffer("frequencies", torch.zeros(FACTS))
+        self.shared = nn.Parameter(torch.randn(HEAD_WIDTH, WIDTH) / WIDTH**0.5)
+        self.by_round = nn.Parameter(torch.zeros(HEADS // QUESTIONS, HEAD_WIDTH, WIDTH))
+        self.by_head = nn.Parameter(torch.zeros(HEADS, HEAD_WIDTH, WIDTH))
+        self.biases = nn.Parameter(torch.zeros(HEADS, HEAD_WIDTH))
+        signs = (-1.0) ** torch.arange(HEAD_WIDTH)
+        self.outputs = nn.Parameter(signs.repeat(HEADS, 1) / HEAD_WIDTH**0.5)
+
+    def rows(self) -> Tensor:
+        return torch.add(_SumOfRows.apply(self.by_trait, TRAITS), self.by_fact)
+
+    def thresholds(self, rows: Tensor) -> Tensor:
+        return self.offsets - ROW_RATE * (self.frequencies @ rows)
+
+    def weights(self) -> Tensor:
+        return self.shared + self.by_round.repeat_interleave(QUESTIONS, 0) + self.by_head
+
+    def forward(self, positions: Array, heads: Tensor) -> Tensor:
+        rows = self.rows()
+        sums = ROW_RATE * _SumOfRows.apply(rows, _facts_of(positions))
+        active = (sums + self.thresholds(rows)).relu()
+        every_head = (active @ self.weights().flatten(0, 1).T).view(-1, HEADS, HEAD_WIDTH)
+        units = every_head[torch.arange(len(heads)), heads] + self.biases[heads]
+        units = torch.cat([units[:, :1], units[:, 1:].relu()], dim=1)
+        return (units * self.outputs[heads]).sum(dim=1)
+
+    @torch.no_grad()
+    def centre_on(self, positions: Array) -> None:
+        """This changes how the model learns, and none of its answers."""
+        rows = self.rows()
+        before = self.thresholds(rows)
+        counts = np.bincount(_facts_of(positions).ravel(), minlength=FACTS)
+        self.frequencies[1:] = torch.tensor(counts[1:] / len(positions))
+        self.offsets.add_(before - self.thresholds(rows))
+
+    def shared_and_own_parameters(self) -> tuple[list[Tensor], list[Tensor]]:
+        shared: list[Tensor] = [
+            self.by_trait,
+            self.offsets,
+            self.shared,
+            self.by_round,
+            self.biases,
+            self.outputs,
+        ]
+        return shared, [self.by_fact, self.by_head]
+
+    @torch.no_grad()
+    def copy_from(self, network: Array) -> None:
+        """Take over the planner's form of a network, in which nothing is shared yet."""
+        for parameter in (*self.parameters(), self.frequencies):
+            parameter.zero_()
+        self.by_fact.copy_(torch.tensor(network["rows"][0]) / (ROW_SCALE * ROW_RATE))
+        self.by_head.copy_(torch.tensor(network["weights"][0]))
+        self.biases.copy_(torch.tensor(network["biases"][0]))
+        self.outputs.copy_(torch.tensor(network["outputs"][0]))
+
+    @torch.no_grad()
+    def copy_into(self, network: Array) -> None:
+        """Write the planner's form of the network."""
+        rows = self.rows()
+        rows = ROW_RATE * rows + ONE_OF_THESE_HOLDS * self.thresholds(rows)
+        network["rows"][0] = (rows * ROW_SCALE).round().numpy()
+        network["weights"][0] = self.weights().numpy()
+        network["biases"][0] = self.biases.numpy()
+        network["outputs"][0] = self.outputs.numpy()

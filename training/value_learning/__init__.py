@@ -1,1 +1,0 @@
-"""Learning the planner's value network from its own games."""
