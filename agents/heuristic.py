@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from easthaven_agents.trail import PATIENCE, Trail, is_idle, is_obvious
 from easthaven_env import Move, Rules, View, is_red, rank
-from easthaven_env.checks import one_of, true_or_false
+from easthaven_env.internal import one_of, true_or_false
 
 TIPS = {
     "turn_first": "turn face-down cards before dealing",

@@ -4,9 +4,8 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-from easthaven_env.core.moves import ACTIONS
-from easthaven_env.core.position import Array
-from easthaven_env.observations import KIND_OF_SIZE, OBSERVATION_VERSION
+from easthaven_env.internal import KIND_OF_SIZE, OBSERVATION_VERSION
+from easthaven_env.kernels import ACTIONS, Array
 
 MOST_BYTES = 2**30
 CHECKSUM = "sha256"  # in the metadata: of the whole file, as it is with UNSEALED in that place

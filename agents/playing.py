@@ -8,7 +8,7 @@ from typing import Protocol
 
 from easthaven_agents.protocol import Agent, reset_agent
 from easthaven_env import Move, View
-from easthaven_env.game import MAX_ACTIONS
+from easthaven_env.internal import MAX_ACTIONS
 
 
 class Ending(StrEnum):

@@ -13,12 +13,16 @@ import numpy as np
 from easthaven_agents.onnx_policy import OnnxPolicy
 from easthaven_agents.shipped import warn_of_other_rules
 from easthaven_env import Rules, View
-from easthaven_env.checks import one_of, true_or_false
-from easthaven_env.core.moves import ACTIONS
-from easthaven_env.core.position import Array
-from easthaven_env.envs.batch import Batch
-from easthaven_env.envs.options import Options
-from easthaven_env.observations import KIND_OF_SIZE, OBSERVATION_VERSION, layout_of
+from easthaven_env.internal import (
+    KIND_OF_SIZE,
+    OBSERVATION_VERSION,
+    Batch,
+    Options,
+    layout_of,
+    one_of,
+    true_or_false,
+)
+from easthaven_env.kernels import ACTIONS, Array
 
 _SWITCHES = ("avoid_repeats", "auto_foundation")
 

@@ -6,7 +6,7 @@ from easthaven_agents.policy import PolicyAgent
 from easthaven_agents.shipped import shipped_model
 from easthaven_agents.trail import is_obvious
 from easthaven_env import Rules, View
-from easthaven_env.core.position import Array
+from easthaven_env.kernels import Array
 
 PATIENCE = 60  # choices in a row that show no card and bring no more home
 

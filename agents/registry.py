@@ -12,7 +12,7 @@ from easthaven_agents.protocol import Agent
 from easthaven_agents.slips import SlippingAgent, slip_rate
 from easthaven_agents.specs import AgentSpec
 from easthaven_env import Rules
-from easthaven_env.checks import one_of
+from easthaven_env.internal import one_of
 
 # By built-in name or kind of spec: a module, imported only when needed, and what to call in it.
 _MAKERS = {

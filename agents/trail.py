@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from easthaven_env import Move, View
-from easthaven_env.checks import whole_number
+from easthaven_env.internal import whole_number
 
 PATIENCE = 30  # of the built-in agents; more wins the heuristic little, and makes its games long
 

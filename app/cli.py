@@ -86,7 +86,7 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
 
 
 def _is_bad_input(error: Exception) -> bool:
-    from easthaven_env.extras import MissingExtraError
+    from easthaven_env.internal import MissingExtraError
 
     return isinstance(error, ValueError | OSError | MissingExtraError)
 

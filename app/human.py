@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from easthaven_agents.playing import Ending
+from easthaven_agents.internal import Ending
 from easthaven_app.web.record import ASSISTED_NAME, UNAIDED_NAME, record_of
 from easthaven_app.web.store import Store
 from easthaven_env import Rules

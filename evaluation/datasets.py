@@ -19,10 +19,9 @@ from minari.storage import get_dataset_path
 from tqdm import tqdm
 
 from easthaven_agents import Agent, make_agent
-from easthaven_agents.playing import AgentError, Ending, play_game
-from easthaven_agents.specs import AgentSpec
+from easthaven_agents.internal import AgentError, AgentSpec, Ending, play_game
 from easthaven_env import Rules, View
-from easthaven_env.checks import whole_number
+from easthaven_env.internal import whole_number
 from easthaven_evaluation.referee import game_seed, seed_global_generators
 
 FORMAT_VERSION = 1

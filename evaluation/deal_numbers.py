@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from easthaven_env.checks import whole_number
+from easthaven_env.internal import whole_number
 
 MOST_DEALS = 10_000_000
 

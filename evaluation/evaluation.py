@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from easthaven_agents import Agent
-from easthaven_agents.specs import AgentSpec
+from easthaven_agents.internal import AgentSpec
 from easthaven_env import Rules
-from easthaven_env.checks import true_or_false, whole_number
+from easthaven_env.internal import true_or_false, whole_number
 from easthaven_evaluation.deal_numbers import deal_numbers
 from easthaven_evaluation.referee import Job
 from easthaven_evaluation.results import Results, Study
@@ -93,7 +93,8 @@ def _player(agent: Any) -> AgentSpec | Agent:
         raise TypeError(f"give an instance, {agent.__name__}(), and not the class")
     if isinstance(agent, Agent):
         return agent
-    from easthaven_agents.policy import PolicyAgent, is_sb3_model
+    from easthaven_agents import PolicyAgent
+    from easthaven_agents.internal import is_sb3_model
 
     if is_sb3_model(agent):
         return PolicyAgent(agent)

@@ -11,12 +11,9 @@ import numpy as np
 from numba.core import event
 
 from easthaven_agents import Agent, make_agent
-from easthaven_agents.playing import AgentError, play_game
-from easthaven_agents.protocol import reset_agent
-from easthaven_agents.specs import AgentSpec
+from easthaven_agents.internal import AgentError, AgentSpec, play_game, reset_agent
 from easthaven_env import Deal, Game, Rules, View, rank
-from easthaven_env.core.moves import DEAL
-from easthaven_env.core.position import STOCK_START
+from easthaven_env.kernels import DEAL, STOCK_START
 from easthaven_env.solver import Loss, Verdict, losing_move, solve
 from easthaven_evaluation.rows import (
     ENDINGS,

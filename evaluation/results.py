@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from easthaven_agents.playing import Ending
+from easthaven_agents.internal import Ending
 from easthaven_env.solver import Verdict
 from easthaven_evaluation import statistics
 from easthaven_evaluation.deal_numbers import describe_deals

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from easthaven_agents.playing import Ending
+from easthaven_agents.internal import Ending
 from easthaven_env.solver import Verdict
 
 Table = NDArray[np.int64]  # a row for each deal

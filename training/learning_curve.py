@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from easthaven_env.files import atomic_file
+from easthaven_env.internal import atomic_file
 
 
 def draw_curve(points: list[dict[str, Any]], deals: int, path: Path) -> None:

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from easthaven_env.files import atomic_file, write_atomically
+from easthaven_env.internal import atomic_file, write_atomically
 from easthaven_evaluation.statistics import wilson_interval
 from easthaven_training.learning_curve import draw_curve
 

@@ -1,1 +1,42 @@
-"""The planner's parts: features, the value network, the search, and the look-ahead."""
+"""The planner: a search of the cards in sight, judged by a learned value network.
+
+The names here are for our own trainers and analysis. They are unstable.
+"""
+
+from easthaven_agents.planner.chance import PACK, luck_of, reveal
+from easthaven_agents.planner.endgame import is_endgame, known_game
+from easthaven_agents.planner.features import (
+    FACTS,
+    FAMILIES,
+    MOST_FACTS,
+    SPACES,
+    SURVEY,
+    list_facts,
+)
+from easthaven_agents.planner.network import (
+    DEALING,
+    HEAD_WIDTH,
+    HEADS,
+    NETWORK,
+    PLAYING,
+    QUESTIONS,
+    ROW_SCALE,
+    TURNING,
+    WIDTH,
+    aligned,
+    answer,
+    head_of,
+    look_at,
+)
+from easthaven_agents.planner.search import (
+    NO_NODE,
+    NODE,
+    Tree,
+    advance,
+    chance_of,
+    glance,
+    new_tree,
+    search,
+    settle,
+)
+from easthaven_agents.planner.weights import load_weights, save_weights

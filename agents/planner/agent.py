@@ -12,7 +12,7 @@ from easthaven_agents.planner.search import NO_NODE, new_tree, plan_for, search
 from easthaven_agents.planner.weights import load_weights
 from easthaven_agents.shipped import shipped_model, warn_of_other_rules
 from easthaven_env import Rules, View
-from easthaven_env.view import position_of
+from easthaven_env.kernels import position_of
 
 EFFORTS = {"low": 30, "normal": 4_000, "high": 30_000}
 MOST_EFFORT = 10_000_000

@@ -3,20 +3,22 @@
 import numpy as np
 
 from easthaven_agents.planner.search import Tree, glance
-from easthaven_env.core.cardsets import CARDS
-from easthaven_env.core.jit import compiled
-from easthaven_env.core.moves import NO_COLUMN, deal_round, turn_top_card
-from easthaven_env.core.position import (
+from easthaven_env.kernels import (
+    CARDS,
     COLUMN_CARDS,
     COLUMNS,
+    NO_COLUMN,
     STOCK_START,
     UNSEEN,
     Array,
     Position,
     Record,
+    compiled,
+    deal_round,
+    shuffle,
     stock_left,
+    turn_top_card,
 )
-from easthaven_env.core.shuffle import shuffle
 
 # The unseen cards, drawn without putting back until too few are left: averages settle sooner so.
 PACK = np.dtype(

@@ -3,8 +3,7 @@
 import numpy as np
 
 from easthaven_env import Game, View, solve
-from easthaven_env.core.jit import compiled
-from easthaven_env.core.position import Position, cards_unseen
+from easthaven_env.kernels import Position, cards_unseen, compiled
 
 _ANY_ORDER = np.random.default_rng(0)  # it only ever shuffles one card, or none
 

@@ -7,40 +7,38 @@ a face-up card. A break is *stuck* if it can go neither home nor onto a top card
 
 import numpy as np
 
-from easthaven_env.core.cardsets import (
+from easthaven_env.kernels import (
     ACE,
     ALL_CARDS,
     CARDS,
     CHILDREN,
+    COLUMNS,
     KING,
     KINGS,
+    LAST_ROUND_COLUMNS,
     LOWER_OF_SUIT,
     PARENTS,
     RANK,
+    ROUNDS,
     SUIT,
     SUITS,
-    contains,
-    first_of,
-    only,
-    size_of,
-    without_first,
-)
-from easthaven_env.core.jit import compiled
-from easthaven_env.core.moves import can_build_on
-from easthaven_env.core.position import (
-    COLUMNS,
-    LAST_ROUND_COLUMNS,
-    ROUNDS,
     Array,
     Position,
     Record,
+    can_build_on,
     cards_face_down,
     cards_on_top,
+    compiled,
+    contains,
     empty_columns,
+    first_of,
     home_cards,
     is_card,
+    only,
     rounds_left,
+    size_of,
     stock_left,
+    without_first,
 )
 
 FEATURES_VERSION = 1  # rises with any change to this file's facts, which weights depend on

@@ -18,8 +18,7 @@ from easthaven_agents.planner.search import (
     new_tree,
     search,
 )
-from easthaven_env.core.jit import compiled
-from easthaven_env.core.position import Array
+from easthaven_env.kernels import Array, compiled
 
 BEST_FEW = 6
 MARGIN = 0.08  # a candidate this far behind the best, in chance of a win, is not tried

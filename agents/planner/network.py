@@ -7,8 +7,15 @@ is one for each number of rounds left and each question that can be asked.
 import numpy as np
 
 from easthaven_agents.planner.features import FACTS, MOST_FACTS, SURVEY, list_facts
-from easthaven_env.core.jit import compiled, compiled_floats
-from easthaven_env.core.position import ROUNDS, Array, Position, Record, rounds_left
+from easthaven_env.kernels import (
+    ROUNDS,
+    Array,
+    Position,
+    Record,
+    compiled,
+    compiled_floats,
+    rounds_left,
+)
 
 # The questions: the value if the stock is dealt now, if a card is about to turn, or with free play.
 DEALING, TURNING, PLAYING, QUESTIONS = range(4)

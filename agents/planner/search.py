@@ -19,32 +19,30 @@ from easthaven_agents.planner.network import (
     head_of,
     look_at,
 )
-from easthaven_env.core.jit import compiled
-from easthaven_env.core.moves import (
+from easthaven_env.kernels import (
     ACTIONS,
-    DEAL,
-    NO_ACTION,
-    NO_COLUMN,
-    can_deal,
-    card_moved,
-    landing_place,
-    list_actions,
-    move,
-)
-from easthaven_env.core.position import (
     BASE,
     COLUMN_CARDS,
+    DEAL,
     HOME,
     KEYS,
     LAST_ROUND_COLUMNS,
+    NO_ACTION,
+    NO_COLUMN,
     POSITION,
     Array,
     Position,
     Record,
+    can_deal,
+    card_moved,
+    compiled,
     is_card,
+    landing_place,
+    list_actions,
+    move,
+    safe_action,
     stock_left,
 )
-from easthaven_env.core.safety import safe_action
 
 NO_NODE = -1
 NO_VALUE = -np.inf

@@ -10,8 +10,8 @@ import numpy as np
 from easthaven_agents.planner.features import FEATURES_VERSION
 from easthaven_agents.planner.network import NETWORK, aligned
 from easthaven_env import Rules
-from easthaven_env.core.position import Array
-from easthaven_env.files import atomic_file
+from easthaven_env.internal import atomic_file
+from easthaven_env.kernels import Array
 
 MOST_BYTES = 4 * NETWORK.itemsize
 _PARTS = NETWORK.names or ()

@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from easthaven_env.extras import require_extra
+    from easthaven_env.internal import require_extra
 
     require_extra("web")
     import webbrowser
@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
 def _ready_api(args: argparse.Namespace, store: "Store") -> "Api":
     """Refuses a bad agent or file, and does the slowest compiling, before the page opens."""
     from easthaven_agents import make_agent
-    from easthaven_agents.specs import BUILT_IN
+    from easthaven_agents.internal import BUILT_IN
     from easthaven_app.web.analysis import Analysis
     from easthaven_app.web.hints import Hints
     from easthaven_app.web.routes import Api

@@ -34,11 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from easthaven_env.extras import require_extra
+    from easthaven_env.internal import require_extra
 
     require_extra("datasets")
 
-    from easthaven_agents.playing import Ending
+    from easthaven_agents.internal import Ending
     from easthaven_evaluation.datasets import record
 
     done = record(

@@ -29,8 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from easthaven_env import Game
     from easthaven_env.deal_text import read_deal
-    from easthaven_env.drawing import draw_text
-    from easthaven_env.drawing.animation import write_gif
+    from easthaven_env.drawing import draw_text, write_gif
 
     game = Game(read_deal(args.deal), args.rules)
     ending, actions = _play(args, game.copy())
@@ -53,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
 def _play(args: argparse.Namespace, game: "Game") -> tuple[str, tuple[int, ...]]:
     """Seeded as `compare` seeds it, so that this is the very game that `compare` counted."""
     from easthaven_agents import make_agent
-    from easthaven_agents.playing import AgentError, play_game
+    from easthaven_agents.internal import AgentError, play_game
     from easthaven_evaluation.referee import game_seed, seed_global_generators
 
     agent = make_agent(args.agent, args.rules)

@@ -93,7 +93,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from easthaven_env.extras import require_extra
+    from easthaven_env.internal import require_extra
 
     require_extra("train")
     from easthaven_training.training_run import HELD_OUT, run_training

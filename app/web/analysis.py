@@ -6,9 +6,9 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from easthaven_agents import make_agent
-from easthaven_agents.playing import AgentError, Ending, play_game
+from easthaven_agents.internal import AgentError, Ending, play_game
 from easthaven_env import Deal, Game
-from easthaven_env.checks import one_of
+from easthaven_env.internal import one_of
 from easthaven_env.solver import Verdict, losing_move, solve
 from easthaven_evaluation.referee import game_seed
 

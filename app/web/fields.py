@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from easthaven_app.arguments import LARGEST_NUMBER
 from easthaven_env import Rules
-from easthaven_env.checks import one_of
+from easthaven_env.internal import one_of
 
 MOST_SECONDS = 10**9
 

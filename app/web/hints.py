@@ -5,9 +5,9 @@ import threading
 import numpy as np
 
 from easthaven_agents import make_agent
-from easthaven_agents.protocol import reset_agent
+from easthaven_agents.internal import reset_agent
 from easthaven_env import View
-from easthaven_env.game import MAX_ACTIONS
+from easthaven_env.internal import MAX_ACTIONS
 
 
 class Hints:

@@ -11,8 +11,7 @@ from easthaven_app.web.conveniences import one_tap_actions
 from easthaven_app.web.record import is_rated
 from easthaven_app.web.store import RETRY, Status, StoredGame
 from easthaven_env import Move, Rules, View
-from easthaven_env.core.moves import liftable
-from easthaven_env.view import position_of
+from easthaven_env.kernels import liftable, position_of
 from easthaven_evaluation.statistics import wilson_interval
 
 Message = dict[str, Any]

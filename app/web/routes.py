@@ -7,7 +7,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from easthaven_agents.playing import Ending
+from easthaven_agents.internal import Ending
 from easthaven_app.arguments import parse_number
 from easthaven_app.web import messages
 from easthaven_app.web.analysis import Analysis, Line
@@ -17,9 +17,8 @@ from easthaven_app.web.messages import Message
 from easthaven_app.web.record import ASSISTED_NAME, UNAIDED_NAME, record_of
 from easthaven_app.web.store import Store
 from easthaven_app.web.table import Seat, StaleError, Table
-from easthaven_env import Rules
-from easthaven_env.levels import LEVELS, draw_deals
-from easthaven_env.rules import PRESETS
+from easthaven_env import Rules, draw_deals
+from easthaven_env.internal import LEVELS, PRESETS
 from easthaven_env.solver import Verdict
 
 LATEST_GAMES = 50

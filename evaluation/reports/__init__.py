@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from easthaven_env.files import write_atomically
+from easthaven_env.internal import write_atomically
 from easthaven_evaluation import Results, Study
 from easthaven_evaluation.reports.spreadsheet import write_csv
 

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from easthaven_env.core.cardsets import CARDS
+from easthaven_env.kernels import CARDS
 from easthaven_env.solver import Verdict
 from easthaven_evaluation import AgentResults, Study
 from easthaven_evaluation.tables import LOSS_KINDS, Summary, hindsight_counts, percent, printable

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from easthaven_env.files import atomic_file
+from easthaven_env.internal import atomic_file
 from easthaven_evaluation import AgentResults, Results, Study
 from easthaven_evaluation.rows import NONE, STILL_WINNABLE, UNSETTLED
 from easthaven_evaluation.tables import printable

@@ -5,8 +5,8 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from easthaven_agents.specs import Option
-from easthaven_env.files import write_atomically
+from easthaven_agents.internal import Option
+from easthaven_env.internal import write_atomically
 from easthaven_evaluation.referee import Job
 
 MOST_BYTES = 1_000_000_000

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from easthaven_agents.playing import describe_error
+from easthaven_agents.internal import describe_error
 from easthaven_evaluation.referee import Job
 from easthaven_evaluation.running.bundle import Bundle
 from easthaven_evaluation.running.lanes import Batch, Lane

@@ -14,7 +14,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from easthaven_env.files import write_atomically
+from easthaven_env.internal import write_atomically
 
 FORMAT = 1
 JOURNAL = "journal.jsonl"

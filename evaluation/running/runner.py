@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from easthaven_env.checks import whole_number
-from easthaven_env.extras import require_extra
+from easthaven_env.internal import require_extra, whole_number
 from easthaven_env.solver import check_budget
 from easthaven_evaluation.deal_numbers import describe_deals
 from easthaven_evaluation.referee import Job

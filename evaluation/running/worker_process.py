@@ -14,7 +14,7 @@ from typing import IO, Any
 
 from numba.core import event
 
-from easthaven_agents.playing import describe_error
+from easthaven_agents.internal import describe_error
 from easthaven_evaluation.referee import COMPILATIONS, ImpossibleWinError, Job, Pulse
 from easthaven_evaluation.running.lanes import ThisProcess
 from easthaven_evaluation.running.provenance import users_files

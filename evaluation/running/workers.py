@@ -22,7 +22,7 @@ from typing import Any
 
 import cloudpickle
 
-from easthaven_agents.playing import AgentError
+from easthaven_agents.internal import AgentError
 from easthaven_evaluation.referee import PLACE, PLAYER, PULSE_FIELDS, STEP, Job
 from easthaven_evaluation.rows import NONE
 from easthaven_evaluation.running.lanes import Batch

@@ -6,9 +6,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from easthaven_agents.planner.features import FACTS, FAMILIES, MOST_FACTS, SPACES, SURVEY
-from easthaven_agents.planner.network import HEAD_WIDTH, HEADS, QUESTIONS, ROW_SCALE, WIDTH
-from easthaven_env.core.position import Array
+from easthaven_agents.planner import (
+    FACTS,
+    FAMILIES,
+    HEAD_WIDTH,
+    HEADS,
+    MOST_FACTS,
+    QUESTIONS,
+    ROW_SCALE,
+    SPACES,
+    SURVEY,
+    WIDTH,
+)
+from easthaven_env.kernels import Array
 from easthaven_training.planner.wide_layer import add_to_rows, list_all_facts, sum_rows
 
 

@@ -6,25 +6,37 @@ better the cards that came look than those that might have come, which is zero o
 
 import numpy as np
 
-from easthaven_agents.planner.chance import PACK, luck_of
-from easthaven_agents.planner.endgame import is_endgame, known_game
-from easthaven_agents.planner.network import DEALING, PLAYING, TURNING, head_of
-from easthaven_agents.planner.search import (
+from easthaven_agents.planner import (
+    DEALING,
     NO_NODE,
     NODE,
+    PACK,
+    PLAYING,
+    TURNING,
     Tree,
     chance_of,
+    head_of,
+    is_endgame,
+    known_game,
+    luck_of,
     new_tree,
     search,
     settle,
 )
 from easthaven_env import Deal, Rules, View, solve
-from easthaven_env.core.cardsets import CARDS
-from easthaven_env.core.jit import compiled
-from easthaven_env.core.moves import NO_COLUMN, set_up
-from easthaven_env.core.position import POSITION, Array, Record
-from easthaven_env.core.shuffle import new_generator, random_below, shuffle_new_deal
-from easthaven_env.rules import rule_bits
+from easthaven_env.kernels import (
+    CARDS,
+    NO_COLUMN,
+    POSITION,
+    Array,
+    Record,
+    compiled,
+    new_generator,
+    random_below,
+    rule_bits,
+    set_up,
+    shuffle_new_deal,
+)
 
 SAMPLE = np.dtype([("position", POSITION), ("head", np.int32), ("target", np.float32)], align=True)
 DECISION = np.dtype(

@@ -9,9 +9,8 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from easthaven_agents.planner.network import NETWORK, aligned
-from easthaven_agents.planner.weights import load_weights, save_weights
-from easthaven_agents.runs import PLANNER_FILE
+from easthaven_agents.internal import PLANNER_FILE
+from easthaven_agents.planner import NETWORK, aligned, load_weights, save_weights
 from easthaven_env import Deal, Rules
 from easthaven_training.planner.model import ValueModel
 from easthaven_training.planner.self_play import SAMPLE, SelfPlay

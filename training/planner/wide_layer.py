@@ -1,9 +1,7 @@
 """The wide layer for a batch of positions, in floats, forwards and backwards."""
 
-from easthaven_agents.planner.features import list_facts
-from easthaven_agents.planner.network import WIDTH
-from easthaven_env.core.jit import compiled, compiled_floats
-from easthaven_env.core.position import Array
+from easthaven_agents.planner import WIDTH, list_facts
+from easthaven_env.kernels import Array, compiled, compiled_floats
 
 
 @compiled

@@ -1,6 +1,6 @@
 """MaskablePPO for Easthaven. All of it needs the `train` extra."""
 
-from easthaven_env.extras import require_extra
+from easthaven_env.internal import require_extra
 
 require_extra("train")
 

@@ -9,21 +9,22 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from easthaven_agents.planner.endgame import is_endgame
-from easthaven_agents.planner.network import DEALING, TURNING, answer, head_of, look_at
-from easthaven_agents.planner.search import (
+from easthaven_agents.planner import (
+    DEALING,
     NO_NODE,
+    TURNING,
     Tree,
     advance,
+    answer,
     chance_of,
     glance,
+    head_of,
+    is_endgame,
+    look_at,
     new_tree,
     search,
 )
-from easthaven_env.core.jit import compiled
-from easthaven_env.core.moves import DEAL, NO_COLUMN
-from easthaven_env.core.position import Array
-from easthaven_env.envs.vector import positions_of
+from easthaven_env.kernels import DEAL, NO_COLUMN, Array, compiled, positions_of
 from easthaven_training.ppo.vec_env import EasthavenVecEnv
 
 EFFORT = 50

@@ -11,11 +11,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from easthaven_agents.onnx_policy import CHECKSUM, UNSEALED, seal
-from easthaven_agents.policy import PolicyOptions, options_of_model
-from easthaven_env.core.moves import ACTIONS
-from easthaven_env.files import write_atomically
-from easthaven_env.observations import layout_of
+from easthaven_agents.internal import CHECKSUM, UNSEALED, PolicyOptions, options_of_model, seal
+from easthaven_env.internal import layout_of, write_atomically
+from easthaven_env.kernels import ACTIONS
 from easthaven_training.ppo.policy import NEVER, MoveScoringPolicy
 
 

@@ -2,16 +2,24 @@
 
 import numpy as np
 
-from easthaven_agents.planner.chance import reveal
-from easthaven_agents.planner.search import NO_NODE, Tree, new_tree, search
+from easthaven_agents.planner import NO_NODE, Tree, new_tree, reveal, search
 from easthaven_env import Rules
-from easthaven_env.core.cardsets import CARDS
-from easthaven_env.core.episodes import observe
-from easthaven_env.core.jit import compiled
-from easthaven_env.core.moves import ACTIONS, DEAL, NO_COLUMN, list_actions, set_up
-from easthaven_env.core.position import POSITION, Array, Record
-from easthaven_env.core.shuffle import new_generator, shuffle_new_deal
-from easthaven_env.rules import rule_bits
+from easthaven_env.kernels import (
+    ACTIONS,
+    CARDS,
+    DEAL,
+    NO_COLUMN,
+    POSITION,
+    Array,
+    Record,
+    compiled,
+    list_actions,
+    new_generator,
+    observe,
+    rule_bits,
+    set_up,
+    shuffle_new_deal,
+)
 from easthaven_training.ppo.network import LAYOUT
 
 EXAMPLE = np.dtype([("position", POSITION), ("action", np.int64)], align=True)

@@ -5,10 +5,18 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from easthaven_env.core.cardsets import CARDS, KING, RANK, SUIT, TWIN_SUIT
-from easthaven_env.core.moves import DEAL, FOUNDATION, TARGETS
-from easthaven_env.core.position import COLUMNS
-from easthaven_env.observations import LAYOUTS
+from easthaven_env.internal import LAYOUTS
+from easthaven_env.kernels import (
+    CARDS,
+    COLUMNS,
+    DEAL,
+    FOUNDATION,
+    KING,
+    RANK,
+    SUIT,
+    TARGETS,
+    TWIN_SUIT,
+)
 
 LAYOUT = LAYOUTS["rich"]
 CARD, COLUMN = ({name: at for at, name in enumerate(fields)} for fields in LAYOUT[:2])

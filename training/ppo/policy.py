@@ -9,7 +9,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
-from easthaven_env.core.moves import ACTIONS
+from easthaven_env.kernels import ACTIONS
 from easthaven_training.ppo.network import LAYOUT, MoveScorer
 
 NEVER = -1e8  # the logit of a masked action; finite, as in sb3-contrib

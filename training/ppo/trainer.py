@@ -10,12 +10,11 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import update_learning_rate
 
-from easthaven_agents.planner.weights import load_weights
-from easthaven_agents.runs import POLICY_FILE
-from easthaven_agents.shipped import shipped_model
+from easthaven_agents.internal import POLICY_FILE, shipped_model
+from easthaven_agents.planner import load_weights
 from easthaven_env import Rules
-from easthaven_env.core.position import Array
-from easthaven_env.envs.vector import EasthavenVectorEnv
+from easthaven_env.internal import EasthavenVectorEnv
+from easthaven_env.kernels import Array
 from easthaven_training.ppo.coaching import CoachedVecEnv
 from easthaven_training.ppo.export import export_policy
 from easthaven_training.ppo.imitation import Examples

@@ -9,9 +9,8 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from easthaven_env import Rules
-from easthaven_env.core.position import Array
-from easthaven_env.envs.options import check_reset_options
-from easthaven_env.envs.vector import EasthavenVectorEnv
+from easthaven_env.internal import EasthavenVectorEnv, check_reset_options
+from easthaven_env.kernels import Array
 
 
 class EasthavenVecEnv(VecEnv):

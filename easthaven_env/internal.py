@@ -1,0 +1,12 @@
+"""Helpers for our other packages. They are unstable: any release may change them."""
+
+from easthaven_env.checks import one_of, true_or_false, whole_number
+from easthaven_env.envs.batch import Batch
+from easthaven_env.envs.options import Options, check_reset_options
+from easthaven_env.envs.vector import EasthavenVectorEnv
+from easthaven_env.extras import MissingExtraError, require_extra
+from easthaven_env.files import atomic_file, write_atomically
+from easthaven_env.game import MAX_ACTIONS
+from easthaven_env.levels import LEVELS
+from easthaven_env.observations import KIND_OF_SIZE, LAYOUTS, OBSERVATION_VERSION, layout_of
+from easthaven_env.rules import PRESETS

@@ -1,0 +1,72 @@
+"""The compiled core, for our own agents and trainers. It is unstable: any release may change it.
+
+These functions check nothing, and a wrong argument can crash the process.
+"""
+
+from easthaven_env.core.cardsets import (
+    ACE,
+    ALL_CARDS,
+    CARDS,
+    CHILDREN,
+    KING,
+    KINGS,
+    LOWER_OF_SUIT,
+    PARENTS,
+    RANK,
+    SUIT,
+    SUITS,
+    TWIN_SUIT,
+    contains,
+    first_of,
+    only,
+    size_of,
+    without_first,
+)
+from easthaven_env.core.episodes import observe
+from easthaven_env.core.jit import compiled, compiled_floats
+from easthaven_env.core.moves import (
+    ACTIONS,
+    DEAL,
+    FOUNDATION,
+    NO_ACTION,
+    NO_COLUMN,
+    TARGETS,
+    can_build_on,
+    can_deal,
+    card_moved,
+    deal_round,
+    landing_place,
+    liftable,
+    list_actions,
+    move,
+    set_up,
+    turn_top_card,
+)
+from easthaven_env.core.position import (
+    BASE,
+    COLUMN_CARDS,
+    COLUMNS,
+    HOME,
+    KEYS,
+    LAST_ROUND_COLUMNS,
+    POSITION,
+    ROUNDS,
+    STOCK_START,
+    UNSEEN,
+    Array,
+    Position,
+    Record,
+    cards_face_down,
+    cards_on_top,
+    cards_unseen,
+    empty_columns,
+    home_cards,
+    is_card,
+    rounds_left,
+    stock_left,
+)
+from easthaven_env.core.safety import safe_action
+from easthaven_env.core.shuffle import new_generator, random_below, shuffle, shuffle_new_deal
+from easthaven_env.envs.vector import positions_of
+from easthaven_env.rules import rule_bits
+from easthaven_env.view import position_of
