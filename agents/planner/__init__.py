@@ -3,7 +3,14 @@
 The names here are for our own trainers and analysis. They are unstable.
 """
 
-from easthaven_agents.planner.chance import PACK, luck_of, reveal
+from easthaven_agents.planner.chance import (
+    PACK,
+    expected_value,
+    gather_unseen,
+    imagine,
+    luck_of,
+    reveal,
+)
 from easthaven_agents.planner.endgame import is_endgame, known_game
 from easthaven_agents.planner.features import (
     FACTS,
@@ -34,9 +41,10 @@ from easthaven_agents.planner.search import (
     Tree,
     advance,
     chance_of,
-    glance,
     new_tree,
+    plan_for,
     search,
     settle,
+    static_value,
 )
 from easthaven_agents.planner.weights import load_weights, save_weights

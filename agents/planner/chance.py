@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from easthaven_agents.planner.search import Tree, glance
+from easthaven_agents.planner.search import Tree, static_value
 from easthaven_env.kernels import (
     CARDS,
     COLUMN_CARDS,
@@ -70,14 +70,14 @@ def imagine(tree: Tree, afterstate: Record, pack: Record) -> None:
 
 
 @compiled
-def average_glance(tree: Tree, afterstate: Record, pack: Record, samples: int) -> float:
+def expected_value(tree: Tree, afterstate: Record, pack: Record, samples: int) -> float:
     gather_unseen(pack, afterstate.position)
     if afterstate.turning != NO_COLUMN:
         samples = min(samples, pack.size)  # every card once is exact
     total = 0.0
     for _ in range(samples):
         imagine(tree, afterstate, pack)
-        total += glance(tree)
+        total += static_value(tree)
     return total / samples
 
 
@@ -87,6 +87,6 @@ def luck_of(tree: Tree, afterstate: Record, deal: Array, pack: Record, samples: 
 
     The root is left at the position that they led to.
     """
-    expected = average_glance(tree, afterstate, pack, samples)
+    expected = expected_value(tree, afterstate, pack, samples)
     reveal(tree, afterstate, deal)
-    return glance(tree) - expected
+    return static_value(tree) - expected

@@ -7,27 +7,27 @@ Every candidate meets the same imagined cards, so that luck mostly cancels.
 
 import numpy as np
 
-from easthaven_agents.planner.chance import PACK, average_glance, gather_unseen, imagine
+from easthaven_agents.planner.chance import PACK, expected_value, gather_unseen, imagine
 from easthaven_agents.planner.endgame import is_endgame
 from easthaven_agents.planner.search import (
     NO_NODE,
     SURE,
     Tree,
     chance_of,
-    glance,
     new_tree,
     search,
+    static_value,
 )
 from easthaven_env.kernels import Array, compiled
 
 BEST_FEW = 6
 MARGIN = 0.08  # a candidate this far behind the best, in chance of a win, is not tried
-FEWEST_GLANCES = 16  # for each candidate; fewer would add more noise than they remove
-GLANCE_SHARE = 5  # a fifth of the effort goes to glances
+FEWEST_OUTCOMES = 16  # for each candidate; fewer would add more noise than they remove
+STATIC_SHARE = 5  # a fifth of the effort goes to glances
 OWN_WEIGHT = 0.3  # of the network's opinion of an afterstate, against its glances at the outcomes
 LEAST_FOR_REPLIES = 5000  # effort
 REPLY_BUDGET = 300  # positions, for the search that follows an imagined card
-DOUBT = 6  # corrections are averaged as if this many more had been zero
+PRIOR_SAMPLES = 6  # corrections are averaged as if this many more had been zero
 
 
 class Lookahead:
@@ -38,19 +38,24 @@ class Lookahead:
     def choose(self, nodes: Array, effort: int, seed: int) -> int:
         """The index of the best afterstate among the nodes of a search, which has one at least."""
         candidates, chances = _candidates(nodes)
-        glances = effort // (GLANCE_SHARE * len(candidates))
-        if len(candidates) == 1 or glances < FEWEST_GLANCES:
+        glances = effort // (STATIC_SHARE * len(candidates))
+        if len(candidates) == 1 or glances < FEWEST_OUTCOMES:
             return int(candidates[0])
         glanced = np.empty(len(candidates))
-        _glance_beyond(self._tree, nodes[candidates], self._packs, seed, glances, glanced)
+        _expected_values(self._tree, nodes[candidates], self._packs, seed, glances, glanced)
         chances = OWN_WEIGHT * chances + (1 - OWN_WEIGHT) * glanced
         if effort < LEAST_FOR_REPLIES:
             return int(candidates[chances.argmax()])
-        effort -= effort // GLANCE_SHARE
+        effort -= effort // STATIC_SHARE
         return int(candidates[self._knock_out(nodes[candidates], chances, effort, seed)])
 
     def _knock_out(self, afterstates: Array, chances: Array, effort: int, seed: int) -> int:
-        alive, corrections, outcomes = np.arange(len(chances)), np.zeros(len(chances)), DOUBT
+        alive, corrections = np.arange(len(chances)), np.zeros(len(chances))
+        outcomes = PRIOR_SAMPLES
+            np.arange(len(chances)),
+            np.zeros(len(chances)),
+            PRIOR_SAMPLES,
+        )
         stages = (len(alive) - 1).bit_length()
         for stage in range(1, stages + 1):
             found, state = np.zeros(len(alive)), (self._tree, afterstates[alive], self._packs)
@@ -75,12 +80,12 @@ def _candidates(nodes: Array) -> tuple[Array, Array]:
 
 
 @compiled
-def _glance_beyond(
+def _expected_values(
     tree: Tree, afterstates: Array, packs: Array, seed: int, glances: int, chances: Array
 ) -> None:
     for index, afterstate in enumerate(afterstates):
         packs[0].generator[0] = seed
-        chances[index] = average_glance(tree, afterstate, packs[0], glances)
+        chances[index] = expected_value(tree, afterstate, packs[0], glances)
 
 
 @compiled
@@ -97,7 +102,7 @@ def _search_beyond(
             imagine(tree, afterstate, pack)
             effort -= 2
             if not is_endgame(tree.nodes[0].position):
-                corrections[index] -= glance(tree)
+                corrections[index] -= static_value(tree)
                 best, used = search(tree, REPLY_BUDGET)
                 corrections[index] += 0.0 if best == NO_NODE else chance_of(tree.nodes[best].value)
                 effort -= used

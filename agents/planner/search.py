@@ -46,7 +46,7 @@ from easthaven_env.kernels import (
 
 NO_NODE = -1
 NO_VALUE = -np.inf
-PATIENCE = 8  # how far past its budget a search goes while it has found no afterstate
+OVERRUN = 8  # how far past its budget a search goes while it has found no afterstate
 SURE = 6.0  # log-odds, so 99.75%: an afterstate this good ends the search
 
 NODE = np.dtype(
@@ -76,7 +76,7 @@ class Tree(NamedTuple):
 
 
 def new_tree(network: Array, budget: int) -> Tree:
-    room = PATIENCE * budget + ACTIONS
+    room = OVERRUN * budget + ACTIONS
     table = np.zeros(1 << room.bit_length(), np.int64)
     return Tree(network, np.empty(room, NODE), np.empty(room, ENTRY), table, aligned(SCRATCH))
 
@@ -172,7 +172,7 @@ def settle(node: Record) -> None:
 
 
 @compiled
-def glance(tree: Tree) -> float:
+def static_value(tree: Tree) -> float:
     """The chance of a win from the root's position, without a search. The root stays as it is."""
     tree.nodes[1] = tree.nodes[0]
     node, network, layer = tree.nodes[1], tree.networks[0], tree.scratches[0].layer
@@ -193,7 +193,7 @@ def search(tree: Tree, budget: int) -> tuple[int, int]:
     waiting, used = int(root.turning == NO_COLUMN), 1
     best = NO_NODE if root.value == NO_VALUE else 0
 
-    while waiting and used < budget * (PATIENCE if best == NO_NODE else 1):
+    while waiting and used < budget * (OVERRUN if best == NO_NODE else 1):
         if best != NO_NODE and nodes[best].value > SURE:
             break
         parent = _pop(heap, waiting)

@@ -8,7 +8,7 @@ from playouts import EASY_DEAL, playout
 from easthaven_agents import make_agent
 from easthaven_agents.planner.agent import PlannerAgent
 from easthaven_agents.planner.features import FACTS, MOST_FACTS, SURVEY, list_facts
-from easthaven_agents.planner.search import glance, new_tree
+from easthaven_agents.planner.search import new_tree, static_value
 from easthaven_agents.planner.weights import load_weights, save_weights
 from easthaven_agents.playing import Ending, play_game
 from easthaven_agents.shipped import shipped_model
@@ -26,11 +26,11 @@ def facts_of(view):
     return facts[: list_facts(position_of(view), np.zeros(1, SURVEY)[0], facts)]
 
 
-def glance_at(network, view):
+def value_of(network, view):
     tree = new_tree(network, 1)
     tree.nodes["position"][0] = position_of(view)
-    chance = glance(tree)
-    assert tree.nodes["position"]["key"][0] == view.key, "a glance must not play on the root"
+    chance = static_value(tree)
+    assert tree.nodes["position"]["key"][0] == view.key, "a static value must not play on the root"
     return chance
 
 
@@ -49,10 +49,10 @@ def test_facts_are_in_range_and_blind_to_the_names_of_suits(rules):
 
 def test_its_confidence_grows_along_an_easy_win():
     network, game = load_weights(SHIPPED)[0], Game(EASY_DEAL)
-    at_first = glance_at(network, game.view())
+    at_first = value_of(network, game.view())
     for action in solve(game).actions[:-12]:
         game.play(action)
-    assert at_first < glance_at(network, game.view()) > 0.95
+    assert at_first < value_of(network, game.view()) > 0.95
 
 
 def test_more_effort_wins_more_and_beats_the_heuristic():
@@ -96,7 +96,7 @@ def test_it_says_when_its_weights_are_for_other_rules():
 def test_weights_of_version_1_still_mean_what_they_did():
     network, card = load_weights(FIXTURE)
     views = [Game(Deal.numbered(number)).view() for number in range(10_000, 10_003)]
-    assert [glance_at(network, view) for view in views] == pytest.approx(card["glances"], abs=1e-4)
+    assert [value_of(network, view) for view in views] == pytest.approx(card["glances"], abs=1e-4)
 
 
 def test_a_run_folder_plays_with_its_own_weights(tmp_path):

@@ -17,12 +17,12 @@ from easthaven_agents.planner import (
     advance,
     answer,
     chance_of,
-    glance,
     head_of,
     is_endgame,
     look_at,
     new_tree,
     search,
+    static_value,
 )
 from easthaven_env.kernels import DEAL, NO_COLUMN, Array, compiled, positions_of
 from easthaven_training.ppo.vec_env import EasthavenVecEnv
@@ -67,7 +67,7 @@ def _judge_positions(tree: Tree, positions: Array, effort: int, chances: Array) 
     for game, position in enumerate(positions):
         root.position = position
         if is_endgame(position):
-            chances[game] = glance(tree)
+            chances[game] = static_value(tree)
         else:
             best, _ = search(tree, effort)
             chances[game] = 0.0 if best == NO_NODE else chance_of(tree.nodes[best].value)
