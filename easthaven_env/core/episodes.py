@@ -85,18 +85,22 @@ def remember(episode: Record, history: Array) -> None:
 
 
 @compiled
+def settled_key(position: Position, action: int, trials: Array) -> int:
+    """The key after a move and its safe moves: a card taken back may go straight home again."""
+    trials[0] = position
+    trial = trials[0]
+    while action != NO_ACTION and move(trial, action) == NO_COLUMN:
+        action = safe_action(trial)
+    return trial.key
+
+
+@compiled
 def is_repeat(
     episode: Record, history: Array, action: int, settings: Record, scratch: Record
 ) -> bool:
     key = key_after(episode.position, action)
     if settings.auto_foundation and settings.rules & TAKE_BACK and action != DEAL:
-        # A card that is taken back may go straight home again: judge where the table settles.
-        scratch.trial[0] = episode.position
-        trial = scratch.trial[0]
-        next_action = action
-        while next_action != NO_ACTION and move(trial, next_action) == NO_COLUMN:
-            next_action = safe_action(trial)
-        key = trial.key
+        key = settled_key(episode.position, action, scratch.trial)
     met = False
     for index in range(episode.remembered):
         met |= history[index] == key
