@@ -7,6 +7,7 @@ from pathlib import Path
 from types import ModuleType
 
 from easthaven_agents.playing import describe_error
+from easthaven_env.internal import InputError
 
 
 def class_from_file(path: Path, name: str) -> type:
@@ -23,8 +24,8 @@ def import_users_module(module: str) -> ModuleType:
         return importlib.import_module(module)
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
-            raise ValueError(f"there is no module {module}") from None
-        raise ValueError(f"importing {module} failed: {describe_error(error)}") from error
+            raise InputError(f"there is no module {module}") from None
+        raise InputError(f"importing {module} failed: {describe_error(error)}") from error
 
 
 def _run_file(path: Path) -> ModuleType:
@@ -43,7 +44,7 @@ def _run_file(path: Path) -> ModuleType:
         del sys.modules[name]
         if isinstance(error, KeyboardInterrupt):
             raise
-        raise ValueError(f"running {path.name} failed: {describe_error(error)}") from error
+        raise InputError(f"running {path.name} failed: {describe_error(error)}") from error
     return module
 
 
@@ -62,5 +63,5 @@ def _class_in(module: ModuleType, name: str, where: str) -> type:
             if isinstance(value, type) and hasattr(value, "act")
         ]
         hint = f"; it has {', '.join(agents)}" if agents else ""
-        raise ValueError(f"{where} has no class {name}{hint}")
+        raise InputError(f"{where} has no class {name}{hint}")
     return found

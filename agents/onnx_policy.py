@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-from easthaven_env.internal import KIND_OF_SIZE, OBSERVATION_VERSION
+from easthaven_env.internal import KIND_OF_SIZE, OBSERVATION_VERSION, InputError
 from easthaven_env.kernels import ACTIONS, Array
 
 MOST_BYTES = 2**30
@@ -29,9 +29,9 @@ class OnnxPolicy:
 
     def __init__(self, path: Path) -> None:
         if not path.is_file():
-            raise ValueError(f"there is no file {str(path)!r}")
+            raise InputError(f"there is no file {str(path)!r}")
         if path.stat().st_size > MOST_BYTES:
-            raise ValueError(f"{path.name} is larger than the limit of {MOST_BYTES:,} bytes")
+            raise InputError(f"{path.name} is larger than the limit of {MOST_BYTES:,} bytes")
         self._path, self._content = path, path.read_bytes()
         self._open()
         self.metadata: dict[str, str] = dict(self._session.get_modelmeta().custom_metadata_map)
@@ -58,12 +58,12 @@ class OnnxPolicy:
                 enable_fallback=0,
             )
         except Exception as error:  # onnxruntime's errors share no narrower class
-            raise ValueError(f"{self._path.name} is damaged, or is not an ONNX model") from error
+            raise InputError(f"{self._path.name} is damaged, or is not an ONNX model") from error
 
     def _check_version(self) -> None:
         version = self.metadata.get("observation_version", str(OBSERVATION_VERSION))
         if version != str(OBSERVATION_VERSION):
-            raise ValueError(
+            raise InputError(
                 f"{self._path.name} was made for observation version {version!r:.20}, "
                 f"and this release has version {OBSERVATION_VERSION}"
             )
@@ -72,7 +72,7 @@ class OnnxPolicy:
         if (checksum := self.metadata.get(CHECKSUM)) is not None:
             before, _, after = self._content.rpartition(checksum.encode() or b"?")
             if hashlib.sha256(before + UNSEALED.encode() + after).hexdigest() != checksum:
-                raise ValueError(
+                raise InputError(
                     f"{self._path.name} is damaged: it does not match its checksum "
                     f"(if you changed it on purpose, remove {CHECKSUM!r} from its metadata)"
                 )
@@ -81,13 +81,13 @@ class OnnxPolicy:
         inputs = {each.name: each for each in self._session.get_inputs()}
         outputs = [each.name for each in self._session.get_outputs()]
         if {name: each.type for name, each in inputs.items()} != _INPUTS or "logits" not in outputs:
-            raise ValueError(
+            raise InputError(
                 f"{self._path.name} is not a policy: that has the inputs observation (uint8) and "
                 f"action_mask (bool), and the output logits, one for each of {ACTIONS} actions"
             )
         size = (inputs["observation"].shape or [None])[-1]
         if isinstance(size, int) and size not in KIND_OF_SIZE:
-            raise ValueError(
+            raise InputError(
                 f"{self._path.name} was made for another observation, of {size} bytes; "
                 f"this release has {' and '.join(map(str, KIND_OF_SIZE))}"
             )

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from easthaven_agents.protocol import Agent, reset_agent
 from easthaven_env import Move, View
-from easthaven_env.internal import MAX_ACTIONS
+from easthaven_env.internal import MAX_ACTIONS, InputError
 
 
 class Ending(StrEnum):
@@ -18,7 +18,7 @@ class Ending(StrEnum):
     CAPPED = "capped"  # not won within MAX_ACTIONS
 
 
-class AgentError(ValueError):
+class AgentError(InputError):
     """An agent raised, or picked an illegal action. The caller knows its name and the deal."""
 
 

@@ -17,6 +17,7 @@ from easthaven_env.internal import (
     KIND_OF_SIZE,
     OBSERVATION_VERSION,
     Batch,
+    InputError,
     Options,
     layout_of,
     one_of,
@@ -86,7 +87,7 @@ class PolicyAgent:
         known |= {name: value for name, value in given if value is not None}
         self._options = PolicyOptions(**known)
         if size not in (None, self._options.observation):
-            raise ValueError(f"{self._title} reads the {size} observation, and no other")
+            raise InputError(f"{self._title} reads the {size} observation, and no other")
         self._batch: Batch | None = None
 
     def reset(self, seed: int | None = None) -> None:
@@ -104,10 +105,10 @@ class PolicyAgent:
         logits = self._policy(observations, masks.view(np.bool_))
         logits = np.asarray(logits.detach().cpu() if hasattr(logits, "detach") else logits)
         if logits.shape != (1, ACTIONS):
-            raise ValueError(f"{self._title} gave logits shaped {logits.shape}, not (1, {ACTIONS})")
+            raise InputError(f"{self._title} gave logits shaped {logits.shape}, not (1, {ACTIONS})")
         scores = logits[0, allowed]
         if np.isnan(scores).any():
-            raise ValueError(f"{self._title} gave NaN for an allowed action")
+            raise InputError(f"{self._title} gave NaN for an allowed action")
         return int(allowed[scores.argmax()])
 
     def _candidates(self, view: View, mask: Array) -> Array:
@@ -130,9 +131,9 @@ def is_sb3_model(candidate: object) -> bool:
 def options_of_model(model: Any) -> dict[str, Any]:
     shape = model.observation_space.shape
     if shape not in [(size,) for size in KIND_OF_SIZE]:
-        raise ValueError(f"the model's observations, shaped {shape}, are not Easthaven-v0's")
+        raise InputError(f"the model's observations, shaped {shape}, are not Easthaven-v0's")
     if model.get_vec_normalize_env() is not None and model.get_vec_normalize_env().norm_obs:
-        raise ValueError(
+        raise InputError(
             "the model needs VecNormalize: give PolicyAgent a function that applies it"
         )
     options: dict[str, Any] = {"observation": KIND_OF_SIZE[shape[0]]}

@@ -12,7 +12,7 @@ from easthaven_agents.protocol import Agent
 from easthaven_agents.slips import SlippingAgent, slip_rate
 from easthaven_agents.specs import AgentSpec
 from easthaven_env import Rules
-from easthaven_env.internal import one_of
+from easthaven_env.internal import InputError, one_of
 
 # By built-in name or kind of spec: a module, imported only when needed, and what to call in it.
 _MAKERS = {
@@ -43,14 +43,14 @@ def make_agent(spec: str | os.PathLike[str] | AgentSpec, rules: Rules | str = "s
     try:
         return _make_users(spec) if spec.kind in ("file", "module") else _make_ours(spec, rules)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"agent {spec.text!r}: {error}") from error
+        raise InputError(f"agent {spec.text!r}: {error}") from error
 
 
 def _make_ours(spec: AgentSpec, rules: Rules) -> Agent:
     options: dict[str, Any] = dict(spec.options)
     slip = slip_rate(options.pop("slip", 0))
     if "rules" in options:
-        raise ValueError("the rules are no option of an agent; they are set for the whole run")
+        raise InputError("the rules are no option of an agent; they are set for the whole run")
     module, name = _MAKERS[spec.name or spec.kind]
     maker: Callable[..., Agent] = getattr(import_module(f"easthaven_agents.{module}"), name)
 
@@ -75,9 +75,9 @@ def _make_users(spec: AgentSpec) -> Agent:
     try:
         agent = maker(**options)
     except (Exception, SystemExit) as error:
-        raise ValueError(f"calling {spec.name} failed: {describe_error(error)}") from error
+        raise InputError(f"calling {spec.name} failed: {describe_error(error)}") from error
     if not callable(getattr(agent, "act", None)):
-        raise ValueError(f"{spec.name} has no act(view) method")
+        raise InputError(f"{spec.name} has no act(view) method")
     return _slipping(agent, slip)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from easthaven_agents.protocol import Agent
 from easthaven_env import Rules
+from easthaven_env.internal import InputError
 
 POLICY_FILE = "policy.onnx"
 PLANNER_FILE = "planner.npz"
@@ -19,4 +20,4 @@ def agent_from_folder(folder: Path, rules: Rules | str = "standard", **options: 
         from easthaven_agents.planner.agent import PlannerAgent
 
         return PlannerAgent(rules, weights=folder / PLANNER_FILE, **options)
-    raise ValueError(f"{folder} holds neither {POLICY_FILE} nor {PLANNER_FILE}")
+    raise InputError(f"{folder} holds neither {POLICY_FILE} nor {PLANNER_FILE}")

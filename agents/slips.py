@@ -6,6 +6,7 @@ from random import Random
 from easthaven_agents.protocol import Agent, reset_agent
 from easthaven_agents.trail import Trail
 from easthaven_env import View
+from easthaven_env.internal import InputError
 
 
 class SlippingAgent:
@@ -43,5 +44,5 @@ class SlippingAgent:
 
 def slip_rate(value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
-        raise ValueError(f"slip must be a number from 0 to 1, not {reprlib.repr(value)}")
+        raise InputError(f"slip must be a number from 0 to 1, not {reprlib.repr(value)}")
     return float(value)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from easthaven_agents.loading import import_users_module
+from easthaven_env.internal import InputError
 
 BUILT_IN = ("random", "greedy", "heuristic", "ppo", "planner")
 MAX_LENGTH = 2000
@@ -51,7 +52,7 @@ class AgentSpec:
         if not isinstance(text, str):
             raise TypeError(f"an agent's name is text, not {reprlib.repr(text)}")
         if len(text) > MAX_LENGTH:
-            raise ValueError(f"an agent's name has at most {MAX_LENGTH} characters")
+            raise InputError(f"an agent's name has at most {MAX_LENGTH} characters")
         target, options = _split_options(text.strip())
 
         if target in BUILT_IN:
@@ -67,10 +68,10 @@ class AgentSpec:
             if source.endswith(".py"):
                 if (path := _existing(source)) and path.is_file():
                     return cls(text, "file", name=name, path=path, options=options)
-                raise ValueError(f"there is no file {source!r}")
+                raise InputError(f"there is no file {source!r}")
             if all(word.isidentifier() for word in source.split(".")):
                 return cls(text, "module", name=name, module=source, options=options)
-        raise ValueError(_why_unknown(target))
+        raise InputError(_why_unknown(target))
 
     def files(self) -> list[Path]:
         """The user's files that make this agent what it is. A module is imported to find its own.
@@ -100,9 +101,9 @@ def _split_options(text: str) -> tuple[str, dict[str, Option]]:
     for part in last.split(","):
         key, _, value = (word.strip() for word in part.partition("="))
         if not key.isidentifier() or not value:
-            raise ValueError(f"in agent {text!r}, an option is written name=value, not {part!r}")
+            raise InputError(f"in agent {text!r}, an option is written name=value, not {part!r}")
         if key in options:
-            raise ValueError(f"agent {text!r} gives {key} twice")
+            raise InputError(f"agent {text!r} gives {key} twice")
         options[key] = _option_value(value)
     return target.strip(), options
 

@@ -86,9 +86,9 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
 
 
 def _is_bad_input(error: Exception) -> bool:
-    from easthaven_env.internal import MissingExtraError
+    from easthaven_env.internal import InputError, MissingExtraError
 
-    return isinstance(error, ValueError | OSError | MissingExtraError)
+    return isinstance(error, InputError | OSError | MissingExtraError)
 
 
 def _show_each_warning_once() -> None:

@@ -6,6 +6,7 @@ from easthaven_agents.internal import Ending
 from easthaven_app.web.record import ASSISTED_NAME, UNAIDED_NAME, record_of
 from easthaven_app.web.store import Store
 from easthaven_env import Rules
+from easthaven_env.internal import InputError
 from easthaven_evaluation.rows import ENDINGS, NONE, GameRow
 
 
@@ -13,7 +14,7 @@ def played_games(rules: Rules) -> tuple[Sequence[int], dict[str, list[GameRow]]]
     """The deals that count, and each row's games on them."""
     record = record_of(Store().read_all(), rules)
     if not record.deals:
-        raise ValueError(
+        raise InputError(
             f"you have no record under the rules {rules} yet; finish a Normal game in "
             "`easthaven play` first"
         )

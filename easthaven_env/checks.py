@@ -8,6 +8,10 @@ from typing import Any
 import numpy as np
 
 
+class InputError(ValueError):
+    """Something that a user gave is wrong. Any other ValueError is a fault of ours."""
+
+
 def whole_number(value: Any, what: str, least: int = 0, most: int | None = None) -> int:
     try:
         if isinstance(value, bool):
@@ -17,7 +21,7 @@ def whole_number(value: Any, what: str, least: int = 0, most: int | None = None)
         raise TypeError(f"{what} must be a whole number, not {reprlib.repr(value)}") from None
     if number < least or (most is not None and number > most):
         bounds = f"at least {least}" if most is None else f"from {least} to {most}"
-        raise ValueError(f"{what} must be {bounds}, not {reprlib.repr(number)}")
+        raise InputError(f"{what} must be {bounds}, not {reprlib.repr(number)}")
     return number
 
 
@@ -29,5 +33,5 @@ def true_or_false(value: Any, what: str) -> bool:
 
 def one_of(value: Any, what: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"unknown {what} {reprlib.repr(value)}; choose from {', '.join(choices)}")
+        raise InputError(f"unknown {what} {reprlib.repr(value)}; choose from {', '.join(choices)}")
     return value

@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from easthaven_env.cards import CARD_NAMES, SUIT_LETTERS
-from easthaven_env.checks import whole_number
+from easthaven_env.checks import InputError, whole_number
 from easthaven_env.core.cardsets import CARDS, KING
 from easthaven_env.core.position import COLUMN_CARDS, COLUMNS, STOCK_START, Array
 
@@ -33,13 +33,13 @@ class Deal:
             whole_number(card, "a card", most=CARDS - 1) for card in islice(cards, CARDS + 1)
         )
         if len(pack) != CARDS:
-            raise ValueError(
+            raise InputError(
                 f"a deal has 52 cards, not {'more' if len(pack) > CARDS else len(pack)}"
             )
         if len(set(pack)) != CARDS:
             doubled = next(card for card in pack if pack.count(card) > 1)
             missing = min(set(range(CARDS)) - set(pack))
-            raise ValueError(
+            raise InputError(
                 f"the deal has {CARD_NAMES[doubled]} twice and no {CARD_NAMES[missing]}"
             )
         object.__setattr__(self, "cards", pack)

@@ -1,6 +1,6 @@
 """Helpers for our other packages. They are unstable: any release may change them."""
 
-from easthaven_env.checks import one_of, true_or_false, whole_number
+from easthaven_env.checks import InputError, one_of, true_or_false, whole_number
 from easthaven_env.envs.batch import Batch
 from easthaven_env.envs.options import Options, check_reset_options
 from easthaven_env.envs.vector import EasthavenVectorEnv

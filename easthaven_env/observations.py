@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from easthaven_env.checks import one_of
+from easthaven_env.checks import InputError, one_of
 from easthaven_env.core import compact, episodes, rich
 from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.position import COLUMNS, Array, Position
@@ -59,7 +59,7 @@ def split_observation(observation: Any) -> ObservationParts:
     shape = tuple(getattr(observation, "shape", ()))
     if not shape or shape[-1] not in KIND_OF_SIZE:
         sizes = " or ".join(f"{size} ({kind})" for size, kind in KIND_OF_SIZE.items())
-        raise ValueError(f"an observation is an array whose last axis is {sizes}, not {shape}")
+        raise InputError(f"an observation is an array whose last axis is {sizes}, not {shape}")
     layout = LAYOUTS[KIND_OF_SIZE[shape[-1]]]
     return ObservationParts(
         *(

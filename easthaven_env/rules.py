@@ -4,7 +4,7 @@ import reprlib
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from easthaven_env.checks import one_of, true_or_false
+from easthaven_env.checks import InputError, one_of, true_or_false
 from easthaven_env.core import position
 
 
@@ -44,7 +44,7 @@ class Rules:
         for part in parts:
             field, _, value = (word.strip() for word in part.partition("="))
             if one_of(field, "rules field", asdict(base)) in changes:
-                raise ValueError(f"the rules give {field} twice")
+                raise InputError(f"the rules give {field} twice")
             if isinstance(getattr(base, field), bool):
                 changes[field] = one_of(value, f"value for {field}", ("true", "false")) == "true"
             else:

@@ -21,7 +21,7 @@ from tqdm import tqdm
 from easthaven_agents import Agent, make_agent
 from easthaven_agents.internal import AgentError, AgentSpec, Ending, play_game
 from easthaven_env import Rules, View
-from easthaven_env.internal import whole_number
+from easthaven_env.internal import InputError, whole_number
 from easthaven_evaluation.referee import game_seed, seed_global_generators
 
 FORMAT_VERSION = 1
@@ -81,7 +81,7 @@ def record(
         )
         storage.update_episodes(episodes())
         if not storage.total_episodes:
-            raise ValueError(f"agent {spec.text!r} made no move in any game: nothing to record")
+            raise InputError(f"agent {spec.text!r} made no move in any game: nothing to record")
         storage.update_metadata(_metadata(dataset_id, spec, rules, seed, endings))
         counts = storage.total_episodes, storage.total_steps
         return Recording(dataset_id, _publish(draft, dataset_id), *counts, endings)
@@ -110,7 +110,7 @@ class _Episode:
     def play(self, action: int) -> None:
         observation, reward, self.over, _, info = self._env.step(action)
         if info["illegal_action"]:
-            raise ValueError(f"action {action} is not legal here")
+            raise InputError(f"action {action} is not legal here")
         self.won = info["is_success"]
         self.actions.append(int(action))
         self._observations.append(observation)
@@ -169,12 +169,12 @@ def _slug(text: str) -> str:
 
 def _checked_id(dataset_id: str) -> str:
     if len(dataset_id) > MAX_ID_LENGTH or not _DATASET_ID.fullmatch(dataset_id):
-        raise ValueError(
+        raise InputError(
             f"{reprlib.repr(dataset_id)} is not a dataset id: write name-v0 or folder/name-v0, "
             f"in at most {MAX_ID_LENGTH} letters, digits, - and _"
         )
     if (path := get_dataset_path(dataset_id)).exists():
-        raise ValueError(f"the dataset {dataset_id} exists already, at {path}; choose another id")
+        raise InputError(f"the dataset {dataset_id} exists already, at {path}; choose another id")
     return dataset_id
 
 

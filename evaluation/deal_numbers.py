@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from easthaven_env.internal import whole_number
+from easthaven_env.internal import InputError, whole_number
 
 MOST_DEALS = 10_000_000
 
@@ -19,11 +19,11 @@ def deal_numbers(deals: Iterable[int] | int) -> Sequence[int]:
     if not isinstance(deals, range):
         deals = [whole_number(each, "a deal's number") for each in islice(deals, MOST_DEALS + 1)]
         if len(set(deals)) < len(deals):
-            raise ValueError("a deal is given twice, which would make the intervals too narrow")
+            raise InputError("a deal is given twice, which would make the intervals too narrow")
     if not deals:
-        raise ValueError("there are no deals")
+        raise InputError("there are no deals")
     if deals[MOST_DEALS:]:
-        raise ValueError(f"a run takes at most {MOST_DEALS:,} deals")
+        raise InputError(f"a run takes at most {MOST_DEALS:,} deals")
     whole_number(min(deals[0], deals[-1]), "a deal's number")
     return deals
 

@@ -8,7 +8,7 @@ from typing import Any
 from easthaven_agents import Agent
 from easthaven_agents.internal import AgentSpec
 from easthaven_env import Rules
-from easthaven_env.internal import true_or_false, whole_number
+from easthaven_env.internal import InputError, true_or_false, whole_number
 from easthaven_evaluation.deal_numbers import deal_numbers
 from easthaven_evaluation.referee import Job
 from easthaven_evaluation.results import Results, Study
@@ -47,7 +47,7 @@ def evaluate(
     """
     job, numbers = comparison_job(agents, rules, budget, seed, hindsight), deal_numbers(deals)
     if timeout is not None and not timeout > 0:
-        raise ValueError(f"the timeout must be more than 0 seconds, not {timeout}")
+        raise InputError(f"the timeout must be more than 0 seconds, not {timeout}")
     options = RunOptions(workers, progress, timeout=None if workers == 1 else timeout)
     return Results(job, numbers, run_job(job, numbers, options))
 
@@ -73,9 +73,9 @@ def comparison_job(
         agents = [agents]
     given = list(agents.values() if isinstance(agents, Mapping) else agents)
     if not given:
-        raise ValueError("there are no agents to evaluate")
+        raise InputError("there are no agents to evaluate")
     if true_or_false(hindsight, "hindsight") and budget is None:
-        raise ValueError("hindsight needs the solver, so it needs a budget")
+        raise InputError("hindsight needs the solver, so it needs a budget")
     return Job(
         rules=Rules.parse(rules),
         budget=None if budget is None else whole_number(budget, "the budget", least=1),

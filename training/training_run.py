@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from easthaven_env.internal import atomic_file, write_atomically
+from easthaven_env.internal import InputError, atomic_file, write_atomically
 from easthaven_evaluation.statistics import wilson_interval
 from easthaven_training.learning_curve import draw_curve
 
@@ -57,7 +57,7 @@ def run_training(
             card |= {"command": command, "curve": curve}
             _Run(trainer, folder, card).until(60 * minutes)
     except Timeout:
-        raise ValueError(f"another run is training in {folder}") from None
+        raise InputError(f"another run is training in {folder}") from None
     return card
 
 
@@ -65,18 +65,18 @@ def _read_checkpoint(folder: Path, settings: dict[str, Any]) -> dict[str, Any] |
     path = folder / "checkpoint.pt"
     if not path.exists():
         if any(not entry.name.startswith(".") for entry in folder.iterdir()):
-            raise ValueError(f"{folder} holds other files and no checkpoint; choose a new folder")
+            raise InputError(f"{folder} holds other files and no checkpoint; choose a new folder")
         return None
     try:
         checkpoint = torch.load(path, map_location="cpu", weights_only=True)
         version, stored = checkpoint["card"]["format"], checkpoint["card"]["settings"]
     except Exception as error:  # torch has no one kind for a damaged file
-        raise ValueError(f"{path} is damaged, or is not one of our checkpoints") from error
+        raise InputError(f"{path} is damaged, or is not one of our checkpoints") from error
     if version != RUN_FORMAT:
-        raise ValueError(f"{path} has format {version}, and this release reads {RUN_FORMAT}")
+        raise InputError(f"{path} has format {version}, and this release reads {RUN_FORMAT}")
     for name, value in settings.items():
         if stored.get(name) != value:
-            raise ValueError(
+            raise InputError(
                 f"{folder} holds a run with {name}={stored.get(name)}, not {value}; "
                 "choose a new folder"
             )

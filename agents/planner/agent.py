@@ -12,6 +12,7 @@ from easthaven_agents.planner.search import NO_NODE, new_tree, plan_for, search
 from easthaven_agents.planner.weights import load_weights
 from easthaven_agents.shipped import shipped_model, warn_of_other_rules
 from easthaven_env import Rules, View
+from easthaven_env.internal import InputError
 from easthaven_env.kernels import position_of
 
 EFFORTS = {"low": 30, "normal": 4_000, "high": 30_000}
@@ -80,7 +81,7 @@ def _positions(effort: int | str) -> int:
     is_number = isinstance(effort, int | np.integer) and not isinstance(effort, bool)
     if is_number and 1 <= int(effort) <= MOST_EFFORT:
         return int(effort)
-    raise ValueError(
+    raise InputError(
         f"effort must be {', '.join(EFFORTS)} or from 1 to {MOST_EFFORT:,} positions, "
         f"not {reprlib.repr(effort)}"
     )

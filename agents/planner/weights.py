@@ -10,7 +10,7 @@ import numpy as np
 from easthaven_agents.planner.features import FEATURES_VERSION
 from easthaven_agents.planner.network import NETWORK, aligned
 from easthaven_env import Rules
-from easthaven_env.internal import atomic_file
+from easthaven_env.internal import InputError, atomic_file
 from easthaven_env.kernels import Array
 
 MOST_BYTES = 4 * NETWORK.itemsize
@@ -28,19 +28,19 @@ def save_weights(path: Path, network: Array, card: dict[str, Any]) -> None:
 def load_weights(path: Path) -> tuple[Array, dict[str, Any]]:
     """Returns the network and its card."""
     if not path.is_file():
-        raise ValueError(f"there is no file {str(path)!r}")
+        raise InputError(f"there is no file {str(path)!r}")
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
-                raise ValueError(f"it holds more than {MOST_BYTES:,} bytes")
+                raise InputError(f"it holds more than {MOST_BYTES:,} bytes")
         with np.load(path, allow_pickle=False) as stored:
             card = json.loads(str(stored["card"]))
             if card["version"] == FEATURES_VERSION:
                 Rules.parse(card["rules"])
                 return _network_from(stored), card
     except Exception as error:  # zipfile, zlib, NumPy and json each have their own
-        raise ValueError(f"{path.name} is damaged, or is not planner weights: {error}") from error
-    raise ValueError(
+        raise InputError(f"{path.name} is damaged, or is not planner weights: {error}") from error
+    raise InputError(
         f"{path.name} has version {card['version']!r} of the planner's weights, "
         f"and this release reads version {FEATURES_VERSION}"
     )
@@ -51,6 +51,6 @@ def _network_from(stored: Any) -> Array:
     for name in _PARTS:
         part, room = stored[name], network[name][0]
         if (part.shape, part.dtype) != (room.shape, room.dtype) or not np.isfinite(part).all():
-            raise ValueError(f"its {name} are not {room.shape} finite {room.dtype} values")
+            raise InputError(f"its {name} are not {room.shape} finite {room.dtype} values")
         room[:] = part
     return network

@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 from platformdirs import user_data_path
 
+from easthaven_env.internal import InputError
+
 FILE_NAME = "games.sqlite3"
 FOLDER_VARIABLE = "EASTHAVEN_DATA"
 VERSION = 1
@@ -94,7 +96,7 @@ class Games:
     def find(self, game_id: int) -> StoredGame:
         found = self._select("WHERE id = ?", game_id)
         if not found:
-            raise ValueError(f"there is no game {game_id}")
+            raise InputError(f"there is no game {game_id}")
         return found[0]
 
     def add(self, deal: int, rules: str, level: str) -> StoredGame:
@@ -170,10 +172,10 @@ class Store:
         if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
             return False
         if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-            raise ValueError(f"{self.path} does not hold Easthaven's games")
+            raise InputError(f"{self.path} does not hold Easthaven's games")
         version = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > VERSION:
-            raise ValueError(
+            raise InputError(
                 f"{self.path} has format version {version}, and this Easthaven reads up to "
                 f"{VERSION}: upgrade Easthaven"
             )

@@ -4,6 +4,8 @@ import codecs
 import re
 import unicodedata
 
+from easthaven_env.checks import InputError
+
 SIZE_LIMIT = 64 * 1024  # bytes, or characters of a str
 
 # UTF-32 comes first, because its mark begins with UTF-16's.
@@ -21,10 +23,10 @@ def plain_text(content: str | bytes) -> str:
     if not isinstance(content, str | bytes | bytearray):
         raise TypeError(f"a deal's text must be str or bytes, not {type(content).__name__}")
     if len(content) > SIZE_LIMIT:
-        raise ValueError(f"too large for a deal: the limit is {SIZE_LIMIT // 1024} KiB")
+        raise InputError(f"too large for a deal: the limit is {SIZE_LIMIT // 1024} KiB")
     text = content if isinstance(content, str) else _decode(content)
     if "\0" in text:
-        raise ValueError("this is not text; save the deal as plain text or CSV")
+        raise InputError("this is not text; save the deal as plain text or CSV")
     return "".join(
         unicodedata.normalize("NFKC", character)  # one by one: a run of accents takes square time
         for character in _TERMINAL_COLOURS.sub("", text)

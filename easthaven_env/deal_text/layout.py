@@ -3,6 +3,7 @@
 from itertools import accumulate, pairwise
 
 from easthaven_env.cards import CARD_NAMES
+from easthaven_env.checks import InputError
 from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.position import COLUMN_CARDS, COLUMNS, STOCK_START
 from easthaven_env.deal_text.decoding import plain_text
@@ -36,9 +37,9 @@ def _check_table_headings(scanner: Scanner) -> None:
         numbers = [token["index"] or token["number"] for token in tokens]
         columns = [number for number in numbers if number and len(number) == 1]
         if len(set(columns)) == len(columns) == COLUMNS and columns != sorted(columns):
-            raise ValueError(f"line {line}: the columns are out of order; put them left to right")
+            raise InputError(f"line {line}: the columns are out of order; put them left to right")
         if [token["side"].lower() for token in tokens if token["side"]] == ["up", "down", "down"]:
-            raise ValueError(f"line {line}: the face-up card comes first; {_CLEAR_FORM}")
+            raise InputError(f"line {line}: the face-up card comes first; {_CLEAR_FORM}")
 
 
 def _cut_at_bars(groups: list[Group]) -> list[Group]:
@@ -80,12 +81,12 @@ def _split_at_label(groups: list[Group]) -> tuple[list[Group], list[Group]]:
         in_stock = group.place == "stock" if group.place else in_stock and room_left
         (stock if in_stock else tableau).append(group)
     if len(cards_of(stock)) != _STOCK_CARDS:
-        raise ValueError(
+        raise InputError(
             f"line {stock[0].line}: the stock has {len(cards_of(stock))} cards, not 31"
         )
     parts_the_table = tableau[0].line <= stock[0].line and stock[-1].line < tableau[-1].line
     if parts_the_table and any(group.number is None for group in tableau):
-        raise ValueError(f"line {stock[0].line}: the stock parts the table; {_CLEAR_FORM}")
+        raise InputError(f"line {stock[0].line}: the stock parts the table; {_CLEAR_FORM}")
     return tableau, stock
 
 
@@ -99,9 +100,9 @@ def _in_column_order(tableau: list[Group]) -> list[Card]:
         return [card for column in range(COLUMNS) for card in cards[column::COLUMNS]]
     for group, size in zip(tableau, sizes, strict=True):
         if group.place == "row":
-            raise ValueError(f"line {group.line}: the table needs three rows of seven cards")
+            raise InputError(f"line {group.line}: the table needs three rows of seven cards")
         if size % COLUMN_CARDS and max(sizes) > 1:
-            raise ValueError(
+            raise InputError(
                 f"line {group.line}: {size} cards are not a column of 3, or one of three rows of 7"
             )
     return cards
@@ -114,16 +115,16 @@ def _numbered_columns(tableau: list[Group]) -> list[Card]:
     for group in tableau:
         number = number if group.number is None else group.number
         if number is None:
-            raise ValueError(f"line {group.line}: this column has no number, though others do")
+            raise InputError(f"line {group.line}: this column has no number, though others do")
         columns.setdefault(number, []).extend(group.cards)
     first = 0 if 0 in columns else 1
     for number, cards in columns.items():
         if len(cards) != COLUMN_CARDS:
-            raise ValueError(
+            raise InputError(
                 f"line {cards[-1].line}: column {number} has {len(cards)} cards, not 3"
             )
         if number >= first + COLUMNS:
-            raise ValueError(f"line {cards[0].line}: there is no column {number}")
+            raise InputError(f"line {cards[0].line}: there is no column {number}")
     return [card for number in sorted(columns) for card in columns[number]]
 
 
@@ -132,21 +133,21 @@ def _check_is_a_plain_list(groups: list[Group]) -> None:
     sizes = sizes_of(groups)
     _check_numbers_ascend(groups)
     if sizes[:COLUMN_CARDS] == _ROWS:
-        raise ValueError(
+        raise InputError(
             f"line {groups[0].line}: lines of seven may be the table's rows or a list of 52 cards; "
             "put 'Stock:' after three rows, or put the list on one line"
         )
     stock_first = any(sizes[-len(table) :] == table for table in (_COLUMNS, _ROWS, [STOCK_START]))
     stock_aside = sizes[:4] == [COLUMNS + 1] * COLUMN_CARDS + [1]
     if stock_first or stock_aside or any(group.place in ("column", "row") for group in groups):
-        raise ValueError(f"line {groups[0].line}: cannot tell where the stock is; {_CLEAR_FORM}")
+        raise InputError(f"line {groups[0].line}: cannot tell where the stock is; {_CLEAR_FORM}")
 
 
 def _check_numbers_ascend(groups: list[Group]) -> None:
     numbered = [(group.number, group.line) for group in groups if group.number is not None]
     for (before, _), (number, line) in pairwise(numbered):
         if number < before:
-            raise ValueError(f"line {line}: number {number} follows {before}; put lines in order")
+            raise InputError(f"line {line}: number {number} follows {before}; put lines in order")
 
 
 def _check_marks(tableau: list[Card]) -> None:
@@ -155,7 +156,7 @@ def _check_marks(tableau: list[Card]) -> None:
     for alike in (face_up, [card for card in tableau if card not in face_up]):
         for card in alike:
             if card.marked != alike[0].marked:
-                raise ValueError(
+                raise InputError(
                     f"line {card.line}: the marks for face up and face down do not fit "
                     f"{CARD_NAMES[card.card]}; a column's last card is its face-up one"
                 )

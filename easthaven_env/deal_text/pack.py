@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import accumulate
 
 from easthaven_env.cards import CARD_NAMES
+from easthaven_env.checks import InputError
 from easthaven_env.core.position import COLUMN_CARDS, COLUMNS, STOCK_START
 from easthaven_env.deal_text.scanning import Group, Scanner, cards_of, sizes_of, unknown_card
 
@@ -15,7 +16,7 @@ _LIKE_A_CARD = re.compile(r"[a-z0-9]{1,2}|[0-9]..|jokers?", re.IGNORECASE)
 
 def check_whole_pack(scanner: Scanner) -> None:
     if not scanner.groups:
-        raise ValueError("found no cards; a deal has 52, written like AS, 10h or Q♦")
+        raise InputError("found no cards; a deal has 52, written like AS, 10h or Q♦")
     cards = cards_of(scanner.groups)
     found = {card.card for card in cards}
     missing = [name for card, name in enumerate(CARD_NAMES) if card not in found]
@@ -24,11 +25,11 @@ def check_whole_pack(scanner: Scanner) -> None:
     for card, line, _ in cards:
         if card in first_lines:
             doubled = f"line {line}: {CARD_NAMES[card]} appears twice, first on line "
-            raise ValueError(f"{doubled}{first_lines[card]}" + (f", and {lack}" if missing else ""))
+            raise InputError(f"{doubled}{first_lines[card]}" + (f", and {lack}" if missing else ""))
         first_lines[card] = line
     if missing:
         _check_skipped_lines(scanner, lack)
-        raise ValueError(f"{_short_place(scanner.groups)}: {lack} (found {len(cards)} of 52)")
+        raise InputError(f"{_short_place(scanner.groups)}: {lack} (found {len(cards)} of 52)")
     _check_no_extra_card(scanner)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from easthaven_env.cards import CARD_NAMES, RANK_LETTERS, SUIT_LETTERS
+from easthaven_env.checks import InputError
 from easthaven_env.core.position import COLUMN_CARDS
 
 _RANK_WORDS = "ace two three four five six seven eight nine ten jack queen king"
@@ -129,8 +130,8 @@ def sizes_of(groups: list[Group]) -> list[int]:
     return [len(group.cards) for group in groups]
 
 
-def unknown_card(line: int, token: Token, also: str = "") -> ValueError:
-    return ValueError(
+def unknown_card(line: int, token: Token, also: str = "") -> InputError:
+    return InputError(
         f"line {line}: unknown card {reprlib.repr(token[0])}{also}; "
         "write cards like AS, 10h or Q♦, and comments after a #"
     )

@@ -5,6 +5,7 @@ import re
 import reprlib
 from pathlib import Path
 
+from easthaven_env.checks import InputError
 from easthaven_env.deal_text.decoding import SIZE_LIMIT
 from easthaven_env.deals import Deal
 
@@ -20,7 +21,7 @@ def read_deal(spec: int | str | os.PathLike[str]) -> Deal:
         return Deal.numbered(spec)
     name = spec.strip()
     if not name:
-        raise ValueError("the deal is empty; give a number, pysol:N or a file")
+        raise InputError("the deal is empty; give a number, pysol:N or a file")
     if _NUMBER.fullmatch(name):
         return Deal.numbered(_number(name))
     if name.lower().startswith("pysol:"):
@@ -30,7 +31,7 @@ def read_deal(spec: int | str | os.PathLike[str]) -> Deal:
 
 def _number(text: str) -> int:
     if len(text) > _MOST_DIGITS or not _NUMBER.fullmatch(text):
-        raise ValueError(
+        raise InputError(
             f"{reprlib.repr(text)} is not a whole number of at most {_MOST_DIGITS} digits"
         )
     return int(text.replace(",", ""))
@@ -47,5 +48,5 @@ def _read_file(path: Path) -> Deal:
         ) from None
     try:
         return Deal.parse(content)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None

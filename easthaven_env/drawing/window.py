@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from easthaven_env.checks import InputError
+
 _DOTS_PER_INCH = 100
 _NO_DISPLAY = (
     "Easthaven cannot open a window, as matplotlib finds no display or no GUI toolkit such as "
@@ -23,7 +25,7 @@ class Window:
 
     def __init__(self, fps: float = 4) -> None:
         if not fps > 0:
-            raise ValueError(f"fps must be above 0, not {fps}")
+            raise InputError(f"fps must be above 0, not {fps}")
         self._fps = fps
         self._image: Any = None
         self._is_open = False

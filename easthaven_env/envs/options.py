@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from easthaven_env.checks import one_of, true_or_false
+from easthaven_env.checks import InputError, one_of, true_or_false
 from easthaven_env.core.position import Array
 from easthaven_env.deals import Deal, as_deal
 from easthaven_env.observations import layout_of
@@ -41,7 +41,7 @@ def stack_deals(deals: Iterable[Deal | int]) -> Array:
         raise TypeError(f"deals must be a collection of numbers or Deals, not {deals!r:.40}")
     listed = list(islice(deals, MAX_POOL + 1))
     if not 1 <= len(listed) <= MAX_POOL:
-        raise ValueError(f"deals must hold from 1 to {MAX_POOL:,} deals")
+        raise InputError(f"deals must hold from 1 to {MAX_POOL:,} deals")
     cards = bytearray().join(bytes(as_deal(deal).cards) for deal in listed)
     return np.frombuffer(cards, np.int8).reshape(len(listed), -1)
 

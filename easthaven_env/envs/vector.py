@@ -11,7 +11,7 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from easthaven_env.checks import whole_number
+from easthaven_env.checks import InputError, whole_number
 from easthaven_env.core import episodes as core
 from easthaven_env.core.moves import ACTIONS
 from easthaven_env.core.position import Array
@@ -164,7 +164,7 @@ class EasthavenVectorEnv(VectorEnv):
         if isinstance(seed, Sequence | np.ndarray):
             seeds = [None if one is None else whole_number(one, "a seed") for one in seed]
             if len(seeds) != self.num_envs:
-                raise ValueError(f"expected {self.num_envs} seeds, not {len(seeds)}")
+                raise InputError(f"expected {self.num_envs} seeds, not {len(seeds)}")
         elif seed is not None:
             first = whole_number(seed, "the seed")
             seeds = list(range(first, first + self.num_envs))
@@ -184,7 +184,7 @@ class EasthavenVectorEnv(VectorEnv):
             return np.ones(self.num_envs, np.bool_)
         chosen = np.array(reset_mask)
         if chosen.dtype != np.bool_ or chosen.shape != (self.num_envs,):
-            raise ValueError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
+            raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
         if not chosen.all():
             self._started()
         return chosen
@@ -196,7 +196,7 @@ class EasthavenVectorEnv(VectorEnv):
             return stack_deals([deal]).repeat(self.num_envs, axis=0)
         deals = stack_deals(deal)
         if len(deals) != self.num_envs:
-            raise ValueError(f"expected one deal or {self.num_envs}, not {len(deals)}")
+            raise InputError(f"expected one deal or {self.num_envs}, not {len(deals)}")
         return deals
 
     def _check_actions(self, given: Any) -> Array:
@@ -204,11 +204,11 @@ class EasthavenVectorEnv(VectorEnv):
         if actions.dtype.kind not in "iu":
             raise TypeError(f"actions must be whole numbers, not {actions.dtype}")
         if actions.shape != (self.num_envs,):
-            raise ValueError(f"actions must have shape ({self.num_envs},), not {actions.shape}")
+            raise InputError(f"actions must have shape ({self.num_envs},), not {actions.shape}")
         actions = actions.astype(np.int64)
         outside = actions.view(np.uint64) >= ACTIONS  # as unsigned, a negative action is huge
         if outside.any() and (outside := outside & ~self._batch.ended()).any():
-            raise ValueError(f"actions must be from 0 to {ACTIONS - 1}, not {actions[outside][0]}")
+            raise InputError(f"actions must be from 0 to {ACTIONS - 1}, not {actions[outside][0]}")
         return actions
 
 

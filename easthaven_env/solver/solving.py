@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import psutil
 
-from easthaven_env.checks import whole_number
+from easthaven_env.checks import InputError, whole_number
 from easthaven_env.deals import deal_array
 from easthaven_env.game import Game
 from easthaven_env.solver.search import EXHAUSTED, WON, Search
@@ -60,7 +60,7 @@ def check_budget(budget: int, workers: int = 1) -> int:
         available = psutil.virtual_memory().available
         if positions * BYTES_PER_POSITION > available:
             each = "" if workers == 1 else f" for each of {workers} workers"
-            raise ValueError(
+            raise InputError(
                 f"the budget is past the memory available: {available / 1e9:.1f} GB hold at most "
                 f"{available // (BYTES_PER_POSITION * workers):,} positions{each}"
             )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from easthaven_agents.internal import Option
-from easthaven_env.internal import write_atomically
+from easthaven_env.internal import InputError, write_atomically
 from easthaven_evaluation.referee import Job
 
 MOST_BYTES = 1_000_000_000
@@ -24,7 +24,7 @@ class Bundle:
     @classmethod
     def pack(cls, job: Job, files: list[Path]) -> "Bundle":
         if sum(file.stat().st_size for file in files) > MOST_BYTES:
-            raise ValueError(f"the agents' files are past the limit of {MOST_BYTES / 1e9:g} GB")
+            raise InputError(f"the agents' files are past the limit of {MOST_BYTES / 1e9:g} GB")
         folders = [Path.cwd(), *(_normal(Path(entry)) for entry in sys.path)]
         return cls(
             job,

@@ -16,6 +16,7 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from easthaven_agents.internal import describe_error
+from easthaven_env.internal import InputError
 from easthaven_evaluation.referee import Job
 from easthaven_evaluation.running.bundle import Bundle
 from easthaven_evaluation.running.lanes import Batch, Lane
@@ -52,7 +53,7 @@ def cluster_lanes(
         afterwards.callback(ray.shutdown)
         cpus = int(ray.cluster_resources().get("CPU", 0))
         if not cpus:
-            raise ValueError(f"the Ray cluster at {address} has no CPUs")
+            raise InputError(f"the Ray cluster at {address} has no CPUs")
         task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_run_on_node)
         run, stored = uuid.uuid4().hex, ray.put(order)
         if files:
@@ -70,7 +71,7 @@ def _check_reachable(address: str) -> None:
     except ValueError:
         host = port = None
     if not host or not port:
-        raise ValueError(f"--ray takes HOST:PORT or auto, not {address!r}")
+        raise InputError(f"--ray takes HOST:PORT or auto, not {address!r}")
     try:
         socket.create_connection((host, port), _CONNECT_SECONDS).close()
     except OSError as error:
@@ -117,7 +118,7 @@ def _run_on_node(run: str, order: list[Any], numbers: list[int]) -> Batch | Exce
 def _lane_on_node(run: str, order: _Order) -> Lane:
     job = order.bundle.job
     if code_digest(job) != order.code:
-        raise ValueError(f"the node {socket.gethostname()} has another version of Easthaven")
+        raise InputError(f"the node {socket.gethostname()} has another version of Easthaven")
     if not order.bundle.files:
         return Worker(job, order.timeout)
     _folder_of_copies(run).mkdir(0o700, exist_ok=True)

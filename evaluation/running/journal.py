@@ -14,7 +14,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from easthaven_env.internal import write_atomically
+from easthaven_env.internal import InputError, write_atomically
 
 FORMAT = 1
 JOURNAL = "journal.jsonl"
@@ -46,7 +46,7 @@ class Journal:
         try:
             self._held.enter_context(FileLock(self._folder / ".lock", timeout=0))
         except Timeout:
-            raise ValueError(f"another run is at work in {self._folder}") from None
+            raise InputError(f"another run is at work in {self._folder}") from None
         self._check()  # another run may have come and gone since
 
     def close(self) -> None:
@@ -83,14 +83,14 @@ class Journal:
 
     def _check(self) -> None:
         if self._folder.exists() and not self._folder.is_dir():
-            raise ValueError(f"--out needs a folder, and {self._folder} is a file")
+            raise InputError(f"--out needs a folder, and {self._folder} is a file")
         if self.has_results:
             if change := _difference(self._stored_settings(), self.settings):
-                raise ValueError(f"{self._folder} holds another run: {change}; choose a new --out")
+                raise InputError(f"{self._folder} holds another run: {change}; choose a new --out")
             return
         for name in self._outputs:
             if (self._folder / name).exists():
-                raise ValueError(f"{self._folder} has a {name} of no known run; choose a new --out")
+                raise InputError(f"{self._folder} has a {name} of no known run; choose a new --out")
 
     def _stored_settings(self) -> dict[str, Any]:
         with self._path.open("rb") as file:
@@ -98,9 +98,9 @@ class Journal:
                 settings = json.loads(file.readline(_LONGEST_LINE))
                 newer = settings["format"] > FORMAT
             except (ValueError, TypeError, KeyError, RecursionError):
-                raise ValueError(f"{self._path} is damaged, or is no journal of a run") from None
+                raise InputError(f"{self._path} is damaged, or is no journal of a run") from None
         if newer:
-            raise ValueError(f"{self._path} is from a newer Easthaven; upgrade to go on with it")
+            raise InputError(f"{self._path} is from a newer Easthaven; upgrade to go on with it")
         return settings
 
 

@@ -15,6 +15,7 @@ from typing import IO, Any
 from numba.core import event
 
 from easthaven_agents.internal import describe_error
+from easthaven_env.internal import InputError
 from easthaven_evaluation.referee import COMPILATIONS, ImpossibleWinError, Job, Pulse
 from easthaven_evaluation.running.lanes import ThisProcess
 from easthaven_evaluation.running.provenance import users_files
@@ -83,7 +84,7 @@ def _unpickled(job: bytes) -> Job:
     try:
         return pickle.loads(job)
     except Exception as error:
-        raise ValueError(
+        raise InputError(
             f"a worker cannot rebuild an agent ({describe_error(error)}); give file.py:Class"
         ) from error
 

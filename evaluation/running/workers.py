@@ -23,6 +23,7 @@ from typing import Any
 import cloudpickle
 
 from easthaven_agents.internal import AgentError
+from easthaven_env.internal import InputError
 from easthaven_evaluation.referee import PLACE, PLAYER, PULSE_FIELDS, STEP, Job
 from easthaven_evaluation.rows import NONE
 from easthaven_evaluation.running.lanes import Batch
@@ -172,7 +173,7 @@ def _pickled(job: Job) -> bytes:
                 registered.callback(cloudpickle.unregister_pickle_by_value, module)
             return cloudpickle.dumps(job)
     except Exception as error:
-        raise ValueError(
+        raise InputError(
             f"an agent cannot be sent to a worker ({error}); use workers=1, or give file.py:Class"
         ) from error
 

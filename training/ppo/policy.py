@@ -9,6 +9,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
+from easthaven_env.internal import InputError
 from easthaven_env.kernels import ACTIONS
 from easthaven_training.ppo.network import LAYOUT, MoveScorer
 
@@ -37,7 +38,7 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
         **kwargs: Any,
     ) -> None:
         if observation_space.shape != (LAYOUT.size,):
-            raise ValueError('MoveScoringPolicy needs an environment with observation="rich"')
+            raise InputError('MoveScoringPolicy needs an environment with observation="rich"')
         self.width = width
         super().__init__(observation_space, action_space, lr_schedule, **kwargs)
 

@@ -13,7 +13,7 @@ from stable_baselines3.common.utils import update_learning_rate
 from easthaven_agents.internal import POLICY_FILE, shipped_model
 from easthaven_agents.planner import load_weights
 from easthaven_env import Rules
-from easthaven_env.internal import EasthavenVectorEnv
+from easthaven_env.internal import EasthavenVectorEnv, InputError
 from easthaven_env.kernels import Array
 from easthaven_training.ppo.coaching import CoachedVecEnv
 from easthaven_training.ppo.export import export_policy
@@ -51,7 +51,7 @@ def check_device(name: str) -> torch.device:
         )
         torch.zeros(1, device=device).item()
     except (RuntimeError, AssertionError, ImportError) as error:
-        raise ValueError(f"torch cannot use the device {name!r} here") from error
+        raise InputError(f"torch cannot use the device {name!r} here") from error
     return device
 
 

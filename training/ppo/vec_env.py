@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from easthaven_env import Rules
-from easthaven_env.internal import EasthavenVectorEnv, check_reset_options
+from easthaven_env.internal import EasthavenVectorEnv, InputError, check_reset_options
 from easthaven_env.kernels import Array
 
 
@@ -90,7 +90,7 @@ class EasthavenVecEnv(VecEnv):
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         if set(self._get_indices(indices)) != set(range(self.num_envs)):
-            raise ValueError("the games share their attributes, so set one for all games or none")
+            raise InputError("the games share their attributes, so set one for all games or none")
         setattr(self.games, attr_name, value)
 
     def env_is_wrapped(
