@@ -5,8 +5,6 @@ import time
 from collections import defaultdict
 from typing import Any
 
-import torch
-
 from easthaven_training.ppo.trainer import PPOSettings, PPOTrainer
 
 WARM_UP = 10  # rollouts, after which the games are at all stages
@@ -15,8 +13,8 @@ ROLLOUTS = 20
 
 def measure() -> dict[str, float]:
     """Shares of the time, and steps a second."""
-    settings = PPOSettings()
-    trainer = PPOTrainer(settings, torch.device("cpu"), threads=1)
+    settings = PPOSettings(threads=1)
+    trainer = PPOTrainer(settings)
     for _ in range(WARM_UP):
         trainer.learn(0)
 
@@ -45,7 +43,7 @@ def measure() -> dict[str, float]:
     shares = {part: spent / total for part, spent in seconds.items()}
     return shares | {
         "bookkeeping": 1 - sum(shares.values()),
-        "steps_a_second": ROLLOUTS * settings.games * settings.steps / total,
+        "steps_a_second": ROLLOUTS * settings.games * settings.rollout / total,
     }
 
 

@@ -54,7 +54,10 @@ def test_the_environments_never_call_the_solver():
             "split_observation suit",
         ),
         ("easthaven_agents", "Agent PolicyAgent SlippingAgent Trail make_agent"),
-        ("easthaven_training", "AgentResults ImpossibleWinError Results Study evaluate study"),
+        (
+            "easthaven_training",
+            "AgentResults ImpossibleWinError Results Study evaluate study train_planner train_ppo",
+        ),
         ("easthaven_training.ppo", "EasthavenVecEnv MoveScoringPolicy export_policy"),
     ],
 )

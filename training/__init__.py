@@ -1,5 +1,15 @@
 """The training of agents. It also exports the evaluation that it was released with."""
 
 from easthaven_evaluation import AgentResults, ImpossibleWinError, Results, Study, evaluate, study
+from easthaven_training.train import train_planner, train_ppo
 
-__all__ = ["AgentResults", "ImpossibleWinError", "Results", "Study", "evaluate", "study"]
+__all__ = [
+    "AgentResults",
+    "ImpossibleWinError",
+    "Results",
+    "Study",
+    "evaluate",
+    "study",
+    "train_planner",
+    "train_ppo",
+]

@@ -2,8 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -15,8 +14,10 @@ from tqdm import tqdm
 from easthaven_env.internal import InputError, atomic_file, write_atomically
 from easthaven_evaluation.statistics import wilson_interval
 from easthaven_training.learning_curve import draw_curve
+from easthaven_training.settings import Settings, settings_to_resume
 
 RUN_FORMAT = 1
+DEFAULT_MINUTES = 10
 HELD_OUT = range(10_000, 12_000)  # training shuffles its own deals, so it never meets these
 CHECKPOINTS = 10  # in a run, unless that would leave more than a few minutes between them
 LONGEST_STRETCH = 180.0
@@ -41,27 +42,38 @@ class Trainer(Protocol):
 
 
 def run_training(
-    make_trainer: Callable[[], Trainer], settings: Any, folder: Path, minutes: float, command: str
+    make_trainer: Callable[[Any], Trainer],
+    kind: type[Settings],
+    given: Mapping[str, Any],
+    folder: Path,
 ) -> Card:
-    """Train until the folder holds `minutes` of training in all. Returns the model's card."""
+    """Train until the folder holds as much training as was asked for. Returns the model's card."""
+    settings = kind(**given)
     folder.mkdir(parents=True, exist_ok=True)
-    described = {"trainer": type(settings).__name__, **asdict(settings)}
     try:
         with FileLock(folder / ".lock", timeout=0):
-            checkpoint = _read_checkpoint(folder, described)
-            card = {"format": RUN_FORMAT, "rules": settings.rules, "settings": described}
-            trainer, curve = make_trainer(), []
+            checkpoint = _read_checkpoint(folder)
+            if checkpoint is not None:
+                settings = settings_to_resume(kind, given, checkpoint["card"]["settings"], folder)
+            trainer, curve = make_trainer(settings), []
             if checkpoint is not None:
                 trainer.restore(checkpoint["trainer"])
                 curve = checkpoint["card"]["curve"]
-            card |= {"command": command, "curve": curve}
-            _Run(trainer, folder, card).until(60 * minutes)
+            card = {
+                "format": RUN_FORMAT,
+                "rules": settings.rules,
+                "settings": settings.stored(),
+                "command": settings.command(),
+                "held_out": len(HELD_OUT),
+                "curve": curve,
+            }
+            _Run(trainer, folder, card).until(60 * (settings.minutes or DEFAULT_MINUTES))
     except Timeout:
         raise InputError(f"another run is training in {folder}") from None
     return card
 
 
-def _read_checkpoint(folder: Path, settings: dict[str, Any]) -> dict[str, Any] | None:
+def _read_checkpoint(folder: Path) -> dict[str, Any] | None:
     path = folder / "checkpoint.pt"
     if not path.exists():
         if any(not entry.name.startswith(".") for entry in folder.iterdir()):
@@ -69,17 +81,11 @@ def _read_checkpoint(folder: Path, settings: dict[str, Any]) -> dict[str, Any] |
         return None
     try:
         checkpoint = torch.load(path, map_location="cpu", weights_only=True)
-        version, stored = checkpoint["card"]["format"], checkpoint["card"]["settings"]
+        version = checkpoint["card"]["format"]
     except Exception as error:  # torch has no one kind for a damaged file
         raise InputError(f"{path} is damaged, or is not one of our checkpoints") from error
     if version != RUN_FORMAT:
         raise InputError(f"{path} has format {version}, and this release reads {RUN_FORMAT}")
-    for name, value in settings.items():
-        if stored.get(name) != value:
-            raise InputError(
-                f"{folder} holds a run with {name}={stored.get(name)}, not {value}; "
-                "choose a new folder"
-            )
     return checkpoint
 
 

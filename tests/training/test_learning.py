@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 
 from easthaven_agents.planner.weights import load_weights
 from easthaven_agents.shipped import shipped_model
@@ -25,8 +24,8 @@ def wins_before_and_after(trainer, rounds):
     ("method", "rounds"), [({}, 50), ({"reward": "planner"}, 30), ({"imitate": 0.99}, 10)], ids=str
 )
 def test_ppo_learns_to_win(method, rounds):
-    settings = PPOSettings(games=128, batch=256, **method)
-    before, after = wins_before_and_after(PPOTrainer(settings, torch.device("cpu"), 1), rounds)
+    settings = PPOSettings(games=128, batch=256, threads=1, **method)
+    before, after = wins_before_and_after(PPOTrainer(settings), rounds)
     assert after > before + 20
 
 

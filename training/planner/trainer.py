@@ -1,6 +1,5 @@
 """TD(λ) self-play: the planner plays, and its network learns what its positions led to."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,25 +13,8 @@ from easthaven_agents.planner import NETWORK, aligned, load_weights, save_weight
 from easthaven_env import Deal, Rules
 from easthaven_training.planner.model import ValueModel
 from easthaven_training.planner.self_play import SAMPLE, SelfPlay
+from easthaven_training.planner.settings import PlannerSettings
 from easthaven_training.training_run import Card
-
-
-@dataclass(frozen=True)
-class PlannerSettings:
-    rules: str = "standard"
-    seed: int = 0
-    start_from: str | None = None  # a file of weights
-    effort: int = 300  # positions a search
-    trace_decay: float = 0.6
-    luck_samples: int = 12
-    learning_rate: float = 3e-3  # at the start; it falls to 0
-    own_rate: float = 0.3  # how fast the parts that nothing shares learn, in proportion
-    weight_decay: float = 0.02
-    games_per_round: int = 128
-    smoothing: float = 0.95  # a running average of the weights plays: it has less of their noise
-    memory: int = 500_000  # samples
-    batch: int = 1024
-    reuse: float = 1.0  # how often a sample is learned from, on average
 
 
 class PlannerTrainer:

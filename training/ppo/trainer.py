@@ -1,6 +1,5 @@
 """sb3-contrib's MaskablePPO on the native vector environment."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,28 +19,8 @@ from easthaven_training.ppo.export import export_policy
 from easthaven_training.ppo.imitation import Examples
 from easthaven_training.ppo.policy import MoveScoringPolicy
 from easthaven_training.ppo.vec_env import EasthavenVecEnv
+from easthaven_training.ppo_settings import PPOSettings
 from easthaven_training.training_run import Card
-
-
-@dataclass(frozen=True)
-class PPOSettings:
-    rules: str = "standard"
-    seed: int = 0
-    policy: str = "moves"  # or "mlp", the stock MlpPolicy
-    reward: str = "progress"  # or "planner", from its value network
-    width: int = 96  # of MoveScoringPolicy
-    games: int = 512  # side by side
-    steps: int = 32  # of each game, in a rollout
-    batch: int = 1024
-    epochs: int = 1
-    learning_rate: float = 4e-3  # at the start; it falls to 0, and so does the entropy bonus
-    entropy: float = 0.01
-    discount: float = 0.997
-    trace_decay: float = 0.9
-    longest_game: int = 250  # steps; a longer game is lost and dawdling, and teaches little
-    imitate: float = 0.0  # the share of the run, before PPO, in which it copies the planner
-    imitation_rate: float = 4e-3  # this falls to 0 too
-    imitation_reuse: int = 3  # how often a move of the planner is learned from, on average
 
 
 def check_device(name: str) -> torch.device:
@@ -56,9 +35,10 @@ def check_device(name: str) -> torch.device:
 
 
 class PPOTrainer:
-    def __init__(self, settings: PPOSettings, device: torch.device, threads: int | None) -> None:
-        if threads is not None:
-            torch.set_num_threads(threads)
+    def __init__(self, settings: PPOSettings) -> None:
+        device = check_device(settings.device)
+        if settings.threads is not None:
+            torch.set_num_threads(settings.threads)
         self.settings = settings
         self.games = 0
         self._rate = settings.learning_rate
@@ -69,12 +49,12 @@ class PPOTrainer:
             self._environment(),
             policy_kwargs={"width": settings.width} if is_ours else {},
             learning_rate=lambda _: self._rate,
-            n_steps=settings.steps,
+            n_steps=settings.rollout,
             batch_size=settings.batch,
             n_epochs=settings.epochs,
             gamma=settings.discount,
             gae_lambda=settings.trace_decay,
-            stats_window_size=settings.games * settings.steps,
+            stats_window_size=settings.games * settings.rollout,
             seed=settings.seed % 2**32,
             device=device,
         )
@@ -120,7 +100,7 @@ class PPOTrainer:
 
     def _imitate(self, examples: Examples, progress: float) -> dict[str, float]:
         settings, policy = self.settings, self.model.policy
-        moves = settings.games * settings.steps
+        moves = settings.games * settings.rollout
         self.games += examples.watch(moves // settings.imitation_reuse)
         update_learning_rate(policy.optimizer, settings.imitation_rate * (1 - progress))
         for _ in range(moves // settings.batch):

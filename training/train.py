@@ -1,0 +1,35 @@
+"""The calls behind `easthaven train`. Torch is loaded only when one of them runs."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from easthaven_env.internal import require_extra
+from easthaven_training.planner.settings import PlannerSettings
+from easthaven_training.ppo_settings import PPOSettings
+
+
+def train_ppo(out: str | os.PathLike[str], **settings: Any) -> dict[str, Any]:
+    """Train a policy with MaskablePPO in the folder `out`, or go on with the run that it holds.
+
+    The settings are the flags of `easthaven train ppo`, as in `learning_rate=0.001`.
+    Returns what the folder's `run.json` holds.
+    """
+    require_extra("train")
+    from easthaven_training.ppo.trainer import PPOTrainer
+    from easthaven_training.training_run import run_training
+
+    return run_training(PPOTrainer, PPOSettings, settings, Path(out))
+
+
+def train_planner(out: str | os.PathLike[str], **settings: Any) -> dict[str, Any]:
+    """Train the planner's network in the folder `out`, or go on with the run that it holds.
+
+    The settings are the flags of `easthaven train planner`, as in `effort=100`.
+    Returns what the folder's `run.json` holds.
+    """
+    require_extra("train")
+    from easthaven_training.planner.trainer import PlannerTrainer
+    from easthaven_training.training_run import run_training
+
+    return run_training(PlannerTrainer, PlannerSettings, settings, Path(out))
