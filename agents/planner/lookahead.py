@@ -52,10 +52,6 @@ class Lookahead:
     def _knock_out(self, afterstates: Array, chances: Array, effort: int, seed: int) -> int:
         alive, corrections = np.arange(len(chances)), np.zeros(len(chances))
         outcomes = PRIOR_SAMPLES
-            np.arange(len(chances)),
-            np.zeros(len(chances)),
-            PRIOR_SAMPLES,
-        )
         stages = (len(alive) - 1).bit_length()
         for stage in range(1, stages + 1):
             found, state = np.zeros(len(alive)), (self._tree, afterstates[alive], self._packs)
