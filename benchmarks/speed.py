@@ -30,6 +30,7 @@ def environment_rows() -> Iterator[Row]:
         ("the same", "compact_1024", "sync_vector"),
         ("the same", "compact_1024", "filling_1024"),
         ("the same, rich observation", "rich_1024", "open_spiel"),
+        ("the same, EasthavenOpen-v0", "open_compact_1024", "compact_1024"),
         ("vector, 64 games", "compact_64", "compact_1024"),
         ("vector, 16,384 games", "compact_16384", "compact_1024"),
         ("the same, two threads", "compact_16384_two_threads", "compact_16384"),

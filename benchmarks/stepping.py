@@ -33,6 +33,9 @@ def measure() -> dict[str, float]:
         "compact_16384": _vector(16384, steps=40, num_threads=1),
         "compact_16384_two_threads": _vector(16384, steps=40, num_threads=2),
         "rich_1024": _vector(1024, steps=200, observation="rich"),
+        "open_single": _single("EasthavenOpen-v0"),
+        "open_compact_1024": _vector(1024, steps=300, name="EasthavenOpen-v0"),
+        "open_rich_1024": _vector(1024, steps=200, name="EasthavenOpen-v0", observation="rich"),
         "filling_1024": _filling(1024),
     }
     laps = [{name: lap() for name, lap in cases.items()} for _ in range(LAPS)]
@@ -55,7 +58,7 @@ def _any_allowed(masks: Array, rng: np.random.Generator) -> Array:
     return (masks * rng.integers(1, 128, masks.shape, np.int8)).argmax(-1)
 
 
-def _vector(games: int, steps: int, **options: Any) -> Lap:
+def _vector(games: int, steps: int, name: str = "Easthaven-v0", **options: Any) -> Lap:
     recorder, rng = gymnasium.make_vec("Easthaven-v0", games), np.random.default_rng(0)
     _, info = recorder.reset(seed=0)
     script = []
@@ -63,7 +66,7 @@ def _vector(games: int, steps: int, **options: Any) -> Lap:
         script.append(_any_allowed(info["action_mask"], rng))
         info = recorder.step(script[-1])[-1]
 
-    envs, actions = gymnasium.make_vec("Easthaven-v0", games, **options), iter(script)
+    envs, actions = gymnasium.make_vec(name, games, **options), iter(script)
     envs.reset(seed=0)
     for _ in range(WARM_UP):
         envs.step(next(actions))
@@ -79,8 +82,8 @@ def _vector(games: int, steps: int, **options: Any) -> Lap:
     return lap
 
 
-def _single(steps: int = 20_000) -> Lap:
-    env, rng = gymnasium.make("Easthaven-v0"), np.random.default_rng(0)
+def _single(name: str = "Easthaven-v0", steps: int = 20_000) -> Lap:
+    env, rng = gymnasium.make(name), np.random.default_rng(0)
     _, info = env.reset(seed=0)
     script = []
     for _ in range(steps):

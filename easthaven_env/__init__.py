@@ -34,3 +34,9 @@ gymnasium.register(
     vector_entry_point="easthaven_env.envs.vector:EasthavenVectorEnv",
     max_episode_steps=MAX_ACTIONS,
 )
+gymnasium.register(
+    "EasthavenOpen-v0",
+    entry_point="easthaven_env.envs.single:EasthavenOpenEnv",
+    vector_entry_point="easthaven_env.envs.vector:EasthavenOpenVectorEnv",
+    max_episode_steps=MAX_ACTIONS,
+)

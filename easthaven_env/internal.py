@@ -3,7 +3,7 @@
 from easthaven_env.checks import InputError, one_of, true_or_false, whole_number
 from easthaven_env.envs.batch import Batch
 from easthaven_env.envs.options import Options, check_reset_options
-from easthaven_env.envs.vector import EasthavenVectorEnv
+from easthaven_env.envs.vector import EasthavenOpenVectorEnv, EasthavenVectorEnv
 from easthaven_env.extras import MissingExtraError, require_extra
 from easthaven_env.files import atomic_file, write_atomically
 from easthaven_env.game import MAX_ACTIONS

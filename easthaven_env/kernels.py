@@ -22,7 +22,7 @@ from easthaven_env.core.cardsets import (
     size_of,
     without_first,
 )
-from easthaven_env.core.episodes import observe
+from easthaven_env.core.episodes import FACE_DOWN_SLOTS, HIDDEN_SLOTS, observe
 from easthaven_env.core.jit import compiled, compiled_floats
 from easthaven_env.core.moves import (
     ACTIONS,

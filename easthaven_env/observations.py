@@ -55,8 +55,17 @@ class ObservationParts(NamedTuple):
 
 
 def split_observation(observation: Any) -> ObservationParts:
-    """Name the parts of an observation, or of a batch: a NumPy array or a torch tensor."""
+    """Name the parts of an observation, or of a batch: a NumPy array or a torch tensor.
+
+    The open game adds the columns' "next_to_turn" and "second_to_turn", and the table's "stock".
+    """
     shape = tuple(getattr(observation, "shape", ()))
+    if shape and (size := shape[-1] - episodes.HIDDEN_SLOTS) in KIND_OF_SIZE:
+        parts, stock = split_observation(observation[..., :size]), size + episodes.FACE_DOWN_SLOTS
+        parts.columns["next_to_turn"] = observation[..., size:stock:2]
+        parts.columns["second_to_turn"] = observation[..., size + 1 : stock : 2]
+        parts.table["stock"] = observation[..., stock:]
+        return parts
     if not shape or shape[-1] not in KIND_OF_SIZE:
         sizes = " or ".join(f"{size} ({kind})" for size, kind in KIND_OF_SIZE.items())
         raise InputError(f"an observation is an array whose last axis is {sizes}, not {shape}")

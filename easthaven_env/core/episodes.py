@@ -17,7 +17,11 @@ from easthaven_env.core.moves import (
     set_up,
 )
 from easthaven_env.core.position import (
+    COLUMN_CARDS,
+    COLUMNS,
     POSITION,
+    STOCK_CARDS,
+    STOCK_START,
     TAKE_BACK,
     Array,
     Position,
@@ -34,7 +38,9 @@ from easthaven_env.core.shuffle import random_below, shuffle_new_deal
 NEXT_STEP, SAME_STEP, DISABLED = range(3)
 TERMINATED, TRUNCATED, WON, ILLEGAL, FLAGS = range(5)
 WIN_REWARD, HOME_REWARD, TURN_REWARD = 1.0, 0.01, 0.02
-COMPACT_SIZE = COMPACT.itemsize
+COMPACT_SIZE, RICH_SIZE = COMPACT.itemsize, RICH.itemsize
+FACE_DOWN_SLOTS = (COLUMN_CARDS - 1) * COLUMNS
+HIDDEN_SLOTS = FACE_DOWN_SLOTS + STOCK_CARDS  # what EasthavenOpen-v0 appends
 
 SETTINGS = np.dtype(
     [
@@ -73,6 +79,30 @@ def observe(position: Position, observation: Array) -> None:
         write_compact(position, observation.view(COMPACT)[0])
     else:
         write_rich(position, observation.view(RICH)[0])
+
+
+@compiled
+def write_hidden(episode: Record, slots: Array) -> None:
+    """1 + each hidden card, and 0 for none: each column's from its top, then the stock's."""
+    position, deal = episode.position, episode.deal
+    for column in range(COLUMNS):
+        count, lowest = position.face_down[column], deal[COLUMN_CARDS * column] + 1
+        slots[2 * column] = deal[COLUMN_CARDS * column + 1] + 1 if count == 2 else lowest * count
+        slots[2 * column + 1] = lowest * (count == 2)
+    stock, shown = deal[STOCK_START + position.dealt :], slots[FACE_DOWN_SLOTS:]
+    shown[:] = 0
+    for slot in range(len(stock)):
+        shown[slot] = stock[slot] + 1
+
+
+@compiled
+def show(episode: Record, observation: Array) -> None:
+    """An array that is longer than either kind of observation is the open game's."""
+    size = len(observation)
+    if size not in (COMPACT_SIZE, RICH_SIZE):
+        size -= HIDDEN_SLOTS
+        write_hidden(episode, observation[size:])
+    observe(episode.position, observation[:size])
 
 
 @compiled
@@ -187,7 +217,7 @@ def reset_games(
                 draw_deal(episode, pool)
             begin(episode, history[game], settings)
         write_mask(episode, history[game], settings, scratches[0], masks[game])
-        observe(episode.position, observations[game])
+        show(episode, observations[game])
 
 
 @compiled
@@ -234,11 +264,11 @@ def step_games(
 
         if settings.autoreset == SAME_STEP and (episode.terminated or episode.truncated):
             write_mask(episode, keys, settings, scratch, final_masks[game])
-            observe(episode.position, final_observations[game])
+            show(episode, final_observations[game])
             draw_deal(episode, pool)
             begin(episode, keys, settings)
             write_mask(episode, keys, settings, scratch, masks[game])
-        observe(episode.position, observations[game])
+        show(episode, observations[game])
         longest = max(longest, episode.remembered)
     return longest
 

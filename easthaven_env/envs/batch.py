@@ -14,7 +14,7 @@ from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.moves import ACTIONS
 from easthaven_env.core.position import Array
 from easthaven_env.deals import Deal
-from easthaven_env.envs.options import Options, stack_deals
+from easthaven_env.envs.options import Options, stack_pool
 from easthaven_env.observations import layout_of
 from easthaven_env.rules import rule_bits
 from easthaven_env.view import View, position_of
@@ -45,8 +45,8 @@ class Batch:
         self.games = games
         self.options = options
         self.started = False
-        self._size = layout_of(options.observation).size
-        self._pool = np.empty((0, CARDS), np.int8) if deals is None else stack_deals(deals)
+        self._size = layout_of(options.observation).size + core.HIDDEN_SLOTS * options.hidden_cards
+        self.set_deals(deals)
         self._episodes = np.zeros(games, core.EPISODE)
         self._history = np.zeros((games, _FIRST_HISTORY_LENGTH * options.avoid_repeats), np.int64)
         self._scratches = [np.zeros(1, core.SCRATCH) for _ in range(threads)]
@@ -65,7 +65,12 @@ class Batch:
         self.final_masks = np.zeros((final_rows, ACTIONS), np.int8)
 
     def observation_space(self) -> spaces.Box:
-        return spaces.Box(0, layout_of(self.options.observation).bounds, dtype=np.uint8)
+        bounds = layout_of(self.options.observation).bounds
+        bounds = np.pad(bounds, (0, self._size - len(bounds)), constant_values=CARDS)
+        return spaces.Box(0, bounds, dtype=np.uint8)
+
+    def set_deals(self, deals: Iterable[Deal | int] | None) -> None:
+        self._pool = stack_pool(deals)
 
     def seed(self, game: int, generator: Array) -> None:
         self._episodes["generator"][game] = generator

@@ -1,5 +1,7 @@
 """The options that both environments take, checked."""
 
+import functools
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -8,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from easthaven_env.checks import InputError, one_of, true_or_false
+from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.position import Array
 from easthaven_env.deals import Deal, as_deal
 from easthaven_env.observations import layout_of
 from easthaven_env.rules import Rules
 
 MAX_POOL = 1_000_000
+PUBLISHED = 10_000  # win rates are measured on the deals below this number
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 RENDER_FPS = 4
 
@@ -27,6 +31,7 @@ class Options:
     reward: str = "win"
     avoid_repeats: bool = False
     auto_foundation: bool = False
+    hidden_cards: bool = False  # whether the observation shows them, as in EasthavenOpen-v0
 
     def __post_init__(self) -> None:
         layout_of(self.observation)
@@ -37,13 +42,37 @@ class Options:
 
 def stack_deals(deals: Iterable[Deal | int]) -> Array:
     """Deals or their numbers, as one row each."""
+    listed = _listed(deals)
+    cards = bytearray().join(bytes(as_deal(deal).cards) for deal in listed)
+    return np.frombuffer(cards, np.int8).reshape(len(listed), -1)
+
+
+def stack_pool(deals: Iterable[Deal | int] | None) -> Array:
+    """The deals that resets draw from. With none, they shuffle."""
+    if deals is None:
+        return np.empty((0, CARDS), np.int8)
+    pool = stack_deals(listed := _listed(deals))
+    if any(d in _published() if isinstance(d, Deal) else d < PUBLISHED for d in listed):
+        warnings.warn(
+            f"the pool holds some of deals 0..{PUBLISHED - 1}, on which win rates are published; "
+            "a policy that trains on them cannot be scored fairly. Use higher numbers",
+            stacklevel=4,
+        )
+    return pool
+
+
+@functools.cache
+def _published() -> frozenset[Deal]:
+    return frozenset(map(Deal.numbered, range(PUBLISHED)))
+
+
+def _listed(deals: Iterable[Deal | int]) -> list[Deal | int]:
     if isinstance(deals, str) or not isinstance(deals, Iterable):
         raise TypeError(f"deals must be a collection of numbers or Deals, not {deals!r:.40}")
     listed = list(islice(deals, MAX_POOL + 1))
     if not 1 <= len(listed) <= MAX_POOL:
         raise InputError(f"deals must hold from 1 to {MAX_POOL:,} deals")
-    cards = bytearray().join(bytes(as_deal(deal).cards) for deal in listed)
-    return np.frombuffer(cards, np.int8).reshape(len(listed), -1)
+    return listed
 
 
 def check_render_mode(render_mode: str | None) -> str | None:

@@ -1,4 +1,4 @@
-"""Easthaven-v0: one game."""
+"""Easthaven-v0 and EasthavenOpen-v0: one game."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -21,6 +21,7 @@ from easthaven_env.envs.options import (
     stack_deals,
 )
 from easthaven_env.envs.rendering import Renderer
+from easthaven_env.guard import OneThread
 from easthaven_env.rules import Rules
 from easthaven_env.view import View
 
@@ -53,11 +54,12 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
     - `reward`: "win" or "progress".
     - `avoid_repeats`: mask moves back to a position met since the last new card.
     - `auto_foundation`: play provably safe cards to the foundations.
-    - `deals`: numbers or `Deal`s to draw from, in place of shuffling.
+    - `deals`: numbers or `Deal`s to draw from, in place of shuffling. `set_deals` replaces them.
     - `render_mode`: "ansi", "rgb_array" or "human".
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
+    _hidden_cards = False
 
     def __init__(
         self,
@@ -70,7 +72,9 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
         deals: Iterable[Deal | int] | None = None,
         render_mode: str | None = None,
     ) -> None:
-        options = Options(Rules.parse(rules), observation, reward, avoid_repeats, auto_foundation)
+        switches = avoid_repeats, auto_foundation, self._hidden_cards
+        options = Options(Rules.parse(rules), observation, reward, *switches)
+        self._one_thread = OneThread("environment")
         self._batch = Batch(1, options, deals)
         self._renderer = Renderer(render_mode)
         self._action = np.zeros(1, np.int64)
@@ -90,27 +94,36 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
         """`options={"deal": ...}` takes a deal's number or a `Deal`."""
         deal = check_reset_options(options, "deal").get("deal")
         deals = None if deal is None else stack_deals([deal])
-        super().reset(seed=seed)
-        if self._seeded_from is not self.np_random:
-            self._seeded_from = self.np_random
-            self._batch.seed(0, new_generator(self.np_random))
-        observations, masks = self._batch.reset(np.ones(1, np.bool_), deals)
+        with self._one_thread:
+            super().reset(seed=seed)
+            if self._seeded_from is not self.np_random:
+                self._seeded_from = self.np_random
+                self._batch.seed(0, new_generator(self.np_random))
+            observations, masks = self._batch.reset(np.ones(1, np.bool_), deals)
         return observations[0], self._finish(masks[0], won=False, illegal=False)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        self._action[0] = whole_number(action, "an action", most=ACTIONS - 1)
-        observations, masks, rewards, flags = self._started().step(self._action)
+        with self._one_thread:
+            self._action[0] = whole_number(action, "an action", most=ACTIONS - 1)
+            observations, masks, rewards, flags = self._started().step(self._action)
         terminated, _, won, illegal = flags.ravel().tolist()
         info = self._finish(masks[0], won, illegal)
         return observations[0], rewards.item(), terminated, False, info
 
+    def set_deals(self, deals: Iterable[Deal | int] | None) -> None:
+        """Replace the pool that later resets draw from. With None, they shuffle."""
+        with self._one_thread:
+            self._batch.set_deals(deals)
+
     def action_masks(self) -> Array:
         """417 int8 values: 1 for each action that is allowed now."""
-        return self._started().show()[1][0]
+        with self._one_thread:
+            return self._started().show()[1][0]
 
     def view(self) -> View:
         """The position, for an agent that plays from a `View`."""
-        return self._started().view(0)
+        with self._one_thread:
+            return self._started().view(0)
 
     def render(self) -> Any:
         return self._renderer.render(self.view())
@@ -127,3 +140,14 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
         if self.render_mode == "human":
             self.render()
         return {"action_mask": mask, "is_success": won, "illegal_action": illegal}
+
+
+class EasthavenOpenEnv(EasthavenEnv):
+    """`EasthavenEnv` with every card in sight, for a critic that sees all.
+
+    ## Observation
+    `EasthavenEnv`'s, and then 45 bytes that each hold 1 + a hidden card, or 0 for none: two for
+    each column, the next to turn first, and 31 for the stock, the next to be dealt first.
+    """
+
+    _hidden_cards = True

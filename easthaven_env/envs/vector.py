@@ -1,9 +1,9 @@
-"""Easthaven-v0: many games, in one compiled call a step."""
+"""Easthaven-v0 and EasthavenOpen-v0: many games, in one compiled call a step."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import loky
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
@@ -27,6 +27,7 @@ from easthaven_env.envs.options import (
 )
 from easthaven_env.envs.rendering import Renderer
 from easthaven_env.game import MAX_ACTIONS
+from easthaven_env.guard import OneThread
 from easthaven_env.rules import Rules
 
 MAX_GAMES = 1_000_000
@@ -48,6 +49,8 @@ class EasthavenVectorEnv(VectorEnv):
     - `num_threads`: by default one for each 2,048 games, up to the number of cores.
     """
 
+    _hidden_cards = False
+
     def __init__(
         self,
         num_envs: int = 1,
@@ -67,11 +70,13 @@ class EasthavenVectorEnv(VectorEnv):
         if max_episode_steps in (None, -1):
             max_episode_steps = NO_STEP_LIMIT
         if num_threads is None:
-            num_threads = max(1, min(_cores(), self.num_envs // GAMES_PER_THREAD))
+            num_threads = max(1, min(loky.cpu_count(), self.num_envs // GAMES_PER_THREAD))
+        switches = avoid_repeats, auto_foundation, self._hidden_cards
+        self._one_thread = OneThread("vector environment")
         self._mode = AutoresetMode(autoreset_mode)
         self._batch = Batch(
             self.num_envs,
-            Options(Rules.parse(rules), observation, reward, avoid_repeats, auto_foundation),
+            Options(Rules.parse(rules), observation, reward, *switches),
             deals,
             whole_number(max_episode_steps, "max_episode_steps", 1, NO_STEP_LIMIT),
             _AUTORESET[self._mode],
@@ -106,30 +111,39 @@ class EasthavenVectorEnv(VectorEnv):
         given = check_reset_options(options, "deal", "reset_mask")
         chosen = self._check_reset_mask(given.get("reset_mask"))
         deals = self._check_deals(given.get("deal"))
-        self._seed(seed, chosen)
-        observations, masks = self._batch.reset(chosen, deals)
-        info = _info(chosen, masks, self._batch.won(), np.zeros(self.num_envs, np.bool_))
+        with self._one_thread:
+            self._seed(seed, chosen)
+            observations, masks = self._batch.reset(chosen, deals)
+            info = _info(chosen, masks, self._batch.won(), np.zeros(self.num_envs, np.bool_))
         return observations, self._shown(info)
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        observations, masks, rewards, flags = self._started().step(self._check_actions(actions))
-        terminated, truncated, won, illegal = flags
-        everyone = np.ones(self.num_envs, np.bool_)
-        if self._mode == AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
-            info = _info(everyone, masks, won & ~ended, illegal & ~ended)
-            info |= self._final_info(ended, won, illegal)
-        else:
-            info = _info(everyone, masks, won, illegal)
+        with self._one_thread:
+            observations, masks, rewards, flags = self._started().step(self._check_actions(actions))
+            terminated, truncated, won, illegal = flags
+            everyone = np.ones(self.num_envs, np.bool_)
+            if self._mode == AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
+                info = _info(everyone, masks, won & ~ended, illegal & ~ended)
+                info |= self._final_info(ended, won, illegal)
+            else:
+                info = _info(everyone, masks, won, illegal)
         return observations, rewards, terminated, truncated, self._shown(info)
+
+    def set_deals(self, deals: Iterable[Deal | int] | None) -> None:
+        """Replace the pool that later resets draw from. With None, they shuffle."""
+        with self._one_thread:
+            self._batch.set_deals(deals)
 
     def action_masks(self) -> Array:
         """One int8 row for each game: 1 for each action that is allowed now."""
-        return self._started().show()[1]
+        with self._one_thread:
+            return self._started().show()[1]
 
     def render(self) -> Any:
         """One frame for each game. The "human" window shows the first game."""
         games = range(self.num_envs if self.render_mode in ("ansi", "rgb_array") else 1)
-        frames = tuple(self._renderer.render(self._started().view(game)) for game in games)
+        with self._one_thread:
+            frames = tuple(self._renderer.render(self._started().view(game)) for game in games)
         return None if frames[0] is None else frames
 
     def close_extras(self, **kwargs: Any) -> None:
@@ -212,6 +226,12 @@ class EasthavenVectorEnv(VectorEnv):
         return actions
 
 
+class EasthavenOpenVectorEnv(EasthavenVectorEnv):
+    """The vector form of `EasthavenOpenEnv`."""
+
+    _hidden_cards = True
+
+
 def positions_of(envs: EasthavenVectorEnv) -> Array:
     """For our own compiled code, as `position_of` is for a view."""
     return envs._batch.positions()
@@ -220,7 +240,3 @@ def positions_of(envs: EasthavenVectorEnv) -> Array:
 def _info(present: Array, masks: Array, won: Array, illegal: Array) -> dict[str, Any]:
     values = {"action_mask": masks, "is_success": won, "illegal_action": illegal}
     return values | {f"_{key}": present.copy() for key in values}
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
