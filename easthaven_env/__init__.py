@@ -2,6 +2,9 @@
 
 import gymnasium
 
+from easthaven_env.batches.games import Games
+from easthaven_env.batches.moves import Moves
+from easthaven_env.batches.views import Views
 from easthaven_env.cards import card_name, is_red, rank, suit
 from easthaven_env.deals import Deal
 from easthaven_env.game import MAX_ACTIONS, Game
@@ -14,10 +17,13 @@ from easthaven_env.view import Move, View
 __all__ = [
     "Deal",
     "Game",
+    "Games",
     "Move",
+    "Moves",
     "Rules",
     "Verdict",
     "View",
+    "Views",
     "card_name",
     "draw_deals",
     "is_red",

@@ -25,6 +25,15 @@ def whole_number(value: Any, what: str, least: int = 0, most: int | None = None)
     return number
 
 
+def real_number(value: Any, what: str, least: float, most: float) -> float:
+    is_number = isinstance(value, int | float | np.integer | np.floating)
+    if isinstance(value, bool) or not is_number or not least <= value <= most:
+        raise InputError(
+            f"{what} must be a number from {least:g} to {most:g}, not {reprlib.repr(value)}"
+        )
+    return float(value)
+
+
 def true_or_false(value: Any, what: str) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{what} must be true or false, not {reprlib.repr(value)}")

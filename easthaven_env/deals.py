@@ -1,6 +1,7 @@
 """Deals: the order of the 52 cards, hidden ones included."""
 
 import random
+import warnings
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from itertools import islice
@@ -12,6 +13,7 @@ from easthaven_env.checks import InputError, whole_number
 from easthaven_env.core.cardsets import CARDS, KING
 from easthaven_env.core.position import COLUMN_CARDS, COLUMNS, STOCK_START, Array
 
+MOST_DEALS = 1_000_000  # in one batch or pool
 _FIRST_LONG_PYSOL_GAME = 32000
 
 
@@ -47,9 +49,7 @@ class Deal:
     @classmethod
     def numbered(cls, number: int) -> "Deal":
         """Deals 0..9999 are kept for published figures; tune on 10000..99999."""
-        cards = list(range(CARDS))
-        random.Random(whole_number(number, "a deal's number")).shuffle(cards)
-        return cls(cards)
+        return cls(_numbered_pack(number))
 
     @classmethod
     def pysol(cls, number: int) -> "Deal":
@@ -88,6 +88,48 @@ def as_deal(deal: Deal | int) -> Deal:
 def deal_array(deal: Deal) -> Array:
     """The deal as the compiled core reads it."""
     return np.array(deal.cards, np.int8)
+
+
+def deal_without_opening(cards: Iterable[int]) -> Deal:
+    """One that was imagined in mid-game, when nobody knows any more where the seen cards lay."""
+    deal = Deal(cards)
+    object.__setattr__(deal, "_lacks_opening", True)
+    return deal
+
+
+def opening_cards(deal: Deal | int) -> bytes:
+    """The cards of a deal, or of a deal's number, for a game that starts from the opening."""
+    if not isinstance(deal, Deal):
+        return bytes(_numbered_pack(deal))
+    if hasattr(deal, "_lacks_opening"):
+        warnings.warn(
+            "this deal was sampled in mid-game, and fits only the cards that were unseen then: "
+            "the sampled game's actions do not replay from its opening. Use the game's copy() "
+            "and undo() instead",
+            stacklevel=3,
+        )
+    return bytes(deal.cards)
+
+
+def list_deals(deals: Iterable[Deal | int], least: int = 1) -> list[Deal | int]:
+    if isinstance(deals, str | bytes) or not isinstance(deals, Iterable):
+        raise TypeError(f"deals must be a collection of numbers or Deals, not {deals!r:.40}")
+    listed = list(islice(deals, MOST_DEALS + 1))
+    if not least <= len(listed) <= MOST_DEALS:
+        raise InputError(f"deals must hold from {least} to {MOST_DEALS:,} deals")
+    return listed
+
+
+def stack_deals(deals: Iterable[Deal | int], least: int = 1) -> Array:
+    """Deals or their numbers, as one row each."""
+    cards = bytearray().join(map(opening_cards, list_deals(deals, least)))
+    return np.frombuffer(cards, np.int8).reshape(-1, CARDS)
+
+
+def _numbered_pack(number: int) -> list[int]:
+    cards = list(range(CARDS))
+    random.Random(whole_number(number, "a deal's number")).shuffle(cards)
+    return cards
 
 
 def _pysol_pack(number: int) -> list[int]:

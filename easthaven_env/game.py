@@ -2,10 +2,12 @@
 
 import copy
 
+import numpy as np
+
 from easthaven_env.checks import whole_number
 from easthaven_env.core.moves import ACTIONS, play, set_up
 from easthaven_env.core.position import new_position
-from easthaven_env.deals import Deal, deal_array
+from easthaven_env.deals import Deal, deal_array, opening_cards
 from easthaven_env.rules import Rules, rule_bits
 from easthaven_env.view import View, position_of
 
@@ -22,7 +24,7 @@ class Game:
             )
         rules = Rules.parse(rules)
         position = new_position()
-        set_up(position, deal_array(deal), rule_bits(rules))
+        set_up(position, np.array(bytearray(opening_cards(deal)), np.int8), rule_bits(rules))
         self._start(View(position, rules), deal)
 
     def _start(self, view: View, deal: Deal) -> None:
@@ -33,6 +35,7 @@ class Game:
 
     @property
     def deal(self) -> Deal:
+        """That of a game sampled in mid-game fits only its unseen cards, and does not replay."""
         return self._deal
 
     @property

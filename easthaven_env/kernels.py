@@ -3,6 +3,7 @@
 These functions check nothing, and a wrong argument can crash the process.
 """
 
+from easthaven_env.batches.views import positions_of
 from easthaven_env.core.cardsets import (
     ACE,
     ALL_CARDS,
@@ -67,6 +68,6 @@ from easthaven_env.core.position import (
 )
 from easthaven_env.core.safety import safe_action
 from easthaven_env.core.shuffle import new_generator, random_below, shuffle, shuffle_new_deal
-from easthaven_env.envs.vector import positions_of
+from easthaven_env.envs.vector import positions_in
 from easthaven_env.rules import rule_bits
 from easthaven_env.view import position_of

@@ -7,18 +7,15 @@ import numpy as np
 
 from easthaven_env.cards import CARD_NAMES
 from easthaven_env.core import position as core
-from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.describe import MOVE_FACTS, describe_moves, list_actions_ascending
 from easthaven_env.core.moves import ACTIONS, DEAL, FOUNDATION, NO_ACTION, NO_COLUMN, TARGETS
 from easthaven_env.core.position import BASE, UNSEEN, Array, Position
 from easthaven_env.core.safety import safe_action
-from easthaven_env.core.shuffle import imagine_deal, new_generator
-from easthaven_env.deals import Deal
 from easthaven_env.observations import observe
 from easthaven_env.rules import Rules
 
 if TYPE_CHECKING:
-    from easthaven_env.game import Game
+    from easthaven_env.sampling import Game, Games
 
 
 class Move(NamedTuple):
@@ -145,14 +142,19 @@ class View:
         return observe(self._position, kind)
 
     def sample_game(self, rng: np.random.Generator) -> "Game":
-        """A game that looks the same, with the unseen cards shuffled. It has nothing to undo."""
-        from easthaven_env.game import game_at
+        """A game that looks the same, with the unseen cards shuffled.
 
-        if not isinstance(rng, np.random.Generator):
-            raise TypeError(f"rng must be a numpy Generator, not {type(rng).__name__}")
-        cards = np.empty(CARDS, np.int8)
-        imagine_deal(new_generator(rng), self._position, cards, np.empty_like(cards))
-        return game_at(self, Deal(cards.tolist()))
+        It starts here: its `actions` count from this position, and it has nothing to undo.
+        """
+        from easthaven_env import sampling  # games are built on views, so this cannot come first
+
+        return sampling.sample_game(self, rng)
+
+    def sample_games(self, count: int, rng: np.random.Generator) -> "Games":
+        """A batch of such games, each with a shuffle and a seed of its own."""
+        from easthaven_env import sampling
+
+        return sampling.sample_games(self, count, rng)
 
     @cached_property
     def _actions(self) -> Array:

@@ -67,7 +67,12 @@ class Batch:
     def observation_space(self) -> spaces.Box:
         bounds = layout_of(self.options.observation).bounds
         bounds = np.pad(bounds, (0, self._size - len(bounds)), constant_values=CARDS)
-        return spaces.Box(0, bounds, dtype=np.uint8)
+        space = spaces.Box(0, bounds, dtype=np.uint8)
+        # A saved model keeps its spaces and not its environment, so this tells how it was trained.
+        shown = ("observation", "avoid_repeats", "auto_foundation")
+        options = {name: getattr(self.options, name) for name in shown}
+        vars(space)["easthaven_options"] = options | {"rules": str(self.options.rules)}
+        return space
 
     def set_deals(self, deals: Iterable[Deal | int] | None) -> None:
         self._pool = stack_pool(deals)
@@ -77,6 +82,9 @@ class Batch:
 
     def view(self, game: int) -> View:
         return View(self._episodes["position"][game].copy(), self.options.rules)
+
+    def deal(self, game: int) -> Deal:
+        return Deal(self._episodes["deal"][game].tolist())
 
     def positions(self) -> Array:
         return self._episodes["position"].copy()

@@ -4,19 +4,17 @@ import functools
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from easthaven_env.checks import InputError, one_of, true_or_false
+from easthaven_env.checks import one_of, true_or_false
 from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.position import Array
-from easthaven_env.deals import Deal, as_deal
+from easthaven_env.deals import Deal, list_deals, stack_deals
 from easthaven_env.observations import layout_of
 from easthaven_env.rules import Rules
 
-MAX_POOL = 1_000_000
 PUBLISHED = 10_000  # win rates are measured on the deals below this number
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 RENDER_FPS = 4
@@ -40,18 +38,11 @@ class Options:
         true_or_false(self.auto_foundation, "auto_foundation")
 
 
-def stack_deals(deals: Iterable[Deal | int]) -> Array:
-    """Deals or their numbers, as one row each."""
-    listed = _listed(deals)
-    cards = bytearray().join(bytes(as_deal(deal).cards) for deal in listed)
-    return np.frombuffer(cards, np.int8).reshape(len(listed), -1)
-
-
 def stack_pool(deals: Iterable[Deal | int] | None) -> Array:
     """The deals that resets draw from. With none, they shuffle."""
     if deals is None:
         return np.empty((0, CARDS), np.int8)
-    pool = stack_deals(listed := _listed(deals))
+    pool = stack_deals(listed := list_deals(deals))
     if any(d in _published() if isinstance(d, Deal) else d < PUBLISHED for d in listed):
         warnings.warn(
             f"the pool holds some of deals 0..{PUBLISHED - 1}, on which win rates are published; "
@@ -64,15 +55,6 @@ def stack_pool(deals: Iterable[Deal | int] | None) -> Array:
 @functools.cache
 def _published() -> frozenset[Deal]:
     return frozenset(map(Deal.numbered, range(PUBLISHED)))
-
-
-def _listed(deals: Iterable[Deal | int]) -> list[Deal | int]:
-    if isinstance(deals, str) or not isinstance(deals, Iterable):
-        raise TypeError(f"deals must be a collection of numbers or Deals, not {deals!r:.40}")
-    listed = list(islice(deals, MAX_POOL + 1))
-    if not 1 <= len(listed) <= MAX_POOL:
-        raise InputError(f"deals must hold from 1 to {MAX_POOL:,} deals")
-    return listed
 
 
 def check_render_mode(render_mode: str | None) -> str | None:

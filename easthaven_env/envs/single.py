@@ -11,14 +11,13 @@ from easthaven_env.checks import whole_number
 from easthaven_env.core.moves import ACTIONS
 from easthaven_env.core.position import Array
 from easthaven_env.core.shuffle import new_generator
-from easthaven_env.deals import Deal
+from easthaven_env.deals import Deal, stack_deals
 from easthaven_env.envs.batch import Batch
 from easthaven_env.envs.options import (
     RENDER_FPS,
     RENDER_MODES,
     Options,
     check_reset_options,
-    stack_deals,
 )
 from easthaven_env.envs.rendering import Renderer
 from easthaven_env.guard import OneThread
@@ -151,3 +150,8 @@ class EasthavenOpenEnv(EasthavenEnv):
     """
 
     _hidden_cards = True
+
+
+def deal_in(env: Any) -> Deal:
+    """For our own recorder, which lets an agent play this deal elsewhere."""
+    return env.unwrapped._started().deal(0)

@@ -16,14 +16,13 @@ from easthaven_env.core import episodes as core
 from easthaven_env.core.moves import ACTIONS
 from easthaven_env.core.position import Array
 from easthaven_env.core.shuffle import new_generator
-from easthaven_env.deals import Deal
+from easthaven_env.deals import Deal, stack_deals
 from easthaven_env.envs.batch import NO_STEP_LIMIT, Batch
 from easthaven_env.envs.options import (
     RENDER_FPS,
     RENDER_MODES,
     Options,
     check_reset_options,
-    stack_deals,
 )
 from easthaven_env.envs.rendering import Renderer
 from easthaven_env.game import MAX_ACTIONS
@@ -232,7 +231,7 @@ class EasthavenOpenVectorEnv(EasthavenVectorEnv):
     _hidden_cards = True
 
 
-def positions_of(envs: EasthavenVectorEnv) -> Array:
+def positions_in(envs: EasthavenVectorEnv) -> Array:
     """For our own compiled code, as `position_of` is for a view."""
     return envs._batch.positions()
 

@@ -24,7 +24,7 @@ from easthaven_agents.planner import (
     search,
     static_value,
 )
-from easthaven_env.kernels import DEAL, NO_COLUMN, Array, compiled, positions_of
+from easthaven_env.kernels import DEAL, NO_COLUMN, Array, compiled, positions_in
 from easthaven_training.ppo.vec_env import EasthavenVecEnv
 
 EFFORT = 50
@@ -56,7 +56,7 @@ class CoachedVecEnv(EasthavenVecEnv):
         return observations, SCALE * (after - before - MOVE_COST), ended | shows, infos
 
     def _look(self) -> None:
-        self._positions = positions_of(self.games)
+        self._positions = positions_in(self.games)
         self._chances = np.empty(self.num_envs, np.float32)
         _judge_positions(self._tree, self._positions, EFFORT, self._chances)
 

@@ -1,0 +1,237 @@
+"""The legal moves of a batch, and what a player notices about each. `Moves` explains the fields."""
+
+import numpy as np
+
+from easthaven_env.batches.states import has_met
+from easthaven_env.core.cardsets import (
+    ACE,
+    CHILDREN,
+    KING,
+    KINGS,
+    NO_CARD,
+    OPPOSITE_SUITS,
+    PARENTS,
+    RANK,
+    SUIT,
+    SUITS,
+    card_of,
+    contains,
+    only,
+    size_of,
+)
+from easthaven_env.core.describe import list_actions_ascending
+from easthaven_env.core.jit import compiled
+from easthaven_env.core.moves import (
+    ACTIONS,
+    DEAL,
+    FOUNDATION,
+    NO_ACTION,
+    NO_COLUMN,
+    can_build_on,
+    card_moved,
+    is_next_home,
+    key_after,
+    target_of,
+)
+from easthaven_env.core.position import (
+    COLUMNS,
+    HOME,
+    KINGS_ONLY,
+    SINGLE_CARDS,
+    Array,
+    Position,
+    Record,
+    cards_on_top,
+    column_of,
+    empty_columns,
+    is_card,
+)
+
+
+def _record(numbers: str, switches: str) -> np.dtype:
+    """Numbers are wide, so that no sum of points overflows."""
+    fields: list[tuple[str, type]] = [(name, np.int64) for name in numbers.split()]
+    return np.dtype(fields + [(name, np.bool_) for name in switches.split()], align=True)
+
+
+MOVE = _record(
+    "game action key card source target uncovers covers",
+    "deals to_foundation turns_card empties_column repeats",
+)
+FACTS = _record(
+    "source_breaks target_obstacles low_cards_beneath spare_kings",
+    "is_spare splits_run then_goes_home then_builds then_fills_space then_takes_run",
+)
+# Working room: what one walk down the columns finds out.
+SURVEY = np.dtype(
+    [
+        ("piles", np.int64, COLUMNS),  # each column's face-up cards, as a set
+        ("breaks", np.int64, COLUMNS),
+        ("run_feet", np.int64),  # the deepest card of each run that lies on top
+        ("low_cards", np.int64),  # the next two that each foundation needs
+        ("tops", np.int64),
+        ("spaces", np.int64),
+        ("spare_kings", np.int64),
+    ],
+    align=True,
+)
+
+
+@compiled
+def list_moves(
+    states: Array, keys: Array, first: int, room: Array, moves: Array
+) -> tuple[int, int]:
+    """List games from `first` on while `moves` has room. Returns the next game, and the count."""
+    count = 0
+    for game in range(first, len(states)):
+        if count + ACTIONS > len(moves):
+            return game, count
+        state = states[game]
+        for action in room[: list_actions_ascending(state.position, room)]:
+            move = moves[count]
+            count += 1
+            _describe(state.position, action, move)
+            move.game = game
+            move.repeats = has_met(state, keys, move.key)
+    return len(states), count
+
+
+@compiled
+def _describe(position: Position, action: int, move: Record) -> None:
+    move.action, move.key, move.deals = action, key_after(position, action), action == DEAL
+    move.card = move.uncovers = move.covers = NO_CARD
+    move.source = move.target = NO_COLUMN
+    move.to_foundation = move.turns_card = move.empties_column = False
+    if move.deals:
+        return
+    move.card, target = card_moved(action), target_of(action)
+    if target == FOUNDATION:
+        move.to_foundation = True
+    else:
+        move.target = target
+        move.covers = position.top[target] if is_card(position.top[target]) else NO_CARD
+    beneath = position.beneath[move.card]
+    if beneath == HOME:
+        return
+    move.source = column_of(position, beneath)
+    if is_card(beneath):
+        move.uncovers = beneath
+    else:
+        move.turns_card = position.face_down[move.source] > 0
+        move.empties_column = not move.turns_card
+
+
+@compiled
+def choose_best(moves: Array, scores: Array, repeats: bool, actions: Array) -> bool:
+    """Fill in each game's action with the highest score. False if a score that counts is NaN."""
+    actions[:] = NO_ACTION
+    game, best = -1, -np.inf
+    for index, move in enumerate(moves):
+        if move.game != game:
+            game, best = move.game, -np.inf
+        if move.repeats and not repeats:
+            continue
+        if np.isnan(scores[index]):
+            return False
+        if scores[index] > best:
+            best, actions[game] = scores[index], move.action
+    return True
+
+
+@compiled
+def write_facts(states: Array, moves: Array, surveys: Array, facts: Array) -> None:
+    """Fill zeroed facts. A deal and a take-back have none but those of the whole table."""
+    survey, surveyed = surveys[0], -1
+    for index, move in enumerate(moves):
+        position, noted = states[move.game].position, facts[index]
+        if move.game != surveyed:
+            _survey(position, survey)
+            surveyed = move.game
+        noted.spare_kings = survey.spare_kings
+        if move.source == NO_COLUMN:
+            continue
+        noted.is_spare = _is_spare(position, move.card)
+        if move.covers != NO_CARD:
+            noted.target_obstacles = position.face_down[move.target] + survey.breaks[move.target]
+        if move.uncovers != NO_CARD:
+            _note_uncovered(position, survey, move, noted)
+
+
+@compiled
+def _survey(position: Position, survey: Record) -> None:
+    survey.run_feet = survey.low_cards = free_kings = 0
+    for column in range(COLUMNS):
+        card = position.top[column]
+        survey.piles[column] = survey.breaks[column] = 0
+        if is_card(card):
+            foot = _run_foot(position, card)
+            survey.run_feet |= only(foot)
+            free_kings += RANK[foot] == KING and not _is_settled(position, foot)
+        while is_card(card):
+            beneath = position.beneath[card]
+            survey.piles[column] |= only(card)
+            survey.breaks[column] += is_card(beneath) and not can_build_on(card, beneath)
+            card = beneath
+    for suit in range(SUITS):
+        reached = position.foundation[suit]
+        for rank in range(reached + 1, min(reached + 2, KING) + 1):
+            survey.low_cards |= only(card_of(suit, rank))
+    survey.tops, survey.spaces = cards_on_top(position), empty_columns(position)
+    survey.spare_kings = free_kings - survey.spaces
+
+
+@compiled
+def _note_uncovered(position: Position, survey: Record, move: Record, noted: Record) -> None:
+    uncovered = move.uncovers
+    noted.source_breaks = survey.breaks[move.source]
+    noted.low_cards_beneath = size_of(_cards_from(position, uncovered) & survey.low_cards)
+    follows_it_home = move.to_foundation and uncovered == move.card + 1
+    noted.then_goes_home = is_next_home(position, uncovered) or follows_it_home
+    noted.splits_run = can_build_on(move.card, uncovered)
+
+    if not noted.splits_run:
+        foot = _run_foot(position, uncovered)
+        fills_space = not move.to_foundation and move.covers == NO_CARD
+        tops = survey.tops
+        if not fills_space:
+            tops &= ~only(move.card if move.to_foundation else move.covers)
+        noted.then_builds = tops & PARENTS[foot] != 0
+        fits = contains(KINGS, foot) or not position.rules & KINGS_ONLY
+        has_space = survey.spaces - fills_space > 0
+        noted.then_fills_space = has_space and fits and not _is_settled(position, foot)
+    # A run that changes parents covers as good a place as it opens.
+    if not noted.splits_run or move.covers == NO_CARD:
+        waiting = survey.run_feet & ~survey.piles[move.source]
+        noted.then_takes_run = waiting & CHILDREN[uncovered] != 0
+
+
+@compiled
+def _cards_from(position: Position, card: int) -> int:
+    """A card and the face-up cards under it."""
+    cards = 0
+    while is_card(card):
+        cards |= only(card)
+        card = position.beneath[card]
+    return cards
+
+
+@compiled
+def _run_foot(position: Position, card: int) -> int:
+    """The deepest card of the run that ends in this one and moves as one."""
+    while can_build_on(card, position.beneath[card]) and not position.rules & SINGLE_CARDS:
+        card = position.beneath[card]
+    return card
+
+
+@compiled
+def _is_settled(position: Position, card: int) -> bool:
+    """Whether it lies on the bare table, so that an empty column is no use to it."""
+    beneath = position.beneath[card]
+    return not is_card(beneath) and position.face_down[column_of(position, beneath)] == 0
+
+
+@compiled
+def _is_spare(position: Position, card: int) -> bool:
+    opposite = OPPOSITE_SUITS[SUIT[card]]
+    lowest = min(position.foundation[opposite[0]], position.foundation[opposite[1]])
+    return RANK[card] <= max(ACE + 1, lowest + 1)

@@ -1,0 +1,130 @@
+"""Every legal move of every game in a batch, as arrays."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from easthaven_env.batches.facts import FACTS, MOVE, SURVEY, choose_best, list_moves, write_facts
+from easthaven_env.batches.states import write_random
+from easthaven_env.checks import InputError, true_or_false, whole_number
+from easthaven_env.core.moves import ACTIONS
+from easthaven_env.core.position import Array
+
+_USUAL_MOVES = 12  # a game; more are listed in further rounds
+_MOST_STREAMS = 2**20
+
+
+class _Field:
+    """One field of the moves' records, as a read-only array."""
+
+    def __set_name__(self, _: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, moves: "Moves | None", _: type | None = None) -> Array:
+        if moves is None:
+            return self  # type: ignore[return-value]
+        records = moves._moves if self._name in MOVE.fields else moves._facts  # type: ignore[operator]
+        values = vars(moves)[self._name] = records[self._name]
+        return values
+
+
+class Moves:
+    """Arrays with an entry for each legal move, ordered by game and then by action.
+
+    A *break* is a face-up card on a face-up card that it does not build on. A fact that does not
+    apply to a move is 0 or False.
+    """
+
+    game = _Field()  # the row of its game in the batch
+    repeats = _Field()  # it goes back to a position met since the last new card
+
+    # As in `Move`, with -1 for None.
+    action = _Field()
+    key = _Field()
+    card = _Field()
+    source = _Field()
+    target = _Field()
+    uncovers = _Field()
+    covers = _Field()
+    deals = _Field()
+    to_foundation = _Field()
+    turns_card = _Field()
+    empties_column = _Field()
+
+    is_spare = _Field()  # no card could still need to lie on the moved one
+    splits_run = _Field()  # the moved card builds on the one that it uncovers
+    source_breaks = _Field()  # in its column, if it uncovers a face-up card
+    low_cards_beneath = _Field()  # face-up cards under it, of the next two for their foundations
+    target_obstacles = _Field()  # face-down cards and breaks in the column that it builds on
+    spare_kings = _Field()  # Kings that are free to move into a space, less the spaces
+    # What the uncovered card, with the run that it ends, can do next.
+    then_goes_home = _Field()
+    then_builds = _Field()
+    then_fills_space = _Field()
+    then_takes_run = _Field()
+
+    def __init__(self, states: Array, keys: Array) -> None:
+        """Moves come from `Views.moves()`."""
+        self._states = states
+        parts: list[Array] = []
+        listed, room = 0, np.empty(ACTIONS, np.int16)
+        while listed < len(states) or not parts:
+            part = np.empty(_USUAL_MOVES * len(states) + ACTIONS, MOVE)
+            listed, count = list_moves(states, keys, listed, room, part)
+            parts.append(part[:count])
+        self._moves = parts[0] if len(parts) == 1 else np.concatenate(parts, dtype=MOVE)
+        self._moves.flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(self._moves)
+
+    @property
+    def builds(self) -> Array:
+        """It lands on a card in a column."""
+        return self.covers >= 0
+
+    @property
+    def fills_space(self) -> Array:
+        """It lands in an empty column."""
+        return (self.target >= 0) & (self.covers < 0)
+
+    @property
+    def takes_back(self) -> Array:
+        """It comes from a foundation."""
+        return (self.target >= 0) & (self.source < 0)
+
+    def best(self, scores: Any, repeats: bool = False) -> Array:
+        """For each game, the action with the highest score, and the lowest action of a tie.
+
+        It passes over moves that score minus infinity and, unless `repeats`, over those that
+        repeat a position. A game with nothing left gets -1.
+        """
+        scores = np.asarray(scores)
+        if scores.dtype.kind not in "biuf":
+            raise TypeError(f"scores must be numbers, not {scores.dtype}")
+        if scores.shape != (len(self),):
+            raise InputError(
+                f"scores must have shape ({len(self)},), one for each move, not {scores.shape}"
+            )
+        actions, repeats = np.empty(len(self._states), np.int64), true_or_false(repeats, "repeats")
+        if not choose_best(self._moves, scores.astype(np.float64), repeats, actions):
+            raise InputError("a move's score is NaN")
+        return actions
+
+    def random(self, stream: int = 0) -> Array:
+        """A number from 0 to below 1 for each move. See `Views.random`."""
+        return random_numbers(self._states, self.game.copy(), self.action.copy(), stream)
+
+    @cached_property
+    def _facts(self) -> Array:
+        facts = np.zeros(len(self), FACTS)
+        write_facts(self._states, self._moves, np.empty(1, SURVEY), facts)
+        facts.flags.writeable = False
+        return facts
+
+
+def random_numbers(states: Array, rows: Array, actions: Array, stream: int) -> Array:
+    stream, numbers = whole_number(stream, "the stream", most=_MOST_STREAMS), np.empty(len(rows))
+    write_random(states, rows, actions, stream, np.empty(1, np.uint64), numbers)
+    return numbers
