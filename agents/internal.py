@@ -2,9 +2,20 @@
 
 from easthaven_agents.heuristic import TIPS, usual_habits
 from easthaven_agents.onnx_policy import CHECKSUM, UNSEALED, seal
-from easthaven_agents.playing import AgentError, Ending, describe_error, play_game
-from easthaven_agents.policy import PolicyOptions, is_sb3_model, options_of_model
-from easthaven_agents.protocol import reset_agent
+from easthaven_agents.playing import (
+    ENDINGS,
+    AgentError,
+    Ending,
+    Played,
+    batches_for,
+    describe_error,
+    play_batch,
+    span,
+)
+from easthaven_agents.policy_options import PolicyOptions
+from easthaven_agents.protocol import BatchAgent, as_batch_agent
 from easthaven_agents.runs import PLANNER_FILE, POLICY_FILE
+from easthaven_agents.sb3_policy import is_sb3_model, options_of_model
 from easthaven_agents.shipped import shipped_model
 from easthaven_agents.specs import BUILT_IN, AgentSpec, Option
+from easthaven_agents.user_folders import reopen_folders, users_folders

@@ -1,15 +1,20 @@
 """Reading a policy from an ONNX file, and refusing one that cannot be trusted to play."""
 
 import hashlib
+import os
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from easthaven_env.internal import KIND_OF_SIZE, OBSERVATION_VERSION, InputError
+from easthaven_agents.policy_options import SWITCHES
+from easthaven_env.internal import KIND_OF_SIZE, OBSERVATION_VERSION, InputError, one_of
 from easthaven_env.kernels import ACTIONS, Array
 
 MOST_BYTES = 2**30
 CHECKSUM = "sha256"  # in the metadata: of the whole file, as it is with UNSEALED in that place
 UNSEALED = "-" * 64
+_LOCATION = re.compile(rb"\n\x08location\x12([\x01-\x7f])")  # in protobuf, before a name's length
 _INPUTS = {"observation": "tensor(uint8)", "action_mask": "tensor(bool)"}
 
 
@@ -19,12 +24,29 @@ def seal(content: bytes) -> bytes:
     return before + hashlib.sha256(content).hexdigest().encode() + after
 
 
+def files_of_model(path: Path) -> list[Path]:
+    """The file, and those that it names for its external weights."""
+    content = path.read_bytes() if path.stat().st_size <= MOST_BYTES else b""
+    names = {content[at.end() : at.end() + at[1][0]] for at in _LOCATION.finditer(content)}
+    files = (path.parent / os.fsdecode(name) for name in sorted(names))
+    return [path, *filter(os.path.isfile, files)]
+
+
+def _why_unreadable(error: str) -> str:
+    if re.search("opset|IR version", error, re.IGNORECASE) and "Missing opset" not in error:
+        return "needs a newer onnxruntime than this one: upgrade it, or export with a lower opset"
+    if re.search("external|file_size|No such file", error, re.IGNORECASE):
+        return "keeps its weights in other files, and one is missing from its folder or is damaged"
+    return "is damaged, or is not an ONNX model"
+
+
 class OnnxPolicy:
     """A function from observations and masks to logits.
 
     Attributes:
         metadata: the file's own, as text.
         observation: the kind that its input has the size of, if the size is fixed.
+        takes_one_row: whether it was exported for a batch of one.
     """
 
     def __init__(self, path: Path) -> None:
@@ -32,33 +54,50 @@ class OnnxPolicy:
             raise InputError(f"there is no file {str(path)!r}")
         if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{path.name} is larger than the limit of {MOST_BYTES:,} bytes")
-        self._path, self._content = path, path.read_bytes()
+        self._path, self._content = path.absolute(), path.read_bytes()
         self._open()
         self.metadata: dict[str, str] = dict(self._session.get_modelmeta().custom_metadata_map)
         self._check_version()
         self._check_seal()
         self.observation = self._check_shapes()
+        self.takes_one_row = any(each.shape[:1] == [1] for each in self._session.get_inputs())
 
     def __call__(self, observations: Array, masks: Array) -> Array:
         return self._session.run(["logits"], {"observation": observations, "action_mask": masks})[0]
 
+    def options(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Those in its metadata, and then those `given`."""
+        options: dict[str, Any] = {"observation": self.observation or "compact"}
+        for name, text in self.metadata.items():
+            if name in SWITCHES:
+                value = one_of(text.lower(), f"value for {name}", ("true", "false"))
+                options[name] = value == "true"
+            elif name in ("observation", "rules"):
+                options[name] = text
+        options |= given
+        if self.observation not in (None, options["observation"]):
+            raise InputError(
+                f"{self._path.name} reads the {self.observation} observation, and no other"
+            )
+        return options
+
     def _open(self) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is read on import
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1  # one game, tiny layers
+        options.intra_op_num_threads = options.inter_op_num_threads = 1  # workers share the cores
         options.log_severity_level = 4
-        # Weights kept beside the file, as torch writes them by default, are found through its path.
-        has_sidecar = self._path.with_name(f"{self._path.name}.data").exists()
+        # The model names its external weights. Without this, the working folder's would be taken.
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", str(self._path.parent)
+        )
         try:
             self._session = onnxruntime.InferenceSession(
-                self._path if has_sidecar else self._content,
-                options,
-                providers=["CPUExecutionProvider"],
-                enable_fallback=0,
+                self._content, options, providers=["CPUExecutionProvider"], enable_fallback=0
             )
         except Exception as error:  # onnxruntime's errors share no narrower class
-            raise InputError(f"{self._path.name} is damaged, or is not an ONNX model") from error
+            raise InputError(f"{self._path.name} {_why_unreadable(str(error))}") from error
 
     def _check_version(self) -> None:
         version = self.metadata.get("observation_version", str(OBSERVATION_VERSION))

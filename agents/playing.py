@@ -1,66 +1,163 @@
-"""The one loop in which an agent plays a game."""
+"""The one loop in which agents play games."""
 
-import reprlib
 import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Protocol
+from typing import Any, NamedTuple
 
-from easthaven_agents.protocol import Agent, reset_agent
-from easthaven_env import Move, View
-from easthaven_env.internal import MAX_ACTIONS, InputError
+import numpy as np
+
+from easthaven_agents.protocol import RESIGN, AnswerError, BatchAgent, as_batch_agent
+from easthaven_env import Games
+from easthaven_env.internal import (
+    MAX_ACTIONS,
+    IllegalActionError,
+    InputError,
+    check_actions,
+    over_in,
+    play_in,
+    reseed,
+    views_in,
+    whole_number,
+)
+from easthaven_env.kernels import Array
 
 
 class Ending(StrEnum):
+    """The order is part of the stored formats."""
+
     WON = "won"
     RESIGNED = "resigned"
-    STUCK = "stuck"  # no legal action
+    STUCK = "stuck"  # no legal action, or none that a policy's mask allows
     CAPPED = "capped"  # not won within MAX_ACTIONS
 
 
+ENDINGS = tuple(Ending)
+_WON, _RESIGNED, _STUCK, _CAPPED = range(len(ENDINGS))
+
+
 class AgentError(InputError):
-    """An agent raised, or picked an illegal action. The caller knows its name and the deal."""
+    """An agent raised, or picked an illegal action. The caller knows its name and the deals.
+
+    Attributes:
+        rows: the games that it may have failed in; one, where that is known.
+    """
+
+    rows: Any = ()
 
 
-class Playable(Protocol):
-    """A `Game`, or anything that is played as one."""
+class Played(NamedTuple):
+    """How the games of one batch went."""
 
-    @property
-    def over(self) -> bool: ...
-    @property
-    def won(self) -> bool: ...
-    def view(self) -> View: ...
-    def play(self, action: int) -> None: ...
+    endings: Array  # places in ENDINGS
+    steps: Array
+    actions: Array  # a column for each game, which is as long as its steps
+
+    def line(self, game: int) -> list[int]:
+        return self.actions[: self.steps[game], game].tolist()
 
 
-def play_game(agent: Agent, game: Playable, seed: int | None = None) -> Ending:
-    """Let the agent play on to the end. Its moves are left in `game.actions`.
+def play_out(agent: Any, games: Games, seed: int | None = None) -> Array:
+    """Let the agent play each game on to its end, or for 1,000 actions. Returns `games.won`.
+
+    Args:
+        seed: gives each game a new seed. Without it, copies of one game play alike.
+
+    Raises:
+        ValueError: if the agent raises or picks an illegal action.
+    """
+    if not isinstance(games, Games):
+        raise TypeError(f"play_out takes Games, not {type(games).__name__}")
+    player = as_batch_agent(agent)
+    if seed is not None:
+        reseed(games, seed)
+    for rows in batches_for(player, len(games)):
+        try:
+            play_batch(player, games, rows)
+        except AgentError as error:
+            where = span("game", error.rows)
+            raise AgentError(f"the agent in {where} {error}") from error.__cause__
+    return games.won
+
+
+def batches_for(agent: BatchAgent, games: int) -> Iterator[range]:
+    size = whole_number(agent.batch_size, "an agent's batch_size", least=1)
+    return (range(first, min(first + size, games)) for first in range(0, games, size))
+
+
+def play_batch(
+    agent: BatchAgent, games: Games, batch: range, on_step: Callable[[int], None] | None = None
+) -> Played:
+    """Play some rows of the games side by side. Those that end drop out.
 
     Raises:
         AgentError: with a text such as "picked the illegal action 7 at step 3", counting from 1.
     """
-    try:
-        reset_agent(agent, seed)
-    except (Exception, SystemExit) as error:
-        raise AgentError(f"failed in reset, before step 1: {describe_error(error)}") from error
+    rows = live = np.arange(batch.start, batch.stop)
+    endings, steps = np.full(len(rows), _CAPPED), np.zeros(len(rows), np.int64)
+    lines = np.empty((MAX_ACTIONS, len(rows)), np.int16)
+    with _blame(rows, 0):
+        agent.reset_batch(views_in(games, rows).seeds.tolist())
 
     for step in range(1, MAX_ACTIONS + 1):
-        if game.over:
+        live = live[~over_in(games, live)]
+        if not len(live):
             break
-        try:
-            action = agent.act(game.view())
-        except (Exception, SystemExit) as error:
-            raise AgentError(f"failed at step {step}: {describe_error(error)}") from error
-        if action is None:
-            return Ending.RESIGNED
-        try:
-            game.play(action)
-        except (TypeError, ValueError):
-            raise AgentError(_illegal(action, step)) from None
+        if on_step is not None:
+            on_step(step)
+        views, ids = views_in(games, live, batch.start), live - batch.start
+        with _blame(live, step):
+            answer = agent.act_batch(views)
+        lines[step - 1, ids] = actions = _play(games, live, answer, step)
+        steps[ids] = step
+        if (gives_up := actions == RESIGN).any():
+            endings[ids[gives_up]] = np.where(agent.dead_ends(views[gives_up]), _STUCK, _RESIGNED)
+            steps[ids[gives_up]] -= 1
+            live = live[~gives_up]
 
-    if game.won:
-        return Ending.WON
-    return Ending.STUCK if game.over else Ending.CAPPED
+    endings[over_in(games, rows)] = _STUCK
+    endings[views_in(games, rows).won] = _WON
+    return Played(endings, steps, lines)
+
+
+def _play(games: Games, rows: Array, answer: Any, step: int) -> Array:
+    try:
+        actions = check_actions(answer, len(rows))
+    except (TypeError, InputError) as error:
+        raise _fault(rows, f"gave no actions at step {step}: {error}") from None
+    try:
+        play_in(games, rows, actions)
+    except IllegalActionError as error:
+        text = f"picked the illegal action {actions[error.index]} at step {step}"
+        raise _fault(rows[[error.index]], text) from None
+    return actions
+
+
+@contextmanager
+def _blame(rows: Array, step: int) -> Iterator[None]:
+    """Whatever the agent raises is its fault, unless it is the user's Ctrl-C."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise
+    except AnswerError as error:
+        raise _fault(rows, str(error).format(f"at step {step}")) from None
+    except BaseException as error:
+        moment = f"at step {step}" if step else "in reset, before step 1"
+        raise _fault(rows, f"failed {moment}: {describe_error(error)}") from error
+
+
+def _fault(rows: Array, text: str) -> AgentError:
+    error = AgentError(text)
+    error.rows = rows.tolist()
+    return error
+
+
+def span(noun: str, names: Any) -> str:
+    """Such as "deal 7", or "deals 7 to 12" for a batch."""
+    return f"{noun} {names[0]}" if len(names) == 1 else f"{noun}s {names[0]} to {names[-1]}"
 
 
 def describe_error(error: BaseException) -> str:
@@ -70,9 +167,3 @@ def describe_error(error: BaseException) -> str:
     if len(frames) < 2 or isinstance(error, SyntaxError):  # the only frame is ours
         return text
     return f"{text} ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
-
-
-def _illegal(action: object, step: int) -> str:
-    if isinstance(action, Move):
-        return f"returned a Move at step {step}; return its .action"
-    return f"picked the illegal action {' '.join(reprlib.repr(action).split())} at step {step}"

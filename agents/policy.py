@@ -2,61 +2,40 @@
 
 import os
 import reprlib
-import sys
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from easthaven_agents.onnx_policy import OnnxPolicy
+from easthaven_agents.policy_options import PolicyOptions
+from easthaven_agents.protocol import BATCH_SIZE, RESIGN, BatchAgent
+from easthaven_agents.sb3_policy import is_sb3_model, model_policy, options_of_model
 from easthaven_agents.shipped import warn_of_other_rules
-from easthaven_env import Rules, View
-from easthaven_env.internal import (
-    KIND_OF_SIZE,
-    OBSERVATION_VERSION,
-    Batch,
-    InputError,
-    Options,
-    layout_of,
-    one_of,
-    true_or_false,
-)
-from easthaven_env.kernels import ACTIONS, Array
+from easthaven_agents.torch_policy import ModulePolicy, is_torch_module
+from easthaven_env import Rules, View, Views
+from easthaven_env.internal import InputError, true_or_false, whole_number
+from easthaven_env.kernels import Array
 
-_SWITCHES = ("avoid_repeats", "auto_foundation")
+_STREAM = 2**20 - 1
 
 
-@dataclass(frozen=True)
-class PolicyOptions:
-    """The environment options that a policy was trained with."""
-
-    observation: str = "compact"
-    avoid_repeats: bool = False
-    auto_foundation: bool = False
-    rules: Rules | str | None = None  # None if they are not known
-
-    def __post_init__(self) -> None:
-        layout_of(self.observation)
-        for switch in _SWITCHES:
-            true_or_false(getattr(self, switch), switch)
-        if self.rules is not None:
-            object.__setattr__(self, "rules", Rules.parse(self.rules))
-
-    def as_metadata(self) -> dict[str, str]:
-        options = vars(self) | {"observation_version": OBSERVATION_VERSION}
-        return {name: str(value).lower() for name, value in options.items() if value is not None}
-
-
-class PolicyAgent:
+class PolicyAgent(BatchAgent):
     """Plays a policy's best allowed action, as the environment that trained it would show them.
 
+    A policy with a memory has `initial_state()`, which gives the array that a game starts with. It
+    is called as `policy(observations, masks, states)`, and returns the logits and the new states.
+    A policy with `reset()` instead is shown one game at a time, and reset before each.
+
     Args:
-        policy: a function from `(observations[B, N], masks[B, 417])` to logits, a
-            Stable-Baselines3 model, or the path of an ONNX file.
+        policy: a function from `(observations[B, N], masks[B, 417])` to logits, or to a pair of
+            logits and values; such a torch module; a Stable-Baselines3 model; or an ONNX file.
         observation, avoid_repeats, auto_foundation: by default, as in the file's metadata or the
             model's environment. Failing those, as in a plain `Easthaven-v0`.
+        sample: draw each action from the policy, by the game's seed.
+        preprocess: for a model, does to a batch of observations what its wrappers did in training.
+        batch_size: the most rows that the policy is called with.
     """
 
     def __init__(
@@ -65,109 +44,112 @@ class PolicyAgent:
         observation: str | None = None,
         avoid_repeats: bool | None = None,
         auto_foundation: bool | None = None,
+        *,
+        sample: bool = False,
+        preprocess: Callable[[Array], Any] | None = None,
+        batch_size: int = BATCH_SIZE,
     ) -> None:
-        self._policy: Callable[[Array, Array], Any]
-        self._title, size = "the policy", None
-        if isinstance(policy, str | os.PathLike):
+        named = {
+            "observation": observation,
+            "avoid_repeats": avoid_repeats,
+            "auto_foundation": auto_foundation,
+        }
+        given: dict[str, Any] = {name: value for name, value in named.items() if value is not None}
+        self._sample = true_or_false(sample, "sample")
+        self.batch_size = whole_number(batch_size, "batch_size", least=1)
+        self._policy: Any = policy
+        self._title, known = "the policy", given
+        if is_sb3_model(policy):
+            known = options_of_model(policy, given, playing=True, preprocessed=bool(preprocess))
+            self._policy = model_policy(policy, preprocess)
+        elif preprocess is not None:
+            raise InputError("preprocess is for Stable-Baselines3 models alone")
+        elif isinstance(policy, str | os.PathLike):
             self._policy = file = OnnxPolicy(Path(policy))
-            self._title, size, known = Path(policy).name, file.observation, _options_of_file(file)
-        elif is_sb3_model(policy):
-            self._policy, known = _ModelPolicy(policy.policy), options_of_model(policy)
-            size = known["observation"]
-        elif callable(policy):
-            self._policy, known = policy, {}
-        else:
+            self._title, known = Path(policy).name, file.options(given)
+            self.batch_size = 1 if file.takes_one_row else self.batch_size
+        elif is_torch_module(policy):
+            self._policy = ModulePolicy(policy)
+        elif not callable(policy):
             raise TypeError(
                 "a policy is a function, a Stable-Baselines3 model or an ONNX file, "
                 f"not {reprlib.repr(policy)}"
             )
-        given = zip(
-            ("observation", *_SWITCHES), (observation, avoid_repeats, auto_foundation), strict=True
-        )
-        known |= {name: value for name, value in given if value is not None}
         self._options = PolicyOptions(**known)
-        if size not in (None, self._options.observation):
-            raise InputError(f"{self._title} reads the {size} observation, and no other")
-        self._batch: Batch | None = None
+        self._has_state = hasattr(self._policy, "initial_state")
+        self._needs_reset = hasattr(self._policy, "reset") and not self._has_state
+        self.batch_size = 1 if self._needs_reset else self.batch_size
+        self._states: dict[int, Array] = {}  # by the game's id
+        self._playing: Rules | None = None
 
-    def reset(self, seed: int | None = None) -> None:
-        if self._batch is not None:
-            self._batch.forget()
+    def reset_batch(self, seeds: Sequence[int]) -> None:
+        self._states = {}
+        if self._needs_reset:
+            self._policy.reset()
 
     def act(self, view: View) -> int | None:
-        """Resigns where the environment would terminate: when every legal move is a repeat."""
+        """None where the environment would terminate: when every legal move is a repeat."""
+        # The environment never shows these positions, so they must stay out of the trail.
         if self._options.auto_foundation and (action := view.safe_action()) is not None:
             return action
-        observations, masks = self._batch_for(view.rules).follow(view)
-        allowed = self._candidates(view, masks[0])
-        if len(allowed) < 2:
-            return int(allowed[0]) if len(allowed) else None
-        logits = self._policy(observations, masks.view(np.bool_))
-        logits = np.asarray(logits.detach().cpu() if hasattr(logits, "detach") else logits)
-        if logits.shape != (1, ACTIONS):
-            raise InputError(f"{self._title} gave logits shaped {logits.shape}, not (1, {ACTIONS})")
-        scores = logits[0, allowed]
-        if np.isnan(scores).any():
-            raise InputError(f"{self._title} gave NaN for an allowed action")
-        return int(allowed[scores.argmax()])
+        return super().act(view)
 
-    def _candidates(self, view: View, mask: Array) -> Array:
-        return np.flatnonzero(mask)
+    def act_batch(self, views: Views) -> Array:
+        self._check_rules(views.rules)
+        actions = np.full(len(views), RESIGN)
+        if self._options.auto_foundation:
+            actions = views.safe_actions()
+        masks, moves = self._masks(views), views.moves()
+        allowed = masks[moves.game, moves.action] & (actions == RESIGN)[moves.game]
+        # A policy without a memory need not be asked about a forced move.
+        fewest = 1 if self._has_state or self._needs_reset else 2
+        asked = np.bincount(moves.game[allowed], minlength=len(views)) >= fewest
 
-    def _batch_for(self, rules: Rules) -> Batch:
-        if self._batch is None or self._batch.options.rules != rules:
-            if self._options.rules is not None:
-                warn_of_other_rules(self._title, Rules.parse(self._options.rules), rules)
-            options: dict[str, Any] = asdict(self._options) | {"rules": rules}
-            self._batch = Batch(1, Options(**options))
-        return self._batch
+        scores = np.where(allowed, 0.0, -np.inf)
+        if asked.any():
+            logits, scored = self._logits(views[asked], masks[asked]), allowed & asked[moves.game]
+            values = logits[(asked.cumsum() - 1)[moves.game[scored]], moves.action[scored]]
+            if np.isnan(values).any():
+                raise InputError(f"{self._title} gave NaN for an allowed action")
+            scores[scored] = np.maximum(values, np.finfo(np.float64).min, dtype=np.float64)
+        if self._sample:  # the largest logit after Gumbel noise is a draw from the softmax
+            scores -= np.log(-np.log(np.maximum(moves.random(_STREAM), 1e-300)))
+        return np.where(actions == RESIGN, moves.best(scores, repeats=True), actions)
+
+    def dead_ends(self, views: Views) -> Array:
+        return np.count_nonzero(self._masks(views), axis=1) == 0
+
+    def _masks(self, views: Views) -> Array:
+        options = self._options
+        return views.action_masks(options.avoid_repeats, options.auto_foundation).view(np.bool_)
+
+    def _logits(self, views: Views, masks: Array) -> Array:
+        observations = views.observations(self._options.observation)
+        if self._has_state:
+            ids, fresh = views.ids.tolist(), _as_array(self._policy.initial_state())
+            going_on = zip(ids, views.steps > 0, strict=True)
+            states = [self._states.get(game, fresh) if old else fresh for game, old in going_on]
+            logits, after = self._policy(observations, masks, np.stack(states))
+            self._states.update(zip(ids, _as_array(after), strict=True))
+        else:
+            logits = self._policy(observations, masks)
+            logits = logits[0] if isinstance(logits, tuple) else logits
+        logits = _as_array(logits)
+        if logits.shape != masks.shape:
+            advice = "; if it takes one row only, pass batch_size=1" * (len(masks) > 1)
+            raise InputError(
+                f"{self._title} gave logits shaped {logits.shape}, not {masks.shape}{advice}"
+            )
+        return logits
+
+    def _check_rules(self, rules: Rules) -> None:
+        if rules != self._playing and self._options.rules is not None:
+            warn_of_other_rules(self._title, Rules.parse(self._options.rules), rules)
+        self._playing = rules
 
 
-def is_sb3_model(candidate: object) -> bool:
-    base = sys.modules.get("stable_baselines3.common.base_class")  # never import torch to find out
-    return base is not None and isinstance(candidate, base.BaseAlgorithm)
-
-
-def options_of_model(model: Any) -> dict[str, Any]:
-    shape = model.observation_space.shape
-    if shape not in [(size,) for size in KIND_OF_SIZE]:
-        raise InputError(f"the model's observations, shaped {shape}, are not Easthaven-v0's")
-    if model.get_vec_normalize_env() is not None and model.get_vec_normalize_env().norm_obs:
-        raise InputError(
-            "the model needs VecNormalize: give PolicyAgent a function that applies it"
-        )
-    options: dict[str, Any] = {"observation": KIND_OF_SIZE[shape[0]]}
-    env = model.get_env()
-    # The workers of a closed SubprocVecEnv cannot be asked.
-    if env and not getattr(env.unwrapped, "closed", False) and env.has_attr("easthaven_options"):
-        trained = env.get_attr("easthaven_options", 0)[0]
-        options |= {name: getattr(trained, name) for name in ("rules", *_SWITCHES)}
-    return options
-
-
-def _options_of_file(file: OnnxPolicy) -> dict[str, Any]:
-    options: dict[str, Any] = {"observation": file.observation or "compact"}
-    for name, text in file.metadata.items():
-        if name in _SWITCHES:
-            options[name] = one_of(text.lower(), f"value for {name}", ("true", "false")) == "true"
-        elif name in ("observation", "rules"):
-            options[name] = text
-    return options
-
-
-class _ModelPolicy:
-    def __init__(self, policy: Any) -> None:
-        self._policy = policy
-
-    def __call__(self, observations: Array, masks: Array) -> Any:
-        import torch
-        from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-
-        policy = self._policy
-        policy.set_training_mode(False)
-        inputs, _ = policy.obs_to_tensor(observations)
-        with torch.no_grad():
-            if hasattr(policy, "q_net"):
-                return policy.q_net(inputs)
-            masking = [masks] if isinstance(policy, MaskableActorCriticPolicy) else []
-            return policy.get_distribution(inputs, *masking).distribution.logits
+def _as_array(values: Any) -> Array:
+    if hasattr(values, "detach"):  # a torch tensor, perhaps of a kind of float that NumPy lacks
+        values = values.detach().cpu()
+        values = values.float() if values.element_size() == 2 else values
+    return np.asarray(values)

@@ -1,48 +1,58 @@
 """A model of people's mistakes. It is fitted to no data from people."""
 
-import reprlib
-from random import Random
+from collections.abc import Sequence
+from typing import Any
 
-from easthaven_agents.protocol import Agent, reset_agent
-from easthaven_agents.trail import Trail
-from easthaven_env import View
-from easthaven_env.internal import InputError
+import numpy as np
+
+from easthaven_agents.protocol import BatchAgent, as_batch_agent
+from easthaven_env import View, Views
+from easthaven_env.internal import check_actions, real_number
+from easthaven_env.kernels import Array
+
+_STREAM = 2**20  # not one that the agent draws from
 
 
-class SlippingAgent:
+class SlippingAgent(BatchAgent):
     """Plays as `agent` does, but with probability `slip` makes some other move than it meant to.
 
     The slip is uniform among the other moves that lead to a new position. The agent is asked at
     every step, so it sees every position, though not always the one that it expected.
     """
 
-    def __init__(self, agent: Agent, slip: float) -> None:
-        if not isinstance(agent, Agent):
-            raise TypeError(f"an agent has an act method, and {reprlib.repr(agent)} has none")
-        self.agent = agent
+    def __init__(self, agent: Any, slip: float) -> None:
+        self.agent, self._player = agent, as_batch_agent(agent)
         self.slip = slip_rate(slip)
-        self._restart(seed=0)
+        self.batch_size = self._player.batch_size
 
-    def reset(self, seed: int | None = None) -> None:
-        reset_agent(self.agent, seed)
-        self._restart(seed)
+    def reset_batch(self, seeds: Sequence[int]) -> None:
+        self._player.reset_batch(seeds)
+
+    def dead_ends(self, views: Views) -> Array:
+        return self._player.dead_ends(views)
 
     def act(self, view: View) -> int | None:
-        meant = self.agent.act(view)
-        self._trail.visit(view)
-        # A resignation stands, and so does an illegal action, which a slip must not hide.
-        if self._rng.random() >= self.slip or meant not in view.legal_actions():
-            return meant
-        others = [move.action for move in self._trail.new_moves(view) if move.action != meant]
-        return self._rng.choice(others) if others else meant
+        if self.batch_size > 1 or not hasattr(self.agent, "act"):
+            return super().act(view)
+        meant, views = self.agent.act(view), self._as_batch(view)
+        return (
+            int(self._slip(views, np.array([meant]))[0]) if meant in view.legal_actions() else meant
+        )
 
-    def _restart(self, seed: int | None) -> None:
-        self._trail = Trail()
-        if seed is not None:
-            self._rng = Random(f"slips {seed}")  # not the stream that the agent draws from
+    def act_batch(self, views: Views) -> Array:
+        return self._slip(views, check_actions(self._player.act_batch(views), len(views)))
+
+    def _slip(self, views: Views, meant: Array) -> Array:
+        slips = views.random(_STREAM) < self.slip
+        if not slips.any():
+            return meant
+        moves = views.moves()
+        is_meant = moves.action == meant[moves.game]
+        other = moves.best(np.where(is_meant, -np.inf, moves.random(_STREAM)))
+        # A resignation stands, and so does an illegal action, which a slip must not hide.
+        is_legal = moves.best(np.where(is_meant, 0, -np.inf), repeats=True) >= 0
+        return np.where(slips & is_legal & (other >= 0), other, meant)
 
 
 def slip_rate(value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
-        raise InputError(f"slip must be a number from 0 to 1, not {reprlib.repr(value)}")
-    return float(value)
+    return real_number(value, "slip", 0, 1)

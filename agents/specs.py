@@ -4,10 +4,13 @@ import os
 import re
 import reprlib
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 from easthaven_agents.loading import import_users_module
+from easthaven_agents.onnx_policy import files_of_model
+from easthaven_agents.user_folders import sources_beside
 from easthaven_env.internal import InputError
 
 BUILT_IN = ("random", "greedy", "heuristic", "ppo", "planner")
@@ -77,17 +80,24 @@ class AgentSpec:
         """The user's files that make this agent what it is. A module is imported to find its own.
 
         They are the named file, or the models directly in a run folder, or a module's source, and
-        any file that an option names. What a Python file imports or opens is not followed.
+        any file that an option names. What a Python file has imported from beside it counts too.
         """
         files = [] if self.path is None else [self.path]
         if self.kind == "folder":
-            models = (".onnx", ".npz")
-            files = sorted(file for file in files[0].iterdir() if file.suffix in models)
+            files = sorted(file for file in files[0].iterdir() if file.suffix in (".onnx", ".npz"))
+        elif self.kind == "file":
+            files += sources_beside(files[0])
         elif self.kind == "module":
             source = getattr(import_users_module(self.module), "__file__", None)
             files = [Path(source)] if source else []
-        named = [_existing(value) for value in self.options.values() if isinstance(value, str)]
-        return [file for file in [*files, *named] if file is not None and file.is_file()]
+        files = [file for file in [*files, *self.named_paths().values()] if file.is_file()]
+        models = [file for file in files if file.suffix.lower() == ".onnx"]
+        return list(dict.fromkeys([*files, *chain(*map(files_of_model, models))]))
+
+    def named_paths(self) -> dict[str, Path]:
+        """The options whose values are the names of files or folders."""
+        texts = {key: value for key, value in self.options.items() if isinstance(value, str)}
+        return {key: path for key, text in texts.items() if (path := _existing(text))}
 
     def __str__(self) -> str:
         return self.text

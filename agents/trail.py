@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-from easthaven_env import Move, View
-from easthaven_env.internal import whole_number
-
-PATIENCE = 30  # of the built-in agents; more wins the heuristic little, and makes its games long
+from easthaven_env import Move, View, Views
+from easthaven_env.internal import batch_of_one, whole_number
 
 
 class _Progress(NamedTuple):
@@ -34,7 +32,7 @@ class Trail:
         moves = [move for move in view.moves() if move.key not in self._met]
         if self._patience is None or self._met[view.key].moves_since < self._patience:
             return moves
-        return [move for move in moves if is_obvious(move)]
+        return [move for move in moves if move.deals or move.to_foundation or move.turns_card]
 
     def visit(self, view: View) -> None:
         """Note the position. Back at one met before, forget those that followed it."""
@@ -50,14 +48,7 @@ class Trail:
         else:
             self._met[key] = _Progress(last.most_home, last.moves_since + 1)
 
-
-def is_obvious(move: Move) -> bool:
-    """Progress that anyone can see."""
-    return move.deals or move.to_foundation or move.turns_card
-
-
-def is_idle(move: Move) -> bool:
-    """A take-back, or a whole column into an empty one."""
-    if move.target is None:
-        return False
-    return move.source is None or (move.empties_column and move.covers is None)
+    def as_batch(self, view: View, seed: int, steps: int) -> Views:
+        """Note the position, and return it as a batch of one that knows the trail."""
+        self.visit(view)
+        return batch_of_one(view, self._met, self._met[view.key].moves_since, seed, steps)

@@ -12,7 +12,7 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from easthaven_env.internal import InputError, atomic_file, write_atomically
-from easthaven_evaluation.statistics import wilson_interval
+from easthaven_evaluation.internal import wilson_interval
 from easthaven_training.learning_curve import draw_curve
 from easthaven_training.settings import Settings, settings_to_resume
 

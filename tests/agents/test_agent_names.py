@@ -8,10 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from easthaven_agents import SlippingAgent, make_agent
-from easthaven_agents.playing import AgentError, play_game
+from easthaven_agents import SlippingAgent, make_agent, play_out
 from easthaven_agents.specs import BUILT_IN, AgentSpec
-from easthaven_env import Deal, Game
+from easthaven_env import Games
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 
@@ -26,6 +25,10 @@ class Mine:
 class Clumsy(Mine):
     def __init__(self, slip=0):
         self.slip = slip
+
+class Easygoing(Mine):
+    def __init__(self, **options):
+        self.given = options
 
 class Mute:
     pass
@@ -104,6 +107,8 @@ def test_slip_wraps_a_users_class_unless_it_takes_that_keyword(folder):
     assert isinstance(wrapped, SlippingAgent)
     assert (wrapped.slip, wrapped.agent.options[0]) == (0.1, 2)
     assert make_agent("mine.py:Clumsy:slip=7").slip == 7
+    wrapped = make_agent("mine.py:Easygoing:slip=0.5,depth=2")
+    assert (wrapped.slip, wrapped.agent.given) == (0.5, {"depth": 2})
 
 
 def test_a_built_in_name_wins_over_a_folder(folder):
@@ -121,6 +126,7 @@ def test_a_built_in_name_wins_over_a_folder(folder):
         ("heuristic:fast", "options follow an agent's name"),
         ("heuristic:dig=false", "unknown habit 'dig'; choose from turn_first"),
         ("heuristic:dig_low=no", "dig_low must be true or false"),
+        ("heuristic:builds=many", "builds must be a number from"),
         ("heuristic:dig_low=", "name=value"),
         ("heuristic:slip=0,slip=1", "gives slip twice"),
         ("heuristic:rules=kings", "set for the whole run"),
@@ -150,6 +156,10 @@ def test_a_bad_agent_is_refused_with_its_cause(folder, text, cause):
     ("answer", "cause"),
     [
         (lambda view: 417, "picked the illegal action 417 at step 2"),
+        (lambda view: -1, "picked the illegal action -1 at step 2"),
+        (lambda view: 7, "picked the illegal action 7 at step 2"),
+        (lambda view: {1: 2}, "picked the illegal action {1: 2} at step 2"),
+        (lambda view: (_ for _ in ()).throw(GeneratorExit), "failed at step 2: GeneratorExit"),
         (lambda view: 416.0, "picked the illegal action 416.0 at step 2"),
         (lambda view: view.moves()[0], "returned a Move at step 2"),
         (lambda view: {}["card"], "failed at step 2: KeyError: 'card'"),
@@ -161,5 +171,5 @@ def test_an_agents_fault_is_named_with_its_step(answer, cause):
         def act(self, view):
             return 416 if view.stock == 31 else answer(view)
 
-    with pytest.raises(AgentError, match=cause):
-        play_game(Faulty(), Game(Deal.numbered(10_000)))
+    with pytest.raises(ValueError, match=f"in game 0 {cause}"):
+        play_out(Faulty(), Games([10_000]))

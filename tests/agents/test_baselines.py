@@ -3,12 +3,11 @@
 from itertools import pairwise
 
 import pytest
+from one_game import is_obvious, play_game
 
-from easthaven_agents import SlippingAgent, Trail, make_agent
-from easthaven_agents.heuristic import TIPS, usual_habits
-from easthaven_agents.playing import Ending, play_game
-from easthaven_agents.trail import is_obvious
-from easthaven_env import Deal, Game, Rules, is_red, rank
+from easthaven_agents import SlippingAgent, Trail, make_agent, play_out
+from easthaven_agents.heuristic import TIPS, Points, usual_habits, usual_points
+from easthaven_env import Deal, Game, Games, Rules, is_red, rank
 from easthaven_env.rules import PRESETS
 
 
@@ -21,7 +20,7 @@ def games(name, count, rules="standard"):
 
 
 def wins(name, count, rules="standard"):
-    return sum(game.won for game in games(name, count, rules))
+    return play_out(make_agent(name, rules), Games(range(90_000, 90_000 + count), rules)).sum()
 
 
 def steps(game):
@@ -193,12 +192,13 @@ def test_a_slip_hides_neither_a_resignation_nor_an_illegal_action(answer):
     assert SlippingAgent(Fixed(), 1).act(Game(Deal.numbered(10_000)).view()) == answer
 
 
-def test_a_game_is_stopped_after_a_thousand_actions():
-    class Dithers:
-        def act(self, view):
-            aimless = [move for move in view.moves() if not is_obvious(move)]
-            return (aimless or view.moves())[-1].action
+@pytest.mark.parametrize("weight", Points._fields)
+def test_each_weight_is_an_option(weight):
+    def steps_with(name):
+        games = Games(range(90_000, 90_060))
+        play_out(make_agent(name), games)
+        return games.views().steps.tolist()
 
-    game = Game(Deal.numbered(10_000), "loose")
-    assert play_game(Dithers(), game) == Ending.CAPPED
-    assert len(game.actions) == 1000
+    plain = steps_with("heuristic")
+    assert steps_with(f"heuristic:{weight}={getattr(usual_points(Rules()), weight)}") == plain
+    assert steps_with(f"heuristic:{weight}=-99.5") != plain

@@ -2,12 +2,14 @@
 
 import random
 
+import numpy as np
 import pytest
+from one_game import play_game
 
-from easthaven_agents import make_agent
-from easthaven_agents.playing import Ending, play_game
+from easthaven_agents import make_agent, play_out
+from easthaven_agents.playing import Ending
 from easthaven_agents.specs import BUILT_IN
-from easthaven_env import Deal, Game
+from easthaven_env import Deal, Game, Games
 from easthaven_env.rules import PRESETS
 
 AGENTS = [*BUILT_IN, "heuristic:slip=0.2"]
@@ -78,8 +80,10 @@ def test_plays_legally_to_an_end(name, rules):
     agent = make_agent(name, rules)
     for number in DEALS:
         game = Game(Deal.numbered(number), rules)
-        assert play_game(agent, game, seed=number) != Ending.CAPPED  # an illegal action raises
-        assert 416 not in game.legal_actions(), "it gave up while it could deal"
+        if play_game(agent, game, seed=number) == Ending.CAPPED:  # an illegal action raises
+            assert name == "ppo", "only a policy may dawdle, as it would in its environment"
+        else:
+            assert 416 not in game.legal_actions(), "it gave up while it could deal"
 
 
 @pytest.mark.parametrize("name", AGENTS)
@@ -87,3 +91,45 @@ def test_earlier_games_leave_no_trace(name):
     used, deal = make_agent(name), Deal.numbered(10_003)
     played(used, Deal.numbered(10_004), "standard", seed=1)
     assert played(used, deal, "standard") == played(make_agent(name), deal, "standard")
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_a_batch_plays_as_one_game_after_another(name):
+    agent, games = make_agent(name), Games(DEALS)
+    seeds = games.views().seeds
+    play_out(agent, games)
+    for number, seed, view in zip(DEALS, seeds, games.views(), strict=True):
+        play_game(agent, game := Game(Deal.numbered(number)), seed)
+        assert game.view() == view
+
+
+def check_batched_fairness(act_batch):
+    """Twins side by side, whose stocks differ from some round on, act alike while they look so."""
+    cards = [Deal.numbered(number).cards for number in DEALS for _ in range(3)]
+    cuts = [21, 35, 42] * len(DEALS)
+    twins = [Deal(each[:cut] + each[cut:][::-1]) for each, cut in zip(cards, cuts, strict=True)]
+    games, half = Games([*map(Deal, cards), *twins]), len(twins)
+    alike, compared = np.ones(half, bool), 0
+    for _ in range(60):
+        views = games.views()
+        alike &= [views[row] == views[half + row] for row in range(half)]
+        actions = act_batch(games)
+        assert (actions[:half] == actions[half:])[alike].all(), "it peeks"
+        compared += alike.sum()
+        games.play(actions)
+    assert compared > 5 * half
+
+
+@pytest.mark.parametrize("name", [name for name in AGENTS if name != "planner"])
+def test_unseen_cards_change_no_move_in_a_batch(name):
+    agent = make_agent(name)
+    check_batched_fairness(lambda games: agent.act_batch(games.views()))
+
+
+def test_the_batched_fairness_check_catches_an_agent_that_peeks():
+    def peek(games):
+        moves = games.views().moves()
+        return moves.best(moves.action * games._deals[moves.game, -1] % 7)
+
+    with pytest.raises(AssertionError, match="it peeks"):
+        check_batched_fairness(peek)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from one_game import play_game
 from playouts import EASY_DEAL, playout
 
 from easthaven_agents import make_agent
@@ -10,7 +11,7 @@ from easthaven_agents.planner.agent import PlannerAgent
 from easthaven_agents.planner.features import FACTS, MOST_FACTS, SURVEY, list_facts
 from easthaven_agents.planner.search import new_tree, static_value
 from easthaven_agents.planner.weights import load_weights, save_weights
-from easthaven_agents.playing import Ending, play_game
+from easthaven_agents.playing import Ending
 from easthaven_agents.shipped import shipped_model
 from easthaven_env import Deal, Game, solve
 from easthaven_env.rules import PRESETS

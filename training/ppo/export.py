@@ -41,7 +41,7 @@ def export_policy(
         card: notes on the model, kept as JSON in the file's metadata.
         options: as for `PolicyAgent`. By default, those of the model's environment.
     """
-    settled = PolicyOptions(**(options_of_model(model) | options))
+    settled = PolicyOptions(**options_of_model(model, options))
     left_out = {id(model.policy.action_dist): None}  # it holds tensors that cannot be copied
     network = _Logits(copy.deepcopy(model.policy, left_out)).cpu().eval()
     observations = torch.zeros((2, layout_of(settled.observation).size), dtype=torch.uint8)

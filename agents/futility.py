@@ -1,0 +1,19 @@
+"""The moves that the built-in rule-based players never make."""
+
+from easthaven_env import Moves, Views
+from easthaven_env.kernels import Array
+
+PATIENCE = 30  # idle moves in a row; more wins the heuristic little, and makes its games long
+
+
+def is_progress(moves: Moves) -> Array:
+    """Progress that anyone can see."""
+    return moves.deals | moves.to_foundation | moves.turns_card
+
+
+def is_futile(views: Views) -> Array:
+    """A take-back, a whole column into an empty one, or more rearranging once patience is spent."""
+    moves = views.moves()
+    impatient = (views.idle_steps >= PATIENCE)[moves.game]
+    pointless = moves.takes_back | (moves.empties_column & moves.fills_space)
+    return pointless | (impatient & ~is_progress(moves))

@@ -1,0 +1,38 @@
+"""What the planner's network makes of positions, without a search."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from easthaven_agents.planner.search import Tree, new_tree, static_value
+from easthaven_agents.planner.weights import load_weights
+from easthaven_agents.shipped import shipped_model, warn_of_other_rules
+from easthaven_env import Rules, Views
+from easthaven_env.kernels import Array, compiled, positions_of
+
+
+def win_chances(views: Views) -> Array:
+    """For each game, the network's estimate of how often the planner wins from there, from 0 to 1.
+
+    A won game has 1, and one without a legal action 0.
+    """
+    positions, path = positions_of(views), shipped_model("planner", views.rules, ".npz")
+    network, trained_for = _network_in(path)
+    warn_of_other_rules(path.name, trained_for, views.rules)
+    chances = np.empty(len(views))
+    _evaluate(new_tree(network, 1), positions, chances)
+    return np.where(views.action_masks().any(axis=1), chances, views.won)
+
+
+@cache
+def _network_in(path: Path) -> tuple[Array, Rules]:
+    network, card = load_weights(path)
+    return network, Rules.parse(card["rules"])
+
+
+@compiled
+def _evaluate(tree: Tree, positions: Array, chances: Array) -> None:
+    for game, position in enumerate(positions):
+        tree.nodes[0].position = position
+        chances[game] = static_value(tree)
