@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import os
 import re
 import reprlib
 from collections.abc import Callable
@@ -52,15 +51,6 @@ def parse_seconds(text: str) -> float:
     raise ValueError(f"{reprlib.repr(text)} is not a number of seconds above 0")
 
 
-def usable_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int:
-    """A container sees all its host's cores, whatever its quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with suppress(OSError, ValueError):  # no such file, or a quota of "max"
-        quota, period = map(int, quota_file.read_text().split())
-        return min(cores or 1, math.ceil(quota / period))
-    return cores or 1
-
-
 def argument_type(parse: Callable[[str], Value]) -> Callable[[str], Value]:
     """For `type=`. Left to itself, argparse would drop the ValueError's message."""
 
@@ -99,6 +89,14 @@ def add_deals(parser: argparse._ActionsContainer, default: str = "3000") -> None
     )
 
 
+def add_deal(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "deal",
+        metavar="DEAL",
+        help="a deal's number, pysol:N for PySolFC's game N, or a file with a layout or 52 cards",
+    )
+
+
 def add_budget(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--budget",
@@ -120,17 +118,41 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
+    from loky import cpu_count  # unlike Python's own, it respects a container's limits
+
     parser.add_argument(
         "--workers",
         type=number_type(least=1),
-        default=usable_cores(),
+        default=cpu_count(),
         metavar="N",
         help="processes to use; results do not depend on it (default: all %(default)s cores)",
     )
 
 
-def add_json(parser: argparse.ArgumentParser) -> None:
+def add_json(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def add_format(parser: argparse.ArgumentParser) -> None:
+    """`--json` and `--format`, for `print_results`."""
+    either = parser.add_mutually_exclusive_group()
+    add_json(either)
+    either.add_argument(
+        "--format",
+        choices=("text", "markdown", "latex", "csv"),
+        default="text",
+        help="any but text prints the main table alone (default: %(default)s)",
+    )
+
+
+def add_timeout(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--timeout",
+        type=argument_type(parse_seconds),
+        default=20,
+        metavar="SECONDS",
+        help="the longest that an agent of your own may take over a move (default: %(default)s)",
+    )
 
 
 def add_long_run(parser: argparse.ArgumentParser) -> None:

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 COMMANDS = {
     "compare": "let agents play the same deals, beside the ceiling of a solver that sees all cards",
     "study": "sort deals into solved, impossible and undecided, with opening statistics",
+    "report": "print a stored run of compare or study, and write its report again",
     "solve": "solve one deal, and print a winning line",
     "train": "train a PPO policy or the planner's value function",
     "replay": "show one game of an agent, as text or as a GIF",

@@ -1,7 +1,22 @@
 """Measures agents and the game: evaluation, the solvability study, and their results."""
 
+from easthaven_evaluation.datasets import record
 from easthaven_evaluation.evaluation import evaluate, study
-from easthaven_evaluation.referee import ImpossibleWinError
-from easthaven_evaluation.results import AgentResults, Results, Study
+from easthaven_evaluation.habits import measure_habits
+from easthaven_evaluation.replays import replay
+from easthaven_evaluation.results import AgentResults, ImpossibleWinError, Results, Study
+from easthaven_evaluation.stored import load_results, report
 
-__all__ = ["AgentResults", "ImpossibleWinError", "Results", "Study", "evaluate", "study"]
+__all__ = [
+    "AgentResults",
+    "ImpossibleWinError",
+    "Results",
+    "Study",
+    "evaluate",
+    "load_results",
+    "measure_habits",
+    "record",
+    "replay",
+    "report",
+    "study",
+]

@@ -1,33 +1,23 @@
 """An agent's games as a Minari dataset."""
 
+import os
 import re
-import reprlib
 from collections import Counter
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import gymnasium
-import minari
 import numpy as np
-from minari.data_collector import EpisodeBuffer
-from minari.dataset.minari_storage import MinariStorage
-from minari.namespace import create_namespace, list_local_namespaces
-from minari.storage import get_dataset_path
-from tqdm import tqdm
 
-from easthaven_agents import Agent, make_agent
-from easthaven_agents.internal import AgentError, AgentSpec, Ending, play_game
-from easthaven_env import Rules, View
-from easthaven_env.internal import InputError, whole_number
-from easthaven_evaluation.referee import game_seed, seed_global_generators
+from easthaven_agents.internal import AgentSpec, Ending
+from easthaven_env import Rules
+from easthaven_env.internal import InputError, deal_in, require_extra, whole_number
+from easthaven_evaluation.evaluation import TIMEOUT
+from easthaven_evaluation.player import Player, open_player
+from easthaven_evaluation.running.runner import progress_bar
 
 FORMAT_VERSION = 1
-MAX_ID_LENGTH = 200
-
-_DATASET_ID = re.compile(r"([\w-]{2,}/)*[\w-]+-v(0|[1-9][0-9]*)", re.ASCII)
 
 
 class Recording(NamedTuple):
@@ -35,12 +25,12 @@ class Recording(NamedTuple):
     path: Path
     episodes: int
     steps: int
-    endings: Counter[Ending]
+    endings: Counter[str]
 
 
 def record(
-    agent: str,
-    games: int,
+    agent: Any,
+    games: int = 1000,
     rules: Rules | str = "standard",
     *,
     seed: int = 0,
@@ -48,88 +38,69 @@ def record(
     reward: str = "win",
     dataset_id: str | None = None,
     progress: bool = False,
+    timeout: float | None = TIMEOUT,
 ) -> Recording:
     """Write a dataset into Minari's own folder. It appears there whole, or not at all.
 
     The environment shuffles each game from the episode's seed, so no numbered deal is used.
+    `timeout` is as in `replay`.
     """
-    spec, rules = AgentSpec.parse(agent), Rules.parse(rules)
-    games, seed = whole_number(games, "the number of games", 1), whole_number(seed, "the seed")
-    dataset_id = _free_id(spec, rules) if dataset_id is None else _checked_id(dataset_id)
+    require_extra("datasets")
+    from easthaven_evaluation import minari_files
+
+    rules, seed = Rules.parse(rules), whole_number(seed, "the seed")
+    games = whole_number(games, "the number of games", 1)
+    if dataset_id is not None:
+        minari_files.check_id(dataset_id)
     env = gymnasium.make("Easthaven-v0", rules=str(rules), observation=observation, reward=reward)
-    player = make_agent(spec, rules)
-    endings = Counter(dict.fromkeys(Ending, 0))
+    endings = Counter[str](dict.fromkeys(Ending, 0))
 
-    def episodes() -> Iterator[EpisodeBuffer]:
-        for index in tqdm(range(games), unit="game", leave=False, disable=not progress):
-            episode = _Episode(env, _episode_seed(seed, index))
-            try:
-                endings[episode.played_by(player, seed)] += 1
-            except AgentError as error:
-                where = f"agent {spec.text!r} in game {index + 1} (reset seed {episode.seed})"
-                raise AgentError(f"{where} {error}") from error.__cause__
-            if episode.actions:  # Minari cannot hold an episode without a step
-                yield episode.buffer()
-
-    # Minari lists no hidden folder, so it never meets half a dataset. It cannot write to a
-    # relative path.
-    with TemporaryDirectory(prefix=".recording-", dir=get_dataset_path().absolute()) as folder:
-        draft = Path(folder, "dataset")
-        draft.mkdir()
-        storage = MinariStorage.new(
-            draft / "data", env.observation_space, env.action_space, env.spec
-        )
-        storage.update_episodes(episodes())
-        if not storage.total_episodes:
-            raise InputError(f"agent {spec.text!r} made no move in any game: nothing to record")
-        storage.update_metadata(_metadata(dataset_id, spec, rules, seed, endings))
-        counts = storage.total_episodes, storage.total_steps
-        return Recording(dataset_id, _publish(draft, dataset_id), *counts, endings)
+    with (
+        open_player(agent, rules, seed, timeout) as player,
+        progress_bar(games, 0, progress, unit="game") as bar,
+        minari_files.draft(env) as draft,
+    ):
+        for first in range(0, games, player.batch_size):
+            indices = range(first, min(first + player.batch_size, games))
+            for episode_seed, ending, actions in _play(player, env, seed, indices):
+                endings[ending] += 1
+                if actions:  # Minari cannot hold an episode without a step
+                    draft.add(**_episode(env, episode_seed, actions))
+                bar.update()
+        if not draft.episodes:
+            raise InputError(f"agent {player.name!r} made no move in any game: nothing to record")
+        stem = f"easthaven/{_slug(str(rules))}/{_slug(_short_name(agent, player)) or 'agent'}"
+        dataset_id = dataset_id or minari_files.free_id(stem)
+        path = draft.publish(dataset_id, _metadata(player.name, rules, seed, endings))
+    return Recording(dataset_id, path, draft.episodes, draft.steps, endings)
 
 
-class _Episode:
-    """One episode of the environment, which `play_game` plays as it would a `Game`."""
+def _play(
+    player: Player, env: gymnasium.Env[Any, Any], seed: int, indices: range
+) -> Iterator[tuple[int, Ending, list[int]]]:
+    """The agent never gets an episode's seed, from which it could work out the hidden cards."""
+    seeds, deals = [_episode_seed(seed, index) for index in indices], []
+    for episode_seed in seeds:
+        env.reset(seed=episode_seed)
+        deals.append(deal_in(env))
+    names = [f"{index + 1} (reset seed {each})" for index, each in zip(indices, seeds, strict=True)]
+    for episode_seed, game in zip(seeds, player.play(deals, "in game", names), strict=True):
+        yield episode_seed, *game
 
-    def __init__(self, env: gymnasium.Env[Any, Any], seed: int) -> None:
-        self._env, self.seed = env, seed
-        observation, info = env.reset(seed=seed)
-        self._observations, self._infos = [observation], [info]
-        self._rewards: list[float] = []
-        self.actions: list[int] = []
-        self.over = self.won = False
 
-    def played_by(self, agent: Agent, seed: int) -> Ending:
-        # Not the episode's seed, from which an agent could work out the hidden cards.
-        seed = game_seed(self.view(), seed)
-        seed_global_generators(seed)
-        return play_game(agent, self, seed)
-
-    def view(self) -> View:
-        return self._env.get_wrapper_attr("view")()
-
-    def play(self, action: int) -> None:
-        observation, reward, self.over, _, info = self._env.step(action)
-        if info["illegal_action"]:
-            raise InputError(f"action {action} is not legal here")
-        self.won = info["is_success"]
-        self.actions.append(int(action))
-        self._observations.append(observation)
-        self._infos.append(info)
-        self._rewards.append(float(reward))
-
-    def buffer(self) -> EpisodeBuffer:
-        """Built here, since Minari's own collector needs jax. A resignation is a truncation."""
-        before_last = [False] * (len(self.actions) - 1)
-        infos = {key: np.array([info[key] for info in self._infos]) for key in self._infos[0]}
-        return EpisodeBuffer(
-            seed=self.seed,
-            observations=self._observations,
-            actions=self.actions,
-            rewards=self._rewards,
-            terminations=[*before_last, self.over],
-            truncations=[*before_last, not self.over],
-            infos=infos,
-        )
+def _episode(env: gymnasium.Env[Any, Any], seed: int, actions: list[int]) -> dict[str, Any]:
+    """Built here, since Minari's own collector needs jax. A resignation is a truncation."""
+    observation, info = env.reset(seed=seed)
+    observations, rewards, ends, _, later_infos = zip(*map(env.step, actions), strict=True)
+    return {
+        "seed": seed,
+        "observations": [observation, *observations],
+        "actions": actions,
+        "rewards": list(rewards),
+        "terminations": list(ends),
+        "truncations": [*ends[:-1], not ends[-1]],
+        "infos": {key: np.array([each[key] for each in (info, *later_infos)]) for key in info},
+    }
 
 
 def _episode_seed(seed: int, index: int) -> int:
@@ -137,13 +108,9 @@ def _episode_seed(seed: int, index: int) -> int:
     return int(np.random.SeedSequence(seed, spawn_key=[index]).generate_state(1, np.uint64)[0]) >> 1
 
 
-def _metadata(
-    dataset_id: str, spec: AgentSpec, rules: Rules, seed: int, endings: Counter[Ending]
-) -> dict[str, Any]:
+def _metadata(agent: str, rules: Rules, seed: int, endings: Counter[str]) -> dict[str, Any]:
     return {
-        "dataset_id": dataset_id,
-        "minari_version": minari.__version__,
-        "algorithm_name": spec.text,
+        "algorithm_name": agent,
         "description": f"Easthaven solitaire under the rules {rules}, played by a program. "
         "infos['action_mask'][t] marks the legal actions for observations[t].",
         "easthaven": {
@@ -155,31 +122,12 @@ def _metadata(
     }
 
 
-def _free_id(spec: AgentSpec, rules: Rules) -> str:
-    """Such as easthaven/standard/heuristic-v0, with the first version that is not taken."""
-    agent = spec.name or (spec.path.stem if spec.path else "")
-    stem = f"easthaven/{_slug(str(rules))}/{_slug(agent) or 'agent'}"
-    names = (f"{stem}-v{version}" for version in count())
-    return next(name for name in names if not get_dataset_path(name).exists())
+def _short_name(agent: Any, player: Player) -> str:
+    if not isinstance(agent, str | os.PathLike):
+        return player.name
+    spec = AgentSpec.parse(agent)
+    return spec.name or (spec.path.stem if spec.path else "")
 
 
 def _slug(text: str) -> str:
     return "-".join(re.findall(r"\w+", text.lower(), re.ASCII))[:80]
-
-
-def _checked_id(dataset_id: str) -> str:
-    if len(dataset_id) > MAX_ID_LENGTH or not _DATASET_ID.fullmatch(dataset_id):
-        raise InputError(
-            f"{reprlib.repr(dataset_id)} is not a dataset id: write name-v0 or folder/name-v0, "
-            f"in at most {MAX_ID_LENGTH} letters, digits, - and _"
-        )
-    if (path := get_dataset_path(dataset_id)).exists():
-        raise InputError(f"the dataset {dataset_id} exists already, at {path}; choose another id")
-    return dataset_id
-
-
-def _publish(draft: Path, dataset_id: str) -> Path:
-    namespace = dataset_id.rpartition("/")[0]
-    if namespace and namespace not in list_local_namespaces():
-        create_namespace(namespace)
-    return draft.rename(get_dataset_path(_checked_id(dataset_id)))

@@ -32,3 +32,9 @@ def describe_deals(deals: Sequence[int]) -> str | list[int]:
     """As `--deals` takes them, where it can."""
     is_span = isinstance(deals, range) and deals.step == 1
     return f"{deals[0]}:{deals[-1] + 1}" if is_span else list(deals)
+
+
+def read_deals(described: str | list[int]) -> Sequence[int]:
+    """The opposite of `describe_deals`."""
+    is_span = isinstance(described, str)
+    return deal_numbers(range(*map(int, str(described).split(":"))) if is_span else described)  # type: ignore[arg-type]

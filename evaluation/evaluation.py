@@ -1,18 +1,27 @@
 """`evaluate` and `study`: agents beside the ceiling, and the ceiling alone."""
 
 import os
-import reprlib
+import warnings
 from collections.abc import Iterable, Mapping
-from typing import Any
+from contextlib import closing
+from pathlib import Path
+from typing import Any, TypeVar
 
-from easthaven_agents import Agent
-from easthaven_agents.internal import AgentSpec
 from easthaven_env import Rules
-from easthaven_env.internal import InputError, true_or_false, whole_number
+from easthaven_env.internal import MAX_ACTIONS, InputError, true_or_false, whole_number
+from easthaven_evaluation import reports
 from easthaven_evaluation.deal_numbers import deal_numbers
+from easthaven_evaluation.lineup import Lineup
+from easthaven_evaluation.plan import Plan
 from easthaven_evaluation.referee import Job
 from easthaven_evaluation.results import Results, Study
-from easthaven_evaluation.running.runner import RunOptions, run_job
+from easthaven_evaluation.running.journal import Journal
+from easthaven_evaluation.running.runner import RunOptions, run_plan
+
+Folder = str | os.PathLike[str]
+Outcome = TypeVar("Outcome", Results, Study)
+
+TIMEOUT = 20  # seconds
 
 
 def evaluate(
@@ -23,33 +32,56 @@ def evaluate(
     seed: int = 0,
     workers: int = 1,
     *,
-    hindsight: bool = False,
+    hindsight: bool | None = None,
     progress: bool = False,
-    timeout: float | None = 20,
+    timeout: float | None = TIMEOUT,
+    isolate: bool = False,
+    out: Folder | None = None,
+    ray: str | None = None,
 ) -> Results:
     """Let every agent play the same deals, and solve those deals for the ceiling.
 
     Args:
-        agents: AGENT names as on the command line, objects with `act`, or Stable-Baselines3
-            models. A dict gives them names of your choice.
+        agents: AGENT names as on the command line, objects with `act` or `act_batch`,
+            Stable-Baselines3 models, or arrays of wins on these deals. A list of them, or a folder
+            of seeds, is a group. A dict gives them names of your choice.
         deals: different deal numbers in any order, or a count from 0.
         budget: the most positions that the solver stores for a deal. None skips the solver.
-        seed: with a deal's face-up cards, it decides the seed of each `reset`.
+        seed: with a deal's face-up cards, it decides each game's seed.
         workers: 1 runs in this process. More give the same results, on copies of the agents.
-        hindsight: also find the move that lost each game. It takes several solves a game.
+        hindsight: also find the move that lost each game. It takes several solves a game, and is
+            on by default only with `out`.
         progress: show a bar on standard error.
-        timeout: with several workers, the seconds that an agent of your own may take over a move.
+        timeout: in a worker, the seconds that an agent of your own may take over a move.
+        isolate: run agents of your own in a worker even where `workers` is 1.
+        out: a folder that keeps the results as they come, and gets a report. The same call goes on
+            with an interrupted run.
+        ray: the address of a Ray cluster, to use in place of `workers`.
 
     Raises:
         ValueError: for a bad argument, or an agent that raises, picks an illegal action, or
             hangs or crashes in a worker.
         ImpossibleWinError: if an agent wins a deal that the solver proved impossible.
     """
-    job, numbers = comparison_job(agents, rules, budget, seed, hindsight), deal_numbers(deals)
-    if timeout is not None and not timeout > 0:
-        raise InputError(f"the timeout must be more than 0 seconds, not {timeout}")
-    options = RunOptions(workers, progress, timeout=None if workers == 1 else timeout)
-    return Results(job, numbers, run_job(job, numbers, options))
+    numbers = deal_numbers(deals)
+    lineup = Lineup.of(agents, len(numbers))
+    if hindsight is None:
+        hindsight = out is not None and budget is not None
+    if true_or_false(hindsight, "hindsight") and budget is None:
+        raise InputError("hindsight needs the solver, so it needs a budget")
+    job = Job(
+        rules=Rules.parse(rules),
+        budget=None if budget is None else whole_number(budget, "the budget", least=1),
+        names=tuple(lineup.names),
+        players=tuple(lineup.players),
+        seed=whole_number(seed, "the seed"),
+        hindsight=bool(hindsight),
+    )
+    plan = Plan(job, numbers, lineup.guests, lineup.groups, lineup.curves)
+    options = RunOptions(workers, progress, ray, check_timeout(timeout), isolate)
+    results = _run(Results, plan, options, out)
+    _warn_of_circles(results)
+    return results
 
 
 def study(
@@ -59,62 +91,43 @@ def study(
     workers: int = 1,
     *,
     progress: bool = False,
+    out: Folder | None = None,
+    ray: str | None = None,
 ) -> Study:
     """Solve each deal, and take its opening statistics. The arguments are those of `evaluate`."""
     job = Job(Rules.parse(rules), whole_number(budget, "the budget", least=1))
-    numbers = deal_numbers(deals)
-    return Study(job, numbers, run_job(job, numbers, RunOptions(workers, progress)))
+    return _run(Study, Plan(job, deal_numbers(deals)), RunOptions(workers, progress, ray), out)
 
 
-def comparison_job(
-    agents: Any, rules: Rules | str, budget: int | None, seed: int, hindsight: bool
-) -> Job:
-    if isinstance(agents, str | os.PathLike) or not isinstance(agents, Iterable):
-        agents = [agents]
-    given = list(agents.values() if isinstance(agents, Mapping) else agents)
-    if not given:
-        raise InputError("there are no agents to evaluate")
-    if true_or_false(hindsight, "hindsight") and budget is None:
-        raise InputError("hindsight needs the solver, so it needs a budget")
-    return Job(
-        rules=Rules.parse(rules),
-        budget=None if budget is None else whole_number(budget, "the budget", least=1),
-        names=tuple(map(str, agents)) if isinstance(agents, Mapping) else _names(given),
-        players=tuple(map(_player, given)),
-        seed=whole_number(seed, "the seed"),
-        hindsight=bool(hindsight),
-    )
+def check_timeout(timeout: float | None) -> float | None:
+    if timeout is not None and not timeout > 0:
+        raise InputError(f"the timeout must be more than 0 seconds, not {timeout}")
+    return timeout
 
 
-def _player(agent: Any) -> AgentSpec | Agent:
-    if isinstance(agent, str | os.PathLike):
-        return AgentSpec.parse(agent)
-    if isinstance(agent, type):
-        raise TypeError(f"give an instance, {agent.__name__}(), and not the class")
-    if isinstance(agent, Agent):
-        return agent
-    from easthaven_agents import PolicyAgent
-    from easthaven_agents.internal import is_sb3_model
+def _run(outcome: type[Outcome], plan: Plan, options: RunOptions, out: Folder | None) -> Outcome:
+    if out is None:
+        return outcome(plan, run_plan(plan, options, None))
+    if not os.fspath(out):  # as from an unset shell variable; Path takes it for the working folder
+        raise InputError("the folder's name is empty")
+    with closing(Journal(Path(out), reports.FILES)) as journal:
+        try:
+            results = outcome(plan, run_plan(plan, options, journal))
+            reports.write_all(Path(out), results, journal.settings)
+        except (KeyboardInterrupt, OSError) as stop:
+            if journal.has_results:
+                stop.add_note(f"finished deals are kept in {out}, and the same command goes on")
+            raise
+    return results
 
-    if is_sb3_model(agent):
-        return PolicyAgent(agent)
-    raise TypeError(
-        f"{reprlib.repr(agent)} has no act(view) method; wrap a policy function in PolicyAgent"
-    )
 
-
-def _names(agents: list[Any]) -> tuple[str, ...]:
-    """Text stays as typed. An object goes by its `name` or its class, numbered if need be."""
-    names: list[str] = []
-    for agent in agents:
-        if isinstance(agent, str | os.PathLike):
-            names.append(os.fspath(agent))
-            continue
-        own = getattr(agent, "name", None)
-        name = base = own if isinstance(own, str) and own else type(agent).__name__
-        copy = 1
-        while name in names:
-            copy += 1
-            name = f"{base} #{copy}"
-        names.append(name)
-    return tuple(names)
+def _warn_of_circles(results: Results) -> None:
+    for agent in results.agents:
+        if 2 * (capped := int((agent.endings == "capped").sum())) > len(agent.won):
+            warnings.warn(
+                f"agent {agent.name!r} was capped at {MAX_ACTIONS:,} actions in {capped:,} of "
+                f"{len(agent.won):,} games, so it goes round in circles. Give a PolicyAgent the "
+                "options that it was trained with, such as avoid_repeats=True; a heuristic can use "
+                "moves.best or a Trail",
+                stacklevel=3,
+            )

@@ -9,12 +9,16 @@ from easthaven_agents.internal import TIPS, usual_habits
 from easthaven_env import Rules
 from easthaven_evaluation import statistics
 from easthaven_evaluation.evaluation import evaluate
+from easthaven_evaluation.formats import format_table
 from easthaven_evaluation.results import AgentResults
-from easthaven_evaluation.tables import Summary, aligned, heading, percent, percent_range
+from easthaven_evaluation.tables import Summary, heading, percent, percent_range
 
 
 def measure_habits(
-    deals: Iterable[int] | int, rules: Rules | str, workers: int = 1, progress: bool = False
+    deals: Iterable[int] | int = range(3000),
+    rules: Rules | str = "standard",
+    workers: int = 1,
+    progress: bool = False,
 ) -> Summary:
     """Switch one tip at a time, and leave the others as the heuristic usually has them."""
     usual = usual_habits(Rules.parse(rules))
@@ -51,7 +55,7 @@ def habits_text(summary: Summary) -> str:
     ]
     plain = summary["heuristic"]
     wins = f"{percent(plain['win_rate'])} (95% interval {percent_range(plain['interval'])})"
-    return f"{heading(summary)}. The heuristic wins {wins}.\n\n{aligned([head, *rows])}"
+    return f"{heading(summary)}. The heuristic wins {wins}.\n\n{format_table([head, *rows])}"
 
 
 def _worth(followed: AgentResults, ignored: AgentResults) -> dict[str, Any]:

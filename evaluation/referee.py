@@ -1,39 +1,50 @@
-"""The work on one deal: solve it, and let each agent play it."""
+"""The work on some deals: solving them, or letting one agent play them."""
 
-import hashlib
 import random
+import sys
 import time
 import warnings
-from collections.abc import MutableSequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.core import event
 
-from easthaven_agents import Agent, make_agent
-from easthaven_agents.internal import AgentError, AgentSpec, play_game, reset_agent
-from easthaven_env import Deal, Game, Rules, View, rank
-from easthaven_env.kernels import DEAL, STOCK_START
-from easthaven_env.solver import Loss, Verdict, losing_move, solve
-from easthaven_evaluation.rows import (
+from easthaven_agents import make_agent, play_out
+from easthaven_agents.internal import (
     ENDINGS,
+    AgentError,
+    AgentSpec,
+    BatchAgent,
+    Ending,
+    Played,
+    as_batch_agent,
+    batches_for,
+    play_batch,
+    span,
+)
+from easthaven_env import Deal, Game, Games, Rules, losing_move, solve
+from easthaven_env.internal import InputError, stack_deals, views_in
+from easthaven_env.kernels import ACE, COLUMN_CARDS, COLUMNS, RANK, STOCK_START
+from easthaven_env.solver import Loss, Verdict
+from easthaven_evaluation.executors import heartbeat
+from easthaven_evaluation.executors.surroundings import shipped
+from easthaven_evaluation.provenance import file_digests
+from easthaven_evaluation.rows import (
     NONE,
     STILL_WINNABLE,
     UNSETTLED,
     VERDICTS,
     DealRow,
     GameRow,
+    Table,
+    as_table,
 )
 
-# A pulse is a few numbers that say what a worker is doing, for the process that watches it.
-Pulse = MutableSequence[int] | memoryview
-PULSE_FIELDS = PLACE, PLAYER, STEP, COMPILATIONS = range(4)
-
-_REHEARSAL_DEAL = 10_000
-
-
-class ImpossibleWinError(RuntimeError):
-    """An agent won a deal that the solver called impossible, so no ceiling can be trusted."""
+_WARM_UP_DEAL = 10_000
 
 
 @dataclass(frozen=True)
@@ -43,135 +54,184 @@ class Job:
     rules: Rules
     budget: int | None
     names: tuple[str, ...] = ()
-    players: tuple[AgentSpec | Agent, ...] = ()
+    players: tuple[Any, ...] = ()  # specs or agents; none for a run that is only read
     seed: int = 0
     hindsight: bool = False
 
     @property
-    def row_width(self) -> int:
-        return len(DealRow._fields) + len(GameRow._fields) * len(self.players)
-
-    @property
-    def specs(self) -> list[AgentSpec]:
-        return [player for player in self.players if isinstance(player, AgentSpec)]
-
-    @property
     def all_built_in(self) -> bool:
-        return all(map(self.is_built_in, range(len(self.players))))
+        return all(map(_is_built_in, self.players))
 
-    def is_built_in(self, player: int) -> bool:
-        spec = self.players[player]
-        return isinstance(spec, AgentSpec) and spec.kind == "built-in"
-
-    def rehearse(self) -> None:
+    def warm_up(self) -> None:
         """Compile or load our machine code, so that workers find it ready."""
-        deal = Deal.numbered(_REHEARSAL_DEAL)
-        if self.budget is not None:
-            solve(Game(deal, self.rules), min(self.budget, 1000))
-        names = {spec.name for spec in self.specs if spec.kind == "built-in"}
-        if not self.all_built_in:
-            names.add("greedy")  # it reads a View much as anyone's agent will
+        Referee(Job(self.rules, self.budget and min(self.budget, 1000))).solve([_WARM_UP_DEAL])
+        names = {spec.name if _is_built_in(spec) else "greedy" for spec in self.players}
         with warnings.catch_warnings(action="ignore"):
             for name in sorted(names):
-                play_game(make_agent(name, self.rules), Game(deal, self.rules), seed=0)
+                play_out(make_agent(name, self.rules), Games([_WARM_UP_DEAL], self.rules))
+
+    def files(self) -> Iterator[Path]:
+        """What another machine needs. Someone's own code may read anything near it."""
+        for player in self.players:
+            if isinstance(player, AgentSpec):
+                yield from [*player.named_paths().values(), *player.files()]
+                if player.kind not in ("file", "module"):
+                    continue
+            yield Path.cwd()
+            if isinstance(player, AgentSpec) and player.path is not None:
+                yield player.path.parent
+            else:
+                module = player.module if isinstance(player, AgentSpec) else type(player).__module__
+                yield from _folder_of_users(module)
 
 
-def seed_global_generators(seed: int) -> None:
-    """For someone's own agent, which may draw from them."""
-    random.seed(seed)
-    np.random.seed(seed)
+class Description(NamedTuple):
+    batch_sizes: list[int]
+    files: list[str]  # the digests of the agents' own files
 
 
-def game_seed(opening: View, seed: int) -> int:
-    """A 32-bit seed from the run's seed and the face-up cards, so it tells an agent nothing new."""
-    cards = bytes(card for column in opening.columns for card in column)
-    return int.from_bytes(hashlib.sha256(b"%d:%b" % (seed, cards)).digest()[:4])
+class Measured(NamedTuple):
+    rows: Table
+    seconds: float
+    wins: dict[int, list[int]]  # by deal, the actions of each won game, if a solver is to check it
 
 
 class Referee:
-    """A job with its agents built. It keeps `pulse` up to date."""
+    """A job with its agents built."""
 
-    def __init__(self, job: Job, pulse: Pulse | None = None) -> None:
-        self._job = job
-        self._pulse = pulse = [NONE for _ in PULSE_FIELDS] if pulse is None else pulse
-        self._agents: list[Agent] = []
+    def __init__(self, job: Job) -> None:
+        self._job, self._agents = job, list[BatchAgent]()
+        specs = []
         for index, player in enumerate(job.players):
-            pulse[PLAYER] = index
-            agent = make_agent(player, job.rules) if isinstance(player, AgentSpec) else player
-            self._agents.append(agent if job.is_built_in(index) else _Watched(agent, pulse))
-        pulse[PLAYER] = NONE
+            with self._watched(index, "", heartbeat.LOADING):
+                if isinstance(player, AgentSpec):
+                    specs.append(_shipped_spec(player))
+                    player = make_agent(specs[-1], job.rules)
+                self._agents.append(as_batch_agent(player))
+        self._files = file_digests(file for spec in specs for file in spec.files())
 
-    def rows(self, numbers: list[int]) -> list[list[int]]:
-        rows = []
-        for place, number in enumerate(numbers):
-            self._pulse[PLACE] = place
-            rows.append(self._row(number))
-        return rows
+    def describe(self) -> Description:
+        return Description([len(next(batches_for(a, 2**62))) for a in self._agents], self._files)
 
-    def _row(self, number: int) -> list[int]:
-        start = Game(Deal.numbered(number), self._job.rules)
-        solution = None if self._job.budget is None else solve(start, self._job.budget)
-        verdict = None if solution is None else solution.verdict
-        face_up = {column[-1] for column in start.view().columns}
-        face_down = set(start.deal.cards[:STOCK_START]) - face_up
-        row = [
-            *DealRow(
-                verdict=NONE if verdict is None else VERDICTS.index(verdict),
-                positions=NONE if solution is None else int(solution.positions),
-                no_opening_move=int(start.legal_actions() == [DEAL]),
-                aces_face_down=sum(rank(card) == 1 for card in face_down),
-            )
-        ]
-        for player in range(len(self._agents)):
-            row += self._play(player, start.copy(), number, verdict)
-        return row
-
-    def _play(self, player: int, game: Game, number: int, verdict: Verdict | None) -> GameRow:
-        who = f"agent {self._job.names[player]!r} on deal {number}"
-        seed = game_seed(game.view(), self._job.seed)
-        self._pulse[STEP], self._pulse[PLAYER] = 0, player
-        compiling: list[float] = []
-        began = time.perf_counter()
-        try:
-            with event.install_timer("numba:compiler_lock", compiling.append):
-                ending = play_game(self._agents[player], game, seed)
-        except AgentError as error:
-            raise AgentError(f"{who} {error}") from error.__cause__
-        microseconds = round(1e6 * (time.perf_counter() - began - sum(compiling)))
-        self._pulse[PLAYER] = NONE
-
-        if game.won and verdict == Verdict.IMPOSSIBLE:
-            raise ImpossibleWinError(
-                f"{who} won under the rules {game.rules}, though the solver called the deal "
-                f"impossible. This is a fault in Easthaven; please report it, with {game.actions}"
-            )
-        step = stock_round = NONE
-        if self._job.hindsight and verdict == Verdict.SOLVED and not game.won:
-            step, stock_round = self._where_lost(game)
-        home = sum(game.view().foundations)
-        return GameRow(
-            ENDINGS.index(ending), len(game.actions), home, step, stock_round, microseconds
+    def solve(self, numbers: list[int]) -> Measured:
+        """A `DealRow` for each deal."""
+        began, rules, budget = time.perf_counter(), self._job.rules, self._job.budget
+        cards, verdicts, positions = stack_deals(numbers), [], []
+        for deal in [] if budget is None else cards.tolist():
+            solution = solve(Game(Deal(deal), rules), budget or 0)
+            verdicts.append(VERDICTS.index(solution.verdict))
+            positions.append(solution.positions)
+        moves = Games(numbers, rules).views().moves()
+        face_down = cards[:, :STOCK_START].reshape(-1, COLUMNS, COLUMN_CARDS)[:, :, :-1]
+        columns = DealRow(
+            verdict=verdicts or NONE,
+            positions=positions or NONE,
+            no_opening_move=np.bincount(moves.game) == 1,  # dealing is always legal here
+            aces_face_down=np.sum(RANK[face_down] == ACE, axis=(1, 2)),
         )
+        return Measured(as_table(columns), time.perf_counter() - began, {})
 
-    def _where_lost(self, game: Game) -> tuple[int, int]:
+    def measure(self, player: int, numbers: list[int], hindsight: bool) -> Measured:
+        """A `GameRow` for each deal."""
+        began, games = time.perf_counter(), Games(numbers, self._job.rules, self._job.seed)
+        parts, wins = [], {}
+        for batch, played, seconds in self._play(player, games, "on deal", numbers):
+            ends = views_in(games, np.array(batch))
+            losses, won = np.full((2, len(batch)), NONE), ends.won
+            for game, number in enumerate(numbers[batch.start : batch.stop]):
+                if won[game] and self._job.budget is not None:
+                    wins[number] = played.line(game)
+                elif hindsight:
+                    losses[:, game] = self._where_lost(number, played.line(game))
+            # A batch's time is shared out by the steps of its games.
+            shares = (played.steps + 1) / np.sum(played.steps + 1)
+            home, microseconds = ends.foundations.sum(axis=1), np.round(1e6 * seconds * shares)
+            row = GameRow(played.endings, played.steps, home, losses[0], losses[1], microseconds)
+            parts.append(as_table(row))
+        return Measured(np.concatenate(parts), time.perf_counter() - began, wins)
+
+    def lines(
+        self, player: int, deals: Sequence[Deal | int], place: str, names: Sequence[Any]
+    ) -> list[tuple[Ending, list[int]]]:
+        """Each game's ending and actions. An error speaks of `place` and the game's name."""
+        games = Games(deals, self._job.rules, self._job.seed)
+        return [
+            (ENDINGS[played.endings[game]], played.line(game))
+            for batch, played, _ in self._play(player, games, place, names)
+            for game in range(len(batch))
+        ]
+
+    def _play(
+        self, player: int, games: Games, place: str, names: Sequence[Any]
+    ) -> Iterator[tuple[range, Played, float]]:
+        agent, is_ours = self._agents[player], _is_built_in(self._job.players[player])
+        seeds = games.views().seeds.tolist()
+        for batch in batches_for(agent, len(games)):
+            compiling: list[float] = []
+            try:
+                with (
+                    self._watched(player, f" {span(place, names[batch.start : batch.stop])}"),
+                    nullcontext() if is_ours else _global_generators(seeds[batch.start]),
+                    event.install_timer("numba:compiler_lock", compiling.append),
+                ):
+                    began = time.perf_counter()
+                    played = play_batch(agent, games, batch, heartbeat.beat)
+                    seconds = time.perf_counter() - began
+            except AgentError as error:
+                where = span(place, [names[row] for row in error.rows])
+                text = f"agent {self._job.names[player]!r} {where} {error}"
+                if is_ours and not isinstance(error.__cause__, InputError | MemoryError):
+                    raise RuntimeError(f"{text}. This is a fault in Easthaven") from error
+                raise AgentError(text) from error.__cause__
+            yield batch, played, seconds - sum(compiling)
+
+    def _watched(self, player: int, where: str, step: int = 0) -> Any:
+        if _is_built_in(self._job.players[player]):
+            return nullcontext()
+        return heartbeat.watched(f"agent {self._job.names[player]!r}{where}", step)
+
+    def _where_lost(self, number: int, actions: list[int]) -> tuple[int, int]:
         """The losing move's step, from 1, and how many rounds had been dealt before it."""
-        assert self._job.budget is not None
-        found = losing_move(game.deal, game.rules, game.actions, self._job.budget)
+        deal, rules, budget = Deal.numbered(number), self._job.rules, self._job.budget
+        assert budget is not None
+        if solve(Game(deal, rules), budget).verdict != Verdict.SOLVED:
+            return NONE, NONE
+        found = losing_move(deal, rules, actions, budget)
         if found.index is None or found.round is None:
             return STILL_WINNABLE if found.kind == Loss.STILL_WINNABLE else UNSETTLED, NONE
         return found.index + 1, found.round
 
 
-class _Watched:
-    """Someone's own agent. Its steps show in the pulse, and the global generators are seeded."""
+def _is_built_in(player: Any) -> bool:
+    return isinstance(player, AgentSpec) and player.kind == "built-in"
 
-    def __init__(self, agent: Agent, pulse: Pulse) -> None:
-        self._agent, self._pulse = agent, pulse
 
-    def reset(self, seed: int) -> None:
-        seed_global_generators(seed)
-        reset_agent(self._agent, seed)
+@contextmanager
+def _global_generators(seed: int) -> Iterator[None]:
+    """Someone's own agent may draw from them. The caller's states are put back."""
+    states = random.getstate(), np.random.get_state()
+    random.seed(seed)
+    np.random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
 
-    def act(self, view: View) -> int | None:
-        self._pulse[STEP] += 1
-        return self._agent.act(view)
+
+def _shipped_spec(spec: AgentSpec) -> AgentSpec:
+    """Its absolute paths lead to this process's copies."""
+    paths = {key: Path(value) for key, value in spec.options.items() if isinstance(value, str)}
+    copies = {key: shipped(path) for key, path in paths.items() if path.is_absolute()}
+    moved = {key: str(copy) for key, copy in copies.items() if copy != paths[key] and copy.exists()}
+    return replace(spec, path=spec.path and shipped(spec.path), options=spec.options | moved)
+
+
+def _folder_of_users(module: str) -> Iterator[Path]:
+    """Where a module or its package lies, unless it is an installed library or one of ours."""
+    top = sys.modules.get(module.partition(".")[0])
+    source = getattr(top, "__file__", None)
+    for place in getattr(top, "__path__", [Path(source).parent] if source else []):
+        is_ours = module.startswith("easthaven_") and not module.startswith("easthaven_user_")
+        if not is_ours and not {"site-packages", "dist-packages"} & set(Path(place).parts):
+            yield Path(place).absolute()

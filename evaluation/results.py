@@ -1,20 +1,22 @@
 """What `evaluate` and `study` return: per-deal arrays, and their summaries."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import combinations
-from typing import Any
+from itertools import combinations, compress
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from easthaven_agents.internal import Ending
+from easthaven_agents.internal import ENDINGS, Ending
+from easthaven_env.kernels import SUITS
 from easthaven_env.solver import Verdict
-from easthaven_evaluation import statistics
+from easthaven_evaluation import statistics, tables
 from easthaven_evaluation.deal_numbers import describe_deals
-from easthaven_evaluation.referee import ImpossibleWinError, Job
+from easthaven_evaluation.formats import format_table
+from easthaven_evaluation.groups import group_difference, group_interval
+from easthaven_evaluation.plan import Guest, Plan
 from easthaven_evaluation.rows import (
-    ENDINGS,
     NONE,
     STILL_WINNABLE,
     STOCK_ROUNDS,
@@ -23,8 +25,12 @@ from easthaven_evaluation.rows import (
     DealRow,
     GameRow,
     Table,
+    as_table,
 )
-from easthaven_evaluation.tables import comparison_text, study_text
+
+
+class ImpossibleWinError(RuntimeError):
+    """An agent won a deal that the solver called impossible, so no ceiling can be trusted."""
 
 
 class AgentResults:
@@ -36,7 +42,7 @@ class AgentResults:
         steps: actions played.
         cards_home: cards on the foundations at the end.
         hindsight: whether its losing moves were looked for.
-        seconds: wall-clock time of the game.
+        seconds: wall-clock time of the game, or its share of its batch's.
     """
 
     def __init__(self, name: str, columns: Table, hindsight: bool = False) -> None:
@@ -96,10 +102,36 @@ class AgentResults:
         return row
 
 
+class GroupResults(NamedTuple):
+    """Several runs of one method."""
+
+    name: str
+    agents: list[AgentResults]
+
+    @property
+    def won(self) -> NDArray[np.bool_]:
+        """Runs by deals."""
+        return np.array([agent.won for agent in self.agents])
+
+    def _to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "runs": len(self.agents),
+            "members": [agent.name for agent in self.agents],
+            "win_rate": float(self.won.mean()),
+            "interval": list(group_interval(self.won)),
+        }
+
+
 class _Run:
-    def __init__(self, job: Job, deals: Sequence[int], table: Table) -> None:
-        self._columns = dict(zip(DealRow._fields, table.T, strict=False))
-        self.rules, self.budget, self.deals = job.rules, job.budget, deals
+    def __init__(self, plan: Plan, table: Table, finished: NDArray[np.bool_] | None) -> None:
+        self.finished = finished is None or bool(finished.all())
+        self._planned, self._places = plan.deals, slice(None) if self.finished else finished
+        self._table = table[self._places]
+        self._columns = dict(zip(DealRow._fields, self._table.T, strict=False))
+        self.rules, self.budget, self.deals = plan.job.rules, plan.job.budget, plan.deals
+        if finished is not None and not self.finished:
+            self.deals = list(compress(plan.deals, finished))
 
     @cached_property
     def verdicts(self) -> NDArray[np.str_] | None:
@@ -117,7 +149,7 @@ class _Run:
             "deals": len(self.deals),
             "deal_numbers": describe_deals(self.deals),
             "budget": self.budget,
-        }
+        } | ({} if self.finished else {"planned_deals": len(self._planned)})
 
     def _ceiling(self) -> dict[str, Any]:
         counts = _counts(self._columns["verdict"], VERDICTS)
@@ -132,73 +164,90 @@ class Results(_Run):
 
     Attributes:
         rules, budget, seed, deals: as given.
-        agents: an `AgentResults` for each agent, in the order given.
+        finished: False for a stored run that was cut short, whose `deals` are the finished ones.
+        agents: an `AgentResults` for each agent and each run of a group, in the order given.
+        groups: each has a `name`, its `agents`, and their `won`.
         won: booleans, agents by deals.
     """
 
-    def __init__(
-        self,
-        job: Job,
-        deals: Sequence[int],
-        table: Table,
-        guests: Mapping[str, Sequence[GameRow]] | None = None,
-    ) -> None:
-        """`guests` played the same deals elsewhere, as a person does at the browser table."""
-        super().__init__(job, deals, table)
-        games = np.hsplit(table[:, len(DealRow._fields) :], len(job.names))
-        self.seed = job.seed
+    def __init__(self, plan: Plan, table: Table, finished: NDArray[np.bool_] | None = None) -> None:
+        super().__init__(plan, table, finished)
+        games = self._table[:, len(DealRow._fields) :]
+        games = games.reshape(len(self.deals), len(plan.job.names), len(GameRow._fields))
+        self.seed = plan.job.seed
         self.agents = [
-            AgentResults(name, columns, job.hindsight)
-            for name, columns in zip(job.names, games, strict=True)
+            AgentResults(name, games[:, index], plan.job.hindsight)
+            for index, name in enumerate(plan.job.names)
         ]
-        self.agents += [self._guest(name, rows) for name, rows in (guests or {}).items()]
+        for guest in plan.guests:
+            self.agents.insert(guest.place, self._guest(guest))
+        self.groups = [
+            GroupResults(name, [self.agents[place] for place in members])
+            for name, members in plan.groups
+        ]
         self.won = np.array([agent.won for agent in self.agents])
 
-    def _guest(self, name: str, rows: Sequence[GameRow]) -> AgentResults:
-        guest = AgentResults(name, np.array(rows, np.int64))
+    def _guest(self, guest: Guest) -> AgentResults:
+        row = GameRow(
+            ending=np.where(guest.won, ENDINGS.index(Ending.WON), NONE),
+            steps=guest.steps or NONE,
+            microseconds=np.round(1e6 * np.array(guest.seconds or 0)),
+        )
+        results = AgentResults(guest.name, as_table(row)[self._places])
         impossible = self._columns["verdict"] == VERDICTS.index(Verdict.IMPOSSIBLE)
-        if np.any(wrong := guest.won & impossible):
-            deal = self.deals[int(wrong.argmax())]
+        if np.any(wrong := results.won & impossible):
+            cause = "This is a fault in Easthaven; please report it"
+            if guest.steps is None:
+                cause = "Are its wins for these deals and rules, in this order?"
             raise ImpossibleWinError(
-                f"{name!r} won deal {deal} under the rules {self.rules}, though the solver "
-                "called it impossible. This is a fault in Easthaven; please report it"
+                f"{guest.name!r} won deal {self.deals[int(wrong.argmax())]} under the rules "
+                f"{self.rules}, though the solver called it impossible. {cause}"
             )
-        return guest
+        return results
 
-    def __getitem__(self, agent: int | str) -> AgentResults:
+    def __getitem__(self, agent: int | str) -> Any:
+        """An agent by its place or name, or a group by its name."""
         if not isinstance(agent, str):
             return self.agents[agent]
-        names = [each.name for each in self.agents]
+        everyone: list[AgentResults | GroupResults] = [*self.agents, *self.groups]
+        names = [each.name for each in everyone]
         if agent not in names:
             raise KeyError(f"no agent {agent!r} among {', '.join(names)}")
-        return self.agents[names.index(agent)]
+        return everyone[names.index(agent)]
 
     def to_dict(self) -> dict[str, Any]:
         """What `easthaven compare --json` prints."""
         ceiling = None if self.budget is None else self._ceiling()
+        group_of = {id(agent): group for group in self.groups for agent in group.agents}
+        entries = {id(each): each for a in self.agents for each in [group_of.get(id(a), a)]}
         return {
             **self._settings(),
             "seed": self.seed,
             "ceiling": ceiling,
             "agents": [agent._to_dict(ceiling) for agent in self.agents],
-            "differences": [_difference(*pair) for pair in combinations(self.agents, 2)],
+            "groups": [group._to_dict() for group in self.groups],
+            "differences": [_difference(*pair) for pair in combinations(entries.values(), 2)],
         }
 
+    def table(self, format: str = "text") -> str:
+        """The win rates as "text", "markdown", "latex" or "csv". A group has one row."""
+        return format_table(tables.standing_cells(self.to_dict(), exact=format == "csv"), format)
+
     def __repr__(self) -> str:
-        return comparison_text(self.to_dict())
+        return tables.comparison_text(self.to_dict())
 
 
 class Study(_Run):
     """The outcome of `study`. `print` it for a table.
 
     Attributes:
-        rules, budget, deals: as given.
+        rules, budget, deals, finished: as in `Results`.
         no_opening_move: for each deal, whether dealing is the only legal first action.
         aces_face_down: for each deal, how many Aces start face down in the columns.
     """
 
-    def __init__(self, job: Job, deals: Sequence[int], table: Table) -> None:
-        super().__init__(job, deals, table)
+    def __init__(self, plan: Plan, table: Table, finished: NDArray[np.bool_] | None = None) -> None:
+        super().__init__(plan, table, finished)
         self.no_opening_move = self._columns["no_opening_move"].astype(bool)
         self.aces_face_down = self._columns["aces_face_down"]
 
@@ -216,24 +265,30 @@ class Study(_Run):
             **self._settings(),
             **counts,
             "aces_face_down": float(self.aces_face_down.mean()),
-            "intervals": intervals | {"aces_face_down": aces and list(aces)},
+            "intervals": intervals
+            | {"aces_face_down": aces and [min(max(end, 0), SUITS) for end in aces]},
             "ceiling": ceiling,
             "median_positions": float(np.median(self._columns["positions"])),
         }
 
+    def table(self, format: str = "text") -> str:
+        """The verdicts as "text", "markdown", "latex" or "csv"."""
+        return format_table(tables.study_cells(self.to_dict()), format)
+
     def __repr__(self) -> str:
-        return study_text(self.to_dict())
+        return tables.study_text(self.to_dict())
 
 
 def _counts(codes: Table, kinds: Sequence[str]) -> dict[str, int]:
     return {str(kind): int(np.sum(codes == code)) for code, kind in enumerate(kinds)}
 
 
-def _difference(first: AgentResults, second: AgentResults) -> dict[str, Any]:
-    paired = statistics.paired_difference(first.won, second.won)
-    return {
-        "first": first.name,
-        "second": second.name,
-        **paired._asdict(),
-        "interval": list(paired.interval),
-    }
+def _difference(
+    first: AgentResults | GroupResults, second: AgentResults | GroupResults
+) -> dict[str, Any]:
+    if isinstance(first, AgentResults) and isinstance(second, AgentResults):
+        found = statistics.paired_difference(first.won, second.won)._asdict()
+    else:
+        found = group_difference(np.atleast_2d(first.won), np.atleast_2d(second.won))._asdict()
+        found |= {"only_first": None, "only_second": None}
+    return {"first": first.name, "second": second.name, **found, "interval": [*found["interval"]]}

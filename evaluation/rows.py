@@ -1,18 +1,17 @@
 """What is kept of one deal: a row of whole numbers. Its order and codes are a stored format."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from easthaven_agents.internal import Ending
 from easthaven_env.solver import Verdict
 
+Values = Any  # a whole number, or one for each of several deals
 Table = NDArray[np.int64]  # a row for each deal
 
-# A verdict or an ending is stored as its place here.
+# A verdict is stored as its place here, and an ending as its place in ENDINGS.
 VERDICTS = (Verdict.SOLVED, Verdict.IMPOSSIBLE, Verdict.UNDECIDED)
-ENDINGS = (Ending.WON, Ending.RESIGNED, Ending.STUCK, Ending.CAPPED)
 
 STOCK_ROUNDS = 5  # the largest losing round
 
@@ -24,16 +23,20 @@ UNSETTLED = -3  # for a losing step: the budget was too small to find it
 class DealRow(NamedTuple):
     """A row starts with these, and goes on with one `GameRow` for each agent."""
 
-    verdict: int
-    positions: int
-    no_opening_move: int
-    aces_face_down: int
+    verdict: Values
+    positions: Values
+    no_opening_move: Values
+    aces_face_down: Values
 
 
 class GameRow(NamedTuple):
-    ending: int
-    steps: int
-    cards_home: int = NONE
-    losing_step: int = NONE
-    losing_round: int = NONE
-    microseconds: int = 0
+    ending: Values
+    steps: Values
+    cards_home: Values = NONE
+    losing_step: Values = NONE
+    losing_round: Values = NONE
+    microseconds: Values = 0
+
+
+def as_table(values: DealRow | GameRow) -> Table:
+    return np.stack(np.broadcast_arrays(*values), axis=1).astype(np.int64)

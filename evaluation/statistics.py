@@ -22,7 +22,7 @@ class PairedDifference(NamedTuple):
     only_second: int
 
 
-def wilson_interval(successes: int, trials: int) -> Interval:
+def wilson_interval(successes: float, trials: float) -> Interval:
     """Wilson's score interval. With no trials it is all of 0..1."""
     if not 0 <= successes <= trials:
         raise ValueError(f"cannot have {successes} successes in {trials} trials")

@@ -4,12 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from easthaven_evaluation.formats import Cells, format_table
 from easthaven_evaluation.rows import STOCK_ROUNDS
 
 Summary = dict[str, Any]
-Cells = list[list[str]]
 
 MISSING = "-"
+GROUPS = "Groups, whose intervals also cover the spread between their runs:"
+DIFFERENCES = "Paired differences, on the same deals:"
 HINDSIGHT = "In hindsight, the stock round in which a winnable game was lost:"
 LOSS_KINDS = [
     "opening",
@@ -27,20 +29,6 @@ def percent_range(interval: Sequence[float] | None) -> str:
     return MISSING if interval is None else f"{100 * interval[0]:.1f} to {100 * interval[1]:.1f}"
 
 
-def aligned(cells: Cells) -> str:
-    """Names to the left and figures to the right. No name can break a line or move the cursor."""
-    rows = [[printable(cell) for cell in row] for row in cells]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip()
-        for name, *rest in rows
-    )
-
-
-def printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
-
-
 def heading(summary: Summary) -> str:
     count, numbers = summary["deals"], summary["deal_numbers"]
     deals = f"{count:,} deal{'s' * (count != 1)}"
@@ -48,6 +36,8 @@ def heading(summary: Summary) -> str:
         f"Rules {summary['rules']}",
         f"{deals} ({numbers})" if isinstance(numbers, str) else deals,
     ]
+    if "planned_deals" in summary:
+        parts[1] = f"unfinished: {count:,} of {summary['planned_deals']:,} deals"
     if summary["budget"] is not None:
         parts.append(f"solver budget {summary['budget']:,}")
     if "seed" in summary:
@@ -83,6 +73,38 @@ def comparison_cells(summary: Summary) -> Cells:
     ]
 
 
+def group_cells(summary: Summary) -> Cells:
+    return [["group", "runs", "mean win rate", "95% interval"]] + [
+        [
+            each["name"],
+            str(each["runs"]),
+            percent(each["win_rate"]),
+            percent_range(each["interval"]),
+        ]
+        for each in summary["groups"]
+    ]
+
+
+def standings(summary: Summary) -> list[Summary]:
+    """The agents in order, with each group in the place of its runs."""
+    group_of = {name: group for group in summary["groups"] for name in group["members"]}
+    rows = [group_of.get(agent["name"], agent) for agent in summary["agents"]]
+    return list({id(row): row for row in rows}.values())
+
+
+def standing_cells(summary: Summary, exact: bool) -> Cells:
+    """The table for a paper. `exact` gives plain fractions, for another program to read."""
+    rows = [(row, [row["name"], str(row.get("runs", 1))]) for row in standings(summary)]
+    if exact:
+        return [["agent", "runs", "deals", "win_rate", "low", "high"]] + [
+            [*first, *map(str, [summary["deals"], row["win_rate"], *row["interval"]])]
+            for row, first in rows
+        ]
+    return [["agent", "runs", "win rate", "95% interval"]] + [
+        [*first, percent(row["win_rate"]), percent_range(row["interval"])] for row, first in rows
+    ]
+
+
 def ending_cells(summary: Summary) -> Cells:
     kinds = ["resigned", "stuck", "capped"]
     return [["agent", *kinds]] + [
@@ -97,8 +119,8 @@ def difference_cells(summary: Summary) -> Cells:
             f"{pair['first']} - {pair['second']}",
             f"{100 * pair['difference']:+.1f}",
             " to ".join(f"{100 * end:+.1f}" for end in pair["interval"]),
-            f"{pair['only_first']:,}",
-            f"{pair['only_second']:,}",
+            _count(pair["only_first"]),
+            _count(pair["only_second"]),
             "< 0.001" if pair["p_value"] < 0.001 else f"{pair['p_value']:.3f}",
         ]
         for pair in summary["differences"]
@@ -138,17 +160,21 @@ def aces_sentence(summary: Summary) -> str:
 
 def comparison_text(summary: Summary) -> str:
     pairs = zip(comparison_cells(summary), ending_cells(summary), strict=True)
-    parts = [heading(summary), aligned([row + endings[1:] for row, endings in pairs])]
+    parts = [heading(summary), format_table([row + endings[1:] for row, endings in pairs])]
     if summary["ceiling"] is not None:
         parts.append(ceiling_sentence(summary))
+    if summary["groups"]:
+        parts.append(f"{GROUPS}\n{format_table(group_cells(summary))}")
+    if summary["differences"]:
+        parts.append(f"{DIFFERENCES}\n{format_table(difference_cells(summary))}")
     if len(losses := hindsight_cells(summary)) > 1:
-        parts.append(f"{HINDSIGHT}\n{aligned(losses)}")
+        parts.append(f"{HINDSIGHT}\n{format_table(losses)}")
     return "\n\n".join(parts)
 
 
 def study_text(summary: Summary) -> str:
     sentences = f"{ceiling_sentence(summary).splitlines()[0]}\n{aces_sentence(summary)}"
-    return "\n\n".join([heading(summary), aligned(study_cells(summary)), sentences])
+    return "\n\n".join([heading(summary), format_table(study_cells(summary)), sentences])
 
 
 def _count(value: int | None) -> str:

@@ -50,13 +50,21 @@ def test_the_environments_never_call_the_solver():
     [
         (
             "easthaven_env",
-            "Deal Game Move Rules Verdict View card_name draw_deals is_red losing_move rank solve "
-            "split_observation suit",
+            "Deal Game Games Move Moves Rules Verdict View Views card_name draw_deals is_red "
+            "losing_move rank solve split_observation suit",
         ),
-        ("easthaven_agents", "Agent PolicyAgent SlippingAgent Trail make_agent"),
+        (
+            "easthaven_agents",
+            "Agent PolicyAgent SlippingAgent Trail make_agent play_out win_chances",
+        ),
         (
             "easthaven_training",
             "AgentResults ImpossibleWinError Results Study evaluate study train_planner train_ppo",
+        ),
+        (
+            "easthaven_evaluation",
+            "AgentResults ImpossibleWinError Results Study evaluate load_results measure_habits "
+            "record replay report study",
         ),
         ("easthaven_training.ppo", "EasthavenVecEnv MoveScoringPolicy export_policy"),
     ],
@@ -71,3 +79,20 @@ def test_importing_the_packages_loads_no_extra():
     code = f"import sys, {', '.join(LAYERS.values())}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-Pc", code], text=True).split()
     assert not {"torch", "ray", "minari", "starlette", "onnxruntime", "matplotlib"} & set(loaded)
+
+
+DOORS = {"kernels", "internal"}
+
+
+@pytest.mark.parametrize("folder", LAYERS)
+def test_another_package_is_reached_only_through_its_exports_and_doors(folder):
+    folders = {package: folder for folder, package in LAYERS.items()}
+    for name in imports_in(folder):
+        package, *path = name.split(".")
+        if package in folders and package != LAYERS[folder] and path:
+            is_package = ROOT.joinpath(folders[package], *path).is_dir()
+            assert len(path) == 1 and (is_package or path[0] in DOORS), name
+
+
+def test_a_view_does_not_import_the_game():
+    assert "easthaven_env.game" not in (ROOT / "easthaven_env/view.py").read_text()

@@ -1,11 +1,10 @@
 """`easthaven compare`: agents on the same deals, beside the ceiling."""
 
 import argparse
-from functools import partial
 
 from easthaven_app import arguments
 
-DEFAULT_AGENTS = ("random", "greedy", "heuristic", "ppo")
+DEFAULT_AGENTS = ("random", "greedy", "heuristic", "ppo", "planner")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         default=[],
         metavar="AGENT",
-        help="random, greedy, heuristic, ppo, planner, a .onnx policy, a run folder, file.py:Class "
+        help="random, greedy, heuristic, ppo, planner, a .onnx policy, a run folder, a folder of "
+        "seeds, file.py:Class "
         "or module:Class, with any options, as in planner:effort=high "
         f"(default: {' '.join(DEFAULT_AGENTS)})",
     )
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_budget(parser)
     arguments.add_seed(parser)
     arguments.add_workers(parser)
-    arguments.add_json(parser)
+    arguments.add_format(parser)
     arguments.add_long_run(parser)
     parser.add_argument(
         "--hindsight",
@@ -37,26 +37,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="find the move that lost each winnable game; it takes several solves a game "
         "(default: only with --out)",
     )
-    parser.add_argument(
-        "--timeout",
-        type=arguments.argument_type(arguments.parse_seconds),
-        default=20,
-        metavar="SECONDS",
-        help="the longest that an agent of your own may take over a move (default: %(default)s)",
-    )
+    arguments.add_timeout(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from easthaven_app.long_run import run_and_report
-    from easthaven_evaluation import Results
-    from easthaven_evaluation.evaluation import comparison_job
+    from easthaven_app.human import played_games
+    from easthaven_app.printing import print_results
+    from easthaven_evaluation import evaluate
 
-    hindsight = args.out is not None if args.hindsight is None else args.hindsight
-    agents = args.agents or DEFAULT_AGENTS
-    job = comparison_job(agents, args.rules, args.budget, args.seed, hindsight)
-    deals, guests = args.deals, None
-    if args.human:
-        from easthaven_app.human import played_games
-
-        deals, guests = played_games(args.rules)
-    run_and_report(job, deals, partial(Results, guests=guests), args, args.timeout)
+    deals, guests = played_games(args.rules) if args.human else (args.deals, [])
+    results = evaluate(
+        [*(args.agents or DEFAULT_AGENTS), *guests],
+        deals,
+        args.rules,
+        args.budget,
+        args.seed,
+        args.workers,
+        hindsight=args.hindsight,
+        progress=True,
+        timeout=args.timeout,
+        isolate=True,
+        out=args.out,
+        ray=args.ray,
+    )
+    print_results(results, args, args.out)

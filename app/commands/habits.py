@@ -17,7 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from easthaven_evaluation.habits import habits_text, measure_habits
+    from easthaven_evaluation import measure_habits
+    from easthaven_evaluation.internal import habits_text
 
     tables = []
     for rules in DEFAULT_RULES if args.rules is None else [args.rules]:

@@ -31,15 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             help=f"the environment's {option} (default: %(default)s)",
         )
     arguments.add_seed(parser)
+    arguments.add_timeout(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from easthaven_env.internal import require_extra
-
-    require_extra("datasets")
-
-    from easthaven_agents.internal import Ending
-    from easthaven_evaluation.datasets import record
+    from easthaven_evaluation import record
 
     done = record(
         args.agent,
@@ -50,8 +46,9 @@ def run(args: argparse.Namespace) -> None:
         reward=args.reward,
         dataset_id=args.id,
         progress=True,
+        timeout=args.timeout,
     )
-    print(f"Episodes: {done.episodes:,}, won: {done.endings[Ending.WON]:,}, steps: {done.steps:,}")
+    print(f"Episodes: {done.episodes:,}, won: {done.endings['won']:,}, steps: {done.steps:,}")
     if done.episodes < args.games:
         print(f"Left out, as resigned before any move: {args.games - done.episodes:,}")
     print(f'Wrote {done.path}\nLoad it with minari.load_dataset("{done.dataset_id}")')

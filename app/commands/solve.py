@@ -3,8 +3,7 @@
 import argparse
 import json
 
-from easthaven_app.arguments import add_budget, add_json, add_rules
-from easthaven_app.one_game import add_deal, play_and_tell
+from easthaven_app.arguments import add_budget, add_deal, add_json, add_rules
 
 _VERDICTS = {
     "solved": "Solved: a win in {actions} moves, found with every card in sight ({searched}).",
@@ -23,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from easthaven_env import Game, solve
     from easthaven_env.deal_text import read_deal
+    from easthaven_env.drawing import play_and_tell
 
     deal = read_deal(args.deal)
     game = Game(deal, args.rules)

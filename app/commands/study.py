@@ -10,13 +10,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_deals(parser)
     arguments.add_budget(parser)
     arguments.add_workers(parser)
-    arguments.add_json(parser)
+    arguments.add_format(parser)
     arguments.add_long_run(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from easthaven_app.long_run import run_and_report
-    from easthaven_evaluation import Study
-    from easthaven_evaluation.referee import Job
+    from easthaven_app.printing import print_results
+    from easthaven_evaluation import study
 
-    run_and_report(Job(args.rules, args.budget), args.deals, Study, args)
+    where = {"out": args.out, "ray": args.ray}
+    results = study(args.deals, args.rules, args.budget, args.workers, progress=True, **where)
+    print_results(results, args, args.out)

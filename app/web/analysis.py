@@ -2,15 +2,14 @@
 
 import threading
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
-from easthaven_agents import make_agent
-from easthaven_agents.internal import AgentError, Ending, play_game
+from easthaven_agents.internal import Ending
 from easthaven_env import Deal, Game
 from easthaven_env.internal import one_of
 from easthaven_env.solver import Verdict, losing_move, solve
-from easthaven_evaluation.referee import game_seed
+from easthaven_evaluation.internal import open_player
 
 BUDGET = 2_000_000  # about 128 MB and a few seconds, for the rare deal that needs it
 
@@ -37,7 +36,6 @@ class Analysis:
         self.agents = list(dict.fromkeys(agents))
         self._budget = budget
         self._agents_turn = threading.Lock()
-        self._make_agent = cache(make_agent)
         self.agent_line = lru_cache(20_000)(self._agent_line)
         self.solver_line = lru_cache(100)(self._solver_line)
         self.hindsight = lru_cache(100)(
@@ -55,13 +53,9 @@ class Analysis:
     def _agent_line(self, agent: str, deal: int, rules: str) -> Line:
         """The game that `easthaven compare` has this agent play, with its default seed."""
         one_of(agent, "agent", self.agents)
-        game = Game(Deal.numbered(deal), rules)
-        try:
-            with self._agents_turn:
-                ending = play_game(self._make_agent(agent, rules), game, game_seed(game.view(), 0))
-        except AgentError as error:
-            raise AgentError(f"agent {agent!r} on deal {deal} {error}") from error
-        return Line(deal, rules, game.actions, ending)
+        with self._agents_turn, open_player(agent, rules, timeout=None) as player:
+            ((ending, actions),) = player.play([deal], "on deal", [deal])
+        return Line(deal, rules, tuple(actions), ending)
 
     def _solver_line(self, deal: int, rules: str) -> Line:
         """Its ending is the verdict."""

@@ -5,7 +5,6 @@ import threading
 import numpy as np
 
 from easthaven_agents import make_agent
-from easthaven_agents.internal import reset_agent
 from easthaven_env import View
 from easthaven_env.internal import MAX_ACTIONS
 
@@ -29,7 +28,6 @@ class Hints:
 
     def _plan(self, view: View) -> dict[View, int | None]:
         agent = make_agent("planner", view.rules)
-        reset_agent(agent, 0)
         imagined = view.sample_game(np.random.default_rng(0))
         line: dict[View, int | None] = {}
         for _ in range(MAX_ACTIONS):

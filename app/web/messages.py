@@ -12,7 +12,7 @@ from easthaven_app.web.record import is_rated
 from easthaven_app.web.store import RETRY, Status, StoredGame
 from easthaven_env import Move, Rules, View
 from easthaven_env.kernels import liftable, position_of
-from easthaven_evaluation.statistics import wilson_interval
+from easthaven_evaluation.internal import wilson_interval
 
 Message = dict[str, Any]
 

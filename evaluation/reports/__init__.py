@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from easthaven_env.internal import write_atomically
-from easthaven_evaluation import Results, Study
 from easthaven_evaluation.reports.spreadsheet import write_csv
+from easthaven_evaluation.results import Results, Study
 
 FORMAT = 1  # of the summary and the CSV beside it
 FILES = CSV, SUMMARY, PAGE = "results.csv", "summary.json", "report.html"
@@ -21,10 +21,10 @@ def write_all(folder: Path, results: Results | Study, settings: dict[str, Any]) 
         "format": FORMAT,
         **results.to_dict(),
         "rule_fields": asdict(results.rules),
-        "versions": settings["versions"],
-        "code_sha256": settings["code"],
-        "agent_files": settings["files"],
+        "versions": settings.get("versions", {}),
+        "code_sha256": settings.get("code", ""),
+        "agent_files": settings.get("files", []),
     }
     write_csv(folder / CSV, results)
     write_atomically(folder / SUMMARY, json.dumps(summary, indent=2) + "\n")
-    write_atomically(folder / PAGE, render_page(results, summary))
+    write_atomically(folder / PAGE, render_page(results, summary, settings.get("curves", {})))

@@ -9,14 +9,17 @@ import matplotlib.style
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from easthaven_evaluation import Results, Study, tables
+from easthaven_evaluation import tables
+from easthaven_evaluation.formats import printable
+from easthaven_evaluation.plan import Curve
 from easthaven_evaluation.reports import plots
+from easthaven_evaluation.results import Results, Study
 from easthaven_evaluation.tables import Summary
 
 _MOST_PAIRS_DRAWN = 45  # all pairs of ten agents; the table has any number
 
 
-def render_page(results: Results | Study, summary: Summary) -> str:
+def render_page(results: Results | Study, summary: Summary, curves: dict[str, Curve]) -> str:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -24,7 +27,7 @@ def render_page(results: Results | Study, summary: Summary) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["printable"] = tables.printable
+    templates.filters["printable"] = printable
     with matplotlib.style.context(plots.STYLE, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # only the layout uses our font
         if isinstance(results, Study):
@@ -32,6 +35,8 @@ def render_page(results: Results | Study, summary: Summary) -> str:
             figures = {"verdicts": plots.verdicts(summary), "effort": plots.effort(results)}
         else:
             template, figures = "compare.html.jinja", _comparison_figures(results, summary)
+            if any(curves.values()):
+                figures["curves"] = plots.learning_curves(summary, curves)
         pictures = {name: _data_url(figure) for name, figure in figures.items()}
     return templates.get_template(template).render(
         summary=summary, pictures=pictures, tables=tables

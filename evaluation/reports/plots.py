@@ -8,8 +8,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from easthaven_env.kernels import CARDS
 from easthaven_env.solver import Verdict
-from easthaven_evaluation import AgentResults, Study
-from easthaven_evaluation.tables import LOSS_KINDS, Summary, hindsight_counts, percent, printable
+from easthaven_evaluation.formats import printable
+from easthaven_evaluation.plan import Curve
+from easthaven_evaluation.results import AgentResults, Study
+from easthaven_evaluation.tables import LOSS_KINDS, Summary, hindsight_counts, percent, standings
 
 BLUE, ORANGE, GREEN, GREY = "#1f6fb2", "#d9730d", "#3d9162", "#7b838c"
 
@@ -32,19 +34,49 @@ _VERDICT_COLOURS = {Verdict.SOLVED: GREEN, Verdict.IMPOSSIBLE: ORANGE, Verdict.U
 
 
 def win_rates(summary: Summary) -> Figure:
-    agents = summary["agents"]
+    agents = standings(summary)
     figure, axes = _rows([_short(agent["name"]) for agent in agents])
-    ceiling, deals = summary["ceiling"], summary["deals"]
-    low, high = ceiling["solved"] / deals, (ceiling["solved"] + ceiling["undecided"]) / deals
-    axes.axvspan(*ceiling["interval"], color=GREEN, alpha=0.18, lw=0, label="its 95% interval")
-    axes.axvspan(low, high, color=GREEN, alpha=0.8, label="ceiling, seeing every card")
+    if (ceiling := summary["ceiling"]) is not None:
+        ends = np.array([0, ceiling["undecided"]]) + ceiling["solved"]
+        label = "ceiling, seeing every card"
+        axes.axvspan(*ceiling["interval"], color=GREEN, alpha=0.18, lw=0, label="its 95% interval")
+        axes.axvspan(*ends / summary["deals"], color=GREEN, alpha=0.8, label=label)
+        figure.legend(loc="outside upper right", ncols=2, reverse=True)
     for row, agent in enumerate(agents):
         axes.barh(row, agent["win_rate"], height=0.55, color=BLUE, alpha=0.25)
         _point(axes, row, agent["win_rate"], agent["interval"], BLUE)
         _note(axes, percent(agent["win_rate"]), agent["interval"][1], row)
     axes.set(xlim=(0, 1), xlabel="games won, with 95% interval")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(loc="outside upper right", ncols=2, reverse=True)
+    return figure
+
+
+def learning_curves(summary: Summary, curves: dict[str, Curve]) -> Figure:
+    """A thin line for each run, and a thick one for its group's mean."""
+    figure = Figure((_WIDTH, 3.8))
+    axes = figure.subplots()
+    by_steps = all("steps" in point for curve in curves.values() for point in curve)
+    key, unit = ("steps", 1e6) if by_steps else ("seconds", 60)
+    lines, labels = [], []
+    for row in standings(summary):
+        runs = [
+            np.array([(point[key] / unit, point["win_rate"]) for point in curves[name]]).T
+            for name in row.get("members", [row["name"]])
+            if curves.get(name)
+        ]
+        if not runs:
+            continue
+        shortest = min(runs, key=lambda run: run[0, -1])[0]
+        mean = np.mean([np.interp(shortest, *run) for run in runs], axis=0)
+        lines += axes.plot(shortest, mean, "o-", lw=2, ms=3)
+        labels.append(_short(row["name"]))
+        for run in runs:
+            axes.plot(*run, color=lines[-1].get_color(), lw=0.8, alpha=0.4)
+    axes.set(xlabel="millions of steps" if by_steps else "minutes of training", xlim=0, ylim=0)
+    axes.set_ylabel("wins on held-out deals")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid()
+    axes.legend(lines, labels, loc="lower right")
     return figure
 
 

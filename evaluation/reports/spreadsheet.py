@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from easthaven_env.internal import atomic_file
-from easthaven_evaluation import AgentResults, Results, Study
+from easthaven_evaluation.formats import as_text
+from easthaven_evaluation.results import AgentResults, Results, Study
 from easthaven_evaluation.rows import NONE, STILL_WINNABLE, UNSETTLED
-from easthaven_evaluation.tables import printable
 
 # A heading, a value for each deal, and how a value is written.
 Column = tuple[str, Any, Callable[[Any], object]]
@@ -32,16 +32,11 @@ def write_csv(path: Path, results: Results | Study) -> None:
         text.detach()
 
 
-def as_text(name: str) -> str:
-    """No spreadsheet runs it as a formula, not even one that splits lines at semicolons."""
-    parts = printable(name).split(";")
-    return ";".join(f"'{part}" if part.lstrip(' "')[:1] in [*"=+-@"] else part for part in parts)
-
-
 def _columns(results: Results | Study) -> Iterator[Column]:
     yield "deal", results.deals, int
-    yield "verdict", results.verdicts, str
-    yield "positions", results.positions, int
+    if results.budget is not None:
+        yield "verdict", results.verdicts, str
+        yield "positions", results.positions, int
     if isinstance(results, Study):
         yield "no_opening_move", results.no_opening_move, int
         yield "aces_face_down", results.aces_face_down, int
@@ -57,7 +52,7 @@ def _columns(results: Results | Study) -> Iterator[Column]:
 def _agent_columns(agent: AgentResults) -> Iterator[Column]:
     yield "won", agent.won, int
     yield "ending", agent.endings, str
-    yield "steps", agent.steps, int
+    yield "steps", agent.steps, _number
     yield "cards_home", agent.cards_home, _number
     if agent.hindsight:
         yield "losing_step", agent.losing_steps, _number

@@ -1,1 +1,1 @@
-"""Getting a job done: in batches, on worker processes or a Ray cluster, resumably."""
+"""Running a job over many deals: sharing the work out, keeping its results, and going on later."""

@@ -7,7 +7,6 @@ damaged is simply done again.
 
 import json
 import os
-import reprlib
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack
@@ -19,7 +18,7 @@ from easthaven_env.internal import InputError, write_atomically
 FORMAT = 1
 JOURNAL = "journal.jsonl"
 
-_LONGEST_LINE = 1 << 24
+_LONGEST_LINE = 1 << 28
 
 
 class Journal:
@@ -31,7 +30,7 @@ class Journal:
     """
 
     def __init__(self, folder: Path, outputs: Collection[str] = ()) -> None:
-        self._folder, self._outputs = folder, outputs
+        self.folder, self._outputs = folder, outputs
         self._path = folder / JOURNAL
         self._held = ExitStack()
         self.settings: dict[str, Any] = {}
@@ -42,12 +41,14 @@ class Journal:
 
         self.settings = settings
         self._check()
-        self._folder.mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
         try:
-            self._held.enter_context(FileLock(self._folder / ".lock", timeout=0))
+            self._held.enter_context(FileLock(self.folder / ".lock", timeout=0))
         except Timeout:
-            raise InputError(f"another run is at work in {self._folder}") from None
+            raise InputError(f"another run is at work in {self.folder}") from None
         self._check()  # another run may have come and gone since
+        if self.has_results:
+            self.settings = self.stored_settings()
 
     def close(self) -> None:
         self._held.close()
@@ -82,17 +83,17 @@ class Journal:
             os.fsync(file.fileno())
 
     def _check(self) -> None:
-        if self._folder.exists() and not self._folder.is_dir():
-            raise InputError(f"--out needs a folder, and {self._folder} is a file")
+        if self.folder.exists() and not self.folder.is_dir():
+            raise InputError(f"--out needs a folder, and {self.folder} is a file")
         if self.has_results:
-            if change := _difference(self._stored_settings(), self.settings):
-                raise InputError(f"{self._folder} holds another run: {change}; choose a new --out")
+            if change := _difference(self.stored_settings(), self.settings):
+                raise InputError(f"{self.folder} holds another run: {change}; choose a new --out")
             return
         for name in self._outputs:
-            if (self._folder / name).exists():
-                raise InputError(f"{self._folder} has a {name} of no known run; choose a new --out")
+            if (self.folder / name).exists():
+                raise InputError(f"{self.folder} has a {name} of no known run; choose a new --out")
 
-    def _stored_settings(self) -> dict[str, Any]:
+    def stored_settings(self) -> dict[str, Any]:
         with self._path.open("rb") as file:
             try:
                 settings = json.loads(file.readline(_LONGEST_LINE))
@@ -100,7 +101,7 @@ class Journal:
             except (ValueError, TypeError, KeyError, RecursionError):
                 raise InputError(f"{self._path} is damaged, or is no journal of a run") from None
         if newer:
-            raise InputError(f"{self._path} is from a newer Easthaven; upgrade to go on with it")
+            raise InputError(f"{self._path} is from a newer Easthaven; upgrade to open it")
         return settings
 
 
@@ -113,16 +114,20 @@ def _checksum(values: list[int]) -> int:
 
 
 def _difference(stored: dict[str, Any], wanted: dict[str, Any]) -> str | None:
+    """The first release stored no guests or groups."""
     for key, value in wanted.items():
-        was = stored.get(key)
+        was = stored.get(key, value if key in ("guests", "groups") else None)
         if was == value:
             continue
-        if key == "code":
-            return "Easthaven's own source or shipped weights have changed since"
-        if key == "files" and isinstance(was, list):
-            names = {digest.partition(" ")[2] for digest in {*map(str, was)} ^ {*value}}
-            return f"an agent has changed since, in {', '.join(sorted(names))}"
+        if key in ("guests", "groups"):
+            return f"it has other {'groups' if key == 'groups' else 'games played elsewhere'}"
+        if key == "deals" and list in (type(was), type(value)):
+            return f"it has {_how_many(was)}, not these {_how_many(value)}"
         if key == "deals":
-            was, value = reprlib.repr(was), reprlib.repr(value)
+            was, value = repr(was), repr(value)
         return f"it has {key} {was}, not {value}"
     return None
+
+
+def _how_many(deals: Any) -> str:
+    return f"{len(deals):,} listed deals" if isinstance(deals, list) else f"deals {deals}"

@@ -1,129 +1,129 @@
-"""Running a job over many deals."""
+"""Running a plan, from its first deal or from where its journal stops."""
 
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
-from easthaven_env.internal import require_extra, whole_number
-from easthaven_env.solver import check_budget
-from easthaven_evaluation.deal_numbers import describe_deals
-from easthaven_evaluation.referee import Job
-from easthaven_evaluation.rows import Table
+from easthaven_env.internal import InputError, whole_number
+from easthaven_env.kernels import Array
+from easthaven_env.solver import Verdict, check_budget
+from easthaven_evaluation.executors.opening import MOST_WORKERS, open_executors
+from easthaven_evaluation.executors.worker import Call
+from easthaven_evaluation.plan import Plan
+from easthaven_evaluation.provenance import code_digest, versions
+from easthaven_evaluation.referee import Measured, Referee
+from easthaven_evaluation.results import ImpossibleWinError
+from easthaven_evaluation.rows import VERDICTS, Table
 from easthaven_evaluation.running.journal import Journal
-from easthaven_evaluation.running.lanes import Lane, ThisProcess
-from easthaven_evaluation.running.provenance import code_digest, file_digests, versions
-from easthaven_evaluation.running.schedule import Schedule
-from easthaven_evaluation.running.workers import Worker
+from easthaven_evaluation.running.replaying import find_change
+from easthaven_evaluation.running.schedule import complete
+from easthaven_evaluation.running.sheet import SOLVER, Sheet
 
-MOST_WORKERS = 1024
 _LOG_SECONDS = 5  # between two progress lines, where standard error is not a terminal
 
 
 @dataclass(frozen=True)
 class RunOptions:
-    """How a job is run. None of it changes the results.
-
-    Attributes:
-        workers: processes on this machine.
-        progress: whether to show a bar on standard error.
-        timeout: the seconds that someone's own agent may take over a move. With a timeout, such an
-            agent never runs in the calling process.
-        journal: where results are kept as they come, and found again after an interruption.
-        ray: the address of a Ray cluster, to use in place of `workers`.
-    """
+    """How a plan is run, as in `evaluate`. None of it changes the results."""
 
     workers: int = 1
     progress: bool = False
-    timeout: float | None = None
-    journal: Journal | None = None
     ray: str | None = None
+    timeout: float | None = None
+    isolate: bool = False
 
 
-def run_job(job: Job, deals: Sequence[int], options: RunOptions) -> Table:
-    workers = min(whole_number(options.workers, "workers", 1, MOST_WORKERS), len(deals))
-    if options.ray is not None:
-        require_extra("ray")
-    elif job.budget is not None:
-        check_budget(job.budget, workers)
-    table = np.zeros((len(deals), job.row_width), np.int64)
-    missing = np.ones(len(deals), bool)
-    journal = options.journal
-    files = [] if journal is None and options.ray is None else _users_files(job, options.timeout)
-
-    if journal is not None:
-        journal.begin(_settings(job, deals, files))
-        for place, row in journal.rows(*table.shape):
-            table[place], missing[place] = row, False
-    left = int(missing.sum())
-    if not left:
-        return table
-
-    def keep(places: list[int], rows: list[list[int]]) -> None:
-        table[places] = rows
-        if journal is not None:
-            journal.append(zip(places, rows, strict=True))
-        bar.update(len(places))
-
-    with (
-        _lanes(job, min(workers, left), files, options) as lanes,
-        _progress_bar(len(deals), left, options.progress) as bar,
-    ):
-        Schedule(deals, np.flatnonzero(missing), keep).complete(lanes)
-    return table
+def run_plan(plan: Plan, options: RunOptions, journal: Journal | None) -> Table:
+    return _Run(plan, journal).complete(options)
 
 
-@contextmanager
-def _lanes(job: Job, count: int, files: list[Path], options: RunOptions) -> Iterator[list[Lane]]:
-    if options.ray is not None:
-        from easthaven_evaluation.running.cluster import cluster_lanes
-
-        with cluster_lanes(options.ray, job, files, options.timeout) as remote:
-            yield remote
-        return
-    works_here = job.all_built_in or (options.workers == 1 and options.timeout is None)
-    with ExitStack() as stack:
-        # Workers do their imports while this process compiles, once for all of them.
-        lanes: list[Lane] = [
-            stack.enter_context(closing(Worker(job, options.timeout)))
-            for _ in range(count - works_here)
-        ]
-        if works_here:
-            lanes.insert(0, ThisProcess(job))
-        if len(lanes) > works_here:
-            job.rehearse()
-        yield lanes
-
-
-def _progress_bar(total: int, left: int, shown: bool) -> tqdm:
+def progress_bar(total: int, done: int, shown: bool, unit: str = "deal") -> tqdm:
     pace = {} if sys.stderr.isatty() else {"delay": _LOG_SECONDS, "mininterval": _LOG_SECONDS}
-    return tqdm(
-        total=total, initial=total - left, unit="deal", leave=False, disable=not shown, **pace
-    )
+    return tqdm(total=total, initial=done, unit=unit, leave=False, disable=not shown, **pace)
 
 
-def _users_files(job: Job, timeout: float | None) -> list[Path]:
-    if job.all_built_in and not any(spec.files() for spec in job.specs):
-        return []
-    with closing(Worker(job, timeout)) as worker:
-        return worker.files_read()
+class _Run:
+    def __init__(self, plan: Plan, journal: Journal | None) -> None:
+        self._plan, self._journal, self._sheet = plan, journal, Sheet(plan)
+        self._files: list[str] | None = None
+        # By place, for rows that are not whole yet: each winner, and its actions.
+        self._wins: dict[int, list[tuple[int, list[int]]]] = {}
 
+    def complete(self, options: RunOptions) -> Table:
+        plan, job, sheet, journal = self._plan, self._plan.job, self._sheet, self._journal
+        asked = whole_number(options.workers, "workers", 1, MOST_WORKERS)
+        workers = min(asked, len(plan.deals))
+        if options.ray is None and job.budget is not None:
+            check_budget(job.budget, workers)
+        if journal is not None:
+            journal.begin(plan.settings())
+            for place, row in journal.rows(*sheet.table.shape):
+                sheet.table[place], sheet.done[:, place] = row, True
 
-def _settings(job: Job, deals: Sequence[int], files: list[Path]) -> dict[str, Any]:
-    """What a stored run must share with this one. The first difference is the one reported."""
-    return {
-        "agents": list(job.names),
-        "rules": str(job.rules),
-        "deals": describe_deals(deals),
-        "budget": job.budget,
-        "seed": job.seed,
-        "hindsight": job.hindsight,
-        "files": file_digests(files),
-        "versions": versions(),
-        "code": code_digest(job),
-    }
+        with open_executors(
+            partial(Referee, job),
+            workers,
+            options.ray,
+            isolate=(options.isolate or asked > 1) and not job.all_built_in,
+            timeout=options.timeout,
+            files=job.files(),
+            check=self._check_replacement,
+        ) as executors:
+            descriptions = [executor.submit("describe") for executor in executors]
+            if workers > 1 and options.ray is None:
+                job.warm_up()  # once for all the workers, while they do their imports
+            sheet.batch_sizes[1:], self._files = descriptions[0].result()
+            if journal is not None:
+                self._join(journal, lambda *request: executors[0].submit(*request).result())
+            whole = int(sheet.done[SOLVER].sum())
+            with progress_bar(len(plan.deals), whole, options.progress) as bar:
+                complete(sheet, executors, partial(self._keep, bar))
+        return sheet.table
+
+    def _join(self, journal: Journal, call: Call) -> None:
+        if not journal.has_results:
+            facts: dict[str, Any] = {"files": self._files, "curves": self._plan.curves}
+            journal.settings |= facts | {"versions": versions(), "code": code_digest()}
+        elif change := find_change(self._sheet, call, journal.settings.get("files") != self._files):
+            raise InputError(
+                f"{journal.folder} holds another run: {change}, so it has changed since or does "
+                "not repeat; choose a new --out"
+            )
+
+    def _check_replacement(self, call: Call) -> None:
+        """A new worker loads the agents' files as they are now."""
+        files, change = call("describe").files, None
+        if self._files is not None and files != self._files:
+            names = {digest.partition(" ")[2] for digest in {*files} ^ {*self._files}}
+            change = f"{', '.join(sorted(names))} changed during the run"
+        if change := change or find_change(self._sheet, call, files_changed=False):
+            raise InputError(f"a worker died, and no new one can take over: {change}")
+
+    def _keep(self, bar: tqdm, part: int, places: Array, measured: Measured) -> None:
+        sheet = self._sheet
+        new = ~sheet.done[part, places]
+        places = places[new]
+        sheet.cells(part)[places], sheet.done[part, places] = measured.rows[new], True
+        for place in places.tolist() if measured.wins else ():
+            if (actions := measured.wins.get(self._plan.deals[place])) is not None:
+                self._wins.setdefault(place, []).append((part - 1, actions))
+
+        whole = places[np.all(sheet.done[:, places], axis=0)].tolist()
+        for place in whole if self._wins else ():
+            self._check_wins(place)
+        if self._journal is not None and whole:
+            self._journal.append(zip(whole, sheet.table[whole].tolist(), strict=True))
+        bar.update(len(whole))
+
+    def _check_wins(self, place: int) -> None:
+        for player, actions in self._wins.pop(place, ()):
+            if self._sheet.table[place, 0] == VERDICTS.index(Verdict.IMPOSSIBLE):
+                raise ImpossibleWinError(
+                    f"agent {self._plan.job.names[player]!r} on deal {self._plan.deals[place]} won "
+                    f"under the rules {self._plan.job.rules}, though the solver called the deal "
+                    f"impossible. This is a fault in Easthaven; please report it, with {actions}"
+                )

@@ -1,85 +1,50 @@
-"""Sharing deals out among lanes, in batches sized by the time that they take."""
+"""Sharing a sheet's missing cells out among executors, in tasks sized by the time they take."""
 
-import threading
-import warnings
 from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 
-import numpy as np
-from numpy.typing import NDArray
+from easthaven_env.kernels import Array
+from easthaven_evaluation.executors.opening import Executor
+from easthaven_evaluation.referee import Measured
+from easthaven_evaluation.running.sheet import Sheet
 
-from easthaven_evaluation.running.lanes import Batch, Lane
-
-_BATCH_SECONDS = 0.25  # long enough to make messages cheap, short enough to lose little
-
-
-class Schedule:
-    """The work on `deals[place]` for each of `places`. `keep` gets places with their rows."""
-
-    def __init__(
-        self,
-        deals: Sequence[int],
-        places: NDArray[np.intp],
-        keep: Callable[[list[int], list[list[int]]], None],
-    ) -> None:
-        self._deals, self._waiting, self._keep = deals, places, keep
-        self._failures: dict[int, Exception] = {}
-        self._warned: set[str] = set()
-        self._lock = threading.Lock()
-
-    def complete(self, lanes: Sequence[Lane]) -> None:
-        """The first lane runs in the calling thread, where Ctrl-C can reach it.
-
-        After an error the other lanes finish their batches, so that the one raised is that of
-        the earliest deal, however many lanes there are.
-        """
-        threads = [
-            threading.Thread(target=self._work, args=(lane, len(lanes)), daemon=True)
-            for lane in lanes[1:]
-        ]
-        try:
-            for thread in threads:
-                thread.start()
-            self._work(lanes[0], len(lanes))
-            _wait_for(threads)
-        finally:
-            self._waiting = self._waiting[:0]
-            for lane in lanes:
-                lane.close()
-            _wait_for(threads)
-        if self._failures:
-            raise self._failures[min(self._failures)]
-
-    def _work(self, lane: Lane, lanes: int) -> None:
-        size = 1
-        while places := self._take(size, lanes):
-            try:
-                batch = lane.run([self._deals[place] for place in places])
-                self._record(places, batch)
-            except Exception as error:
-                self._failures[places[0]] = error
-                return
-            fitting = int(len(places) * _BATCH_SECONDS / max(batch.seconds, 1e-6))
-            size = max(1, min(2 * size, fitting))
-
-    def _take(self, size: int, lanes: int) -> list[int]:
-        with self._lock:
-            if self._failures:
-                return []
-            # Batches shrink towards the end, so that all lanes finish together.
-            size = min(size, 1 + len(self._waiting) // (2 * lanes))
-            places, self._waiting = self._waiting[:size], self._waiting[size:]
-            return places.tolist()
-
-    def _record(self, places: list[int], batch: Batch) -> None:
-        with self._lock:
-            self._keep(places, batch.rows)
-            for message in batch.warnings:
-                if message not in self._warned:
-                    self._warned.add(message)
-                    warnings.warn(message, stacklevel=1)
+_TASK_SECONDS = 0.25  # long enough to make messages cheap, short enough to lose little
+_MOST_DEALS = 8192  # in a task of several batches, so that memory stays flat
 
 
-def _wait_for(threads: list[threading.Thread]) -> None:
-    for thread in threads:
-        while thread.is_alive():
-            thread.join(0.5)  # on Windows, a join without a limit ignores Ctrl-C
+def complete(
+    sheet: Sheet, executors: Sequence[Executor], keep: Callable[[int, Array, Measured], None]
+) -> None:
+    """The part that is furthest behind goes next, so that whole rows come early.
+
+    After an error the other tasks finish, and that of the earliest deal is raised.
+    """
+    parts = range(sheet.parts)
+    waiting = [sheet.batches_with(part, ~sheet.done[part]) for part in parts]
+    sizes, idle = [1 for _ in parts], list(executors)
+    running: dict[Future[Measured], tuple[Executor, int, int, Array]] = {}
+    failures: dict[tuple[int, int], BaseException] = {}
+
+    def behind() -> list[tuple[int, int]]:
+        return [(waiting[p][0] * sheet.batch_sizes[p], p) for p in parts if len(waiting[p])]
+
+    while running or (behind() and not failures):
+        while idle and behind() and not failures:
+            _, part = min(behind())
+            # Tasks shrink towards the end, so that all executors finish together.
+            count = min(sizes[part], 1 + len(waiting[part]) // (2 * len(executors)))
+            places = sheet.places_in(part, waiting[part][:count])
+            waiting[part], executor = waiting[part][count:], idle.pop()
+            request = sheet.request(part, places, sheet.plan.job.hindsight)
+            running[executor.submit(*request)] = executor, part, count, places
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            executor, part, count, places = running.pop(future)
+            if (error := future.exception()) is not None:
+                failures[places[0], part] = error
+                continue
+            idle.append(executor)
+            keep(part, places, future.result())
+            fitting = int(count * _TASK_SECONDS / max(future.result().seconds, 1e-6))
+            sizes[part] = max(1, min(2 * count, fitting, _MOST_DEALS // sheet.batch_sizes[part]))
+    if failures:
+        raise failures[min(failures)]

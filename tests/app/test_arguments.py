@@ -1,13 +1,15 @@
+import argparse
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from easthaven_app.arguments import (
     LARGEST_NUMBER,
+    add_workers,
     parse_deals,
     parse_number,
     parse_seconds,
-    usable_cores,
 )
 
 numbers = st.integers(0, LARGEST_NUMBER)
@@ -65,10 +67,8 @@ def test_seconds_are_finite_and_above_zero(text):
         parse_seconds(text)
 
 
-def test_a_containers_quota_limits_the_cores(tmp_path):
-    quota = tmp_path / "cpu.max"
-    unlimited = usable_cores(quota)
-    quota.write_text("max 100000\n")
-    assert usable_cores(quota) == unlimited >= 1
-    quota.write_text("50000 100000\n")
-    assert usable_cores(quota) == 1
+def test_the_default_number_of_workers_respects_a_limit(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # loky reads a container's quota likewise
+    parser = argparse.ArgumentParser()
+    add_workers(parser)
+    assert parser.parse_args([]).workers == 1

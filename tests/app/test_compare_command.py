@@ -31,8 +31,10 @@ def test_the_default_table_needs_no_torch():
     done = subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     lines = done.stdout.splitlines()
-    assert [line.split()[0] for line in lines[3:7]] == ["random", "greedy", "heuristic", "ppo"]
-    assert lines[8].startswith("Ceiling") and "hindsight" not in done.stdout
+    names = [line.split()[0] for line in lines[3:8]]
+    assert names == ["random", "greedy", "heuristic", "ppo", "planner"]
+    assert lines[9].startswith("Ceiling") and "hindsight" not in done.stdout
+    assert lines[12].startswith("Paired differences") and lines[-1].startswith("ppo - planner")
 
 
 def test_help_loads_no_heavy_library():
@@ -73,6 +75,8 @@ def test_study_prints_what_its_function_gives(capsys):
         ("study --budget 1000000000000000", "past the memory available"),
         ("study --rules groups=many", "unknown groups"),
         (f"study --out {__file__}", "is a file"),
+        ("report nowhere", "holds no run"),
+        ("compare --json --format csv", "not allowed with"),
         ("studdy", "invalid choice"),
     ],
 )
@@ -80,6 +84,12 @@ def test_bad_input_is_one_line_and_status_2(line, cause, capsys):
     assert main(line.split(" ", 2) if __file__ in line else line.split()) == 2
     out, err = capsys.readouterr()
     assert not out and len(err.splitlines()) == 1 and cause in err
+
+
+def test_a_value_error_of_our_own_is_not_called_bad_input(monkeypatch):
+    monkeypatch.setattr("easthaven_evaluation.tables.heading", lambda summary: int("x"))
+    with pytest.raises(ValueError, match="invalid literal"):  # a traceback, and status 1
+        main(["study", *SMALL])
 
 
 def test_a_users_fault_is_one_line_with_agent_deal_and_step(tmp_path, monkeypatch, capsys):
@@ -124,6 +134,12 @@ def test_a_persons_record_stands_beside_agents_on_the_same_deals(played, tmp_pat
     assert (unaided["name"], unaided["wins"], unaided["games"]) == ("you", 1, 3)
     assert (assisted["wins"], assisted["ms_per_game"], assisted["stuck"]) == (2, 300_000, None)
     assert "you, with help" in (tmp_path / "out" / "report.html").read_text()
+
+    assert main(["report", str(tmp_path / "out"), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == summary
+    played(solved[4], Status.WON)
+    assert main([*words, "--out", str(tmp_path / "out")]) == 2
+    assert "it has 3 listed deals, not these 4 listed deals" in capsys.readouterr().err
 
     played(DEALS[found.verdicts.tolist().index("impossible")], Status.WON)
     with pytest.raises(ImpossibleWinError, match="'you' won deal"):

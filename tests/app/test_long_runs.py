@@ -9,14 +9,13 @@ import pytest
 from long_runs import start, untimed, wait_until
 
 from easthaven_app.cli import main
-from easthaven_evaluation import evaluate
-from easthaven_evaluation.running import runner
+from easthaven_evaluation import evaluate, load_results
 
 FLAGS = ["--deals=10000:10030", "--budget=1000", "--no-hindsight", "--workers=1", "--json"]
 
-# It waits in the sixth game of each process, for as long as there is a file named "hold".
+# Where a file named "hold" gives a game's number, it gets stuck there, in C and for good.
 AGENT = """
-import os, random, time
+import ctypes, os, random
 
 class Mine:
     games = 0
@@ -27,10 +26,9 @@ class Mine:
 
     def reset(self, seed):
         self.games, self.steps = self.games + 1, 0
-        while self.games == 6 and os.path.exists("hold"):
-            with open("held", "w") as file:
-                file.write("")
-            time.sleep(0.05)
+        if os.path.exists("hold") and self.games == int(open("hold").read()):
+            open("held", "w").close()
+            ctypes.PyDLL(None).sleep(9999)
 
     def act(self, view):
         from long_run_habit import chosen
@@ -79,27 +77,28 @@ def stopped_by(stop, words, project):
 def test_after_ctrl_c_and_a_kill_the_same_command_ends_as_an_unbroken_run(project, capsys):
     words, out = ["compare", "random", "mine.py:Mine", *FLAGS, "--out=out"], project / "out"
     unbroken = evaluate(["random", "mine.py:Mine"], range(10_000, 10_030), budget=1000)
-    (project / "hold").touch()
+    (project / "hold").write_text("6")
 
     status, err = stopped_by(signal.SIGINT, words, project)
     assert status == 130 and "Traceback" not in err
     assert err.endswith("finished deals are kept in out, and the same command goes on\n")
     first = stored_deals(out)
+    (project / "hold").write_text("16")
     assert stopped_by(signal.SIGKILL, words, project)[0] == -signal.SIGKILL
     assert 0 < first < stored_deals(out) < 30
 
-    before = contents(out)
+    (project / "hold").unlink()
+    before, partial_run = contents(out), load_results(out)
+    assert not partial_run.finished and "unfinished" in str(partial_run)
+    assert partial_run[1].steps.tolist() == unbroken[1].steps[: stored_deals(out)].tolist()
     (project / "patience.txt").write_text("21")
-    for source in ("mine.py", "long_run_habit.py"):
-        (project / source).write_text((project / source).read_text() + "\n#")
     assert main(words) == 2
-    assert "changed since, in long_run_habit.py, mine.py, patience.txt" in capsys.readouterr().err
+    assert "agent 'mine.py:Mine' plays deal" in capsys.readouterr().err
     assert contents(out) == before
     (project / "patience.txt").write_text("20")
     for source in ("mine.py", "long_run_habit.py"):
-        (project / source).write_text((project / source).read_text().removesuffix("\n#"))
+        (project / source).write_text((project / source).read_text() + "\n# a mere comment")
 
-    (project / "hold").unlink()
     assert main(words) == 0
     assert untimed(json.loads(capsys.readouterr().out)) == untimed(unbroken.to_dict())
     assert stored_deals(out) == 30, "no deal was done twice"
@@ -146,9 +145,9 @@ def test_other_settings_are_refused_and_nothing_is_overwritten(project, monkeypa
         assert main(words) == 2
         assert cause in capsys.readouterr().err
     with monkeypatch.context() as patch:
-        patch.setattr(runner, "code_digest", lambda job: "after an upgrade")
+        patch.setattr("easthaven_agents.greedy.is_futile", lambda views: views.moves().deals)
         assert main(["compare", "greedy", *flags]) == 2
-    assert "own source or shipped weights have changed" in capsys.readouterr().err
+    assert "agent 'greedy' plays deal 10000 differently now" in capsys.readouterr().err
     assert contents(project / "out") == before
 
     assert main(["compare", "greedy", *flags, "--workers=2"]) == 0

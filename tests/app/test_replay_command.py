@@ -7,10 +7,15 @@ from PIL import Image
 from easthaven_app.cli import main
 from easthaven_env import Deal, Game, solve
 from easthaven_env.drawing import animation, draw_text
-from easthaven_evaluation import evaluate
+from easthaven_evaluation import evaluate, replay
 
 AGENTS = """
-import random
+import os, random
+
+class Noisy:
+    def act(self, view):
+        print("noise")
+        return 416 if view.stock else os._exit(3) if view.rules.take_back else None
 
 class Scripted:
     def __init__(self, line=""):
@@ -58,10 +63,10 @@ def test_it_tells_a_win(capsys):
 
 
 @pytest.mark.parametrize("agent", ["random", "mine.py:Careless"])
-def test_it_shows_the_game_that_compare_counted(capsys, agent):
+def test_it_shows_the_game_that_compare_counted(agent):
     (games,) = evaluate([agent], deals=range(10000, 10003), budget=None, seed=5).agents
     for place, deal in enumerate(range(10000, 10003)):
-        outcome = run(capsys, agent, deal, "--seed", 5).splitlines()[-1]
+        outcome = replay(agent, deal, seed=5, timeout=None).outcome
         moves, home, _ = map(int, re.findall(r"\d+", outcome.replace(",", "")))
         assert (moves, home) == (games.steps[place], games.cards_home[place])
 
@@ -99,3 +104,11 @@ def test_bad_input_gets_one_line(capsys, words, cause):
     assert main(["replay", *words]) == 2
     out, err = capsys.readouterr()
     assert not out and cause in err and len(err.splitlines()) == 1
+
+
+def test_an_agents_prints_stay_out_of_the_game_and_its_crash_is_named(capfd):
+    assert main(["replay", "mine.py:Noisy", "1"]) == 0
+    out, err = capfd.readouterr()
+    assert "noise" in err and "noise" not in out
+    assert main(["replay", "mine.py:Noisy", "1", "--rules=takeback"]) == 2
+    assert "on deal 1 crashed its worker twice (exit status 3) at step 6" in capfd.readouterr().err

@@ -1,17 +1,17 @@
 import base64
 import csv
 import json
+import shutil
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
 
-from easthaven_evaluation import Results, evaluate, reports, study
-from easthaven_evaluation.evaluation import comparison_job
-from easthaven_evaluation.reports.spreadsheet import as_text
-from easthaven_evaluation.running.journal import JOURNAL, Journal
+from easthaven_app.cli import main
+from easthaven_evaluation import evaluate, reports, study
+from easthaven_evaluation.formats import as_text
+from easthaven_evaluation.running.journal import JOURNAL
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "run-v1"
 SETTINGS = json.loads((FIXTURE / JOURNAL).read_text().splitlines()[0])
@@ -38,15 +38,14 @@ class Page(HTMLParser):
 
 
 def test_format_1_gives_the_same_files_from_the_same_journal(tmp_path):
-    job = comparison_job(SETTINGS["agents"], "standard", SETTINGS["budget"], 0, hindsight=True)
-    table = np.array([row for _, row in sorted(Journal(FIXTURE).rows(12, job.row_width))])
-    reports.write_all(tmp_path, Results(job, range(10_000, 10_012), table), SETTINGS)
+    shutil.copy(FIXTURE / JOURNAL, tmp_path)
+    assert main(["report", str(tmp_path)]) == 0
 
     def figures(folder):
         text = (folder / reports.SUMMARY).read_text()
         return json.loads(text, parse_float=lambda number: round(float(number), 9))
 
-    assert figures(tmp_path) == figures(FIXTURE)
+    assert figures(tmp_path) == figures(FIXTURE) | {"groups": []}
     assert (tmp_path / reports.CSV).read_text() == (FIXTURE / reports.CSV).read_text()
     page = Page(tmp_path / reports.PAGE)
     assert len(page.texts_of_plots()) == 4
@@ -68,7 +67,7 @@ def test_names_stay_text_in_the_page_its_plots_and_the_spreadsheet(tmp_path):
     assert [row[0] for row in rows] == ["10000", "10001", "10002"]
     summary = json.loads((tmp_path / reports.SUMMARY).read_text())
     assert [row["name"] for row in summary["agents"]] == NAMES
-    assert len(str(results).splitlines()) == 9
+    assert len(str(results).splitlines()) == 15
 
 
 @pytest.mark.parametrize(
@@ -95,3 +94,13 @@ def test_a_study_of_one_deal_has_a_whole_report(tmp_path):
     ]
     verdicts, effort = Page(tmp_path / reports.PAGE).texts_of_plots()
     assert "100.0%" in verdicts and "positions stored" in effort
+
+
+def test_a_report_needs_no_solver_and_plots_a_groups_learning_curves(tmp_path):
+    for seed in 0, 1:
+        shutil.copytree(FIXTURE.with_name("training-v1"), tmp_path / f"runs/seed-{seed}")
+    out = tmp_path / "out"
+    evaluate({"_mine": tmp_path / "runs"}, range(10_000, 10_003), budget=None, out=out)
+    page = Page(out / reports.PAGE)
+    assert {"Groups", "Learning curves"} <= set(page.texts)
+    assert {"_mine", "wins on held-out deals"} <= set(page.texts_of_plots()[1])

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from easthaven_app.cli import main
-from easthaven_app.one_game import play_and_tell
 from easthaven_env import Deal, Game
+from easthaven_env.drawing import play_and_tell
 
 
 def run(capsys, *words):

@@ -1,5 +1,6 @@
 import json
 import socket
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,8 +9,6 @@ from loopback_cluster import loopback_cluster
 
 from easthaven_app.cli import main
 from easthaven_evaluation import evaluate
-from easthaven_evaluation.evaluation import comparison_job
-from easthaven_evaluation.running.bundle import Bundle
 
 pytest.importorskip("ray")
 
@@ -19,14 +18,15 @@ from pathlib import Path
 from cluster_habit import chosen
 
 class Mine:
-    def __init__(self, gate):
-        self.gate = Path(gate)
+    def __init__(self, gate, weights):
+        self.gate = Path(gate.removeprefix("at "))
+        self.files = __file__, weights
         self.patience = int(Path("patience.txt").read_text())
 
     def reset(self, seed):
         self.steps = 0
         if node := os.environ.get("RAY_RAYLET_PID"):
-            (self.gate / f"node-{node}").write_text(__file__)
+            (self.gate / f"node-{node}").write_text("\\n".join(self.files))
             while not (self.gate / "open").exists():
                 time.sleep(0.05)
 
@@ -46,10 +46,15 @@ def test_a_cluster_that_loses_a_node_gives_the_same_results(tmp_path, monkeypatc
     )
     (project / "patience.txt").write_text("25")
     monkeypatch.chdir(project)
-    agents = ["greedy", f"mine.py:Mine:gate={gate}"]
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "weights.npy").touch()
+    options = f"gate=at {gate},weights={tmp_path / 'weights.npy'}"
+    agents = ["greedy", f"mine.py:Mine:{options}", f"mine:Mine:{options}"]
     expected = evaluate(agents, range(10_000, 10_040), budget=2000).to_dict()
 
     with loopback_cluster() as cluster:
+        for name in "mine.py", "cluster_habit.py":  # in the nodes' own working folder
+            (Path(cluster.env["RAY_TMPDIR"]) / name).write_text("raise SystemExit('a shadow')")
         flags = ["--deals=10000:10040", "--budget=2000", "--timeout=200", "--json"]
         with start("compare", *agents, *flags, "--ray", cluster.address, env=cluster.env) as run:
             try:
@@ -59,28 +64,14 @@ def test_a_cluster_that_loses_a_node_gives_the_same_results(tmp_path, monkeypatc
                 out, err = run.communicate(timeout=200)
             finally:
                 run.kill()
-        sources = {Path(node.read_text()) for node in gate.glob("node-*")}
-        left_behind = [source for source in sources if source.exists()]
+        files = {
+            Path(file) for node in gate.glob("node-*") for file in node.read_text().split("\n")
+        }
 
     assert run.returncode == 0, err
     assert untimed(json.loads(out)) == untimed(expected)
-    assert project / "mine.py" not in sources, "nodes run their own copies"
-    assert not left_behind
-
-
-def test_a_bundle_moves_files_that_options_name(tmp_path):
-    source, weights = tmp_path / "mine.py", tmp_path / "models" / "weights.npy"
-    weights.parent.mkdir()
-    source.write_text("# an agent")
-    weights.write_bytes(b"123")
-    job = comparison_job(f"{source}:Mine:weights={weights},depth=2", "standard", None, 0, False)
-
-    moved, folder, _ = Bundle.pack(job, [source, weights]).unpack(tmp_path / "node")
-
-    (spec,) = moved.specs
-    assert moved.names == job.names and folder.is_dir() and spec.options["depth"] == 2
-    for copy, content in [(spec.path, b"# an agent"), (Path(spec.options["weights"]), b"123")]:
-        assert copy.is_relative_to(tmp_path / "node") and copy.read_bytes() == content
+    assert not any(file.is_relative_to(tmp_path) for file in files), "nodes use their own copies"
+    assert "a node of the cluster died" in err
 
 
 @pytest.mark.parametrize("address", ["", "local", "127.0.0.1", "127.0.0.1:port", ":6379"])

@@ -37,6 +37,8 @@ class Fails:
     def act(self, view):
         if self.games < 3:
             return self.agent.act(view)
+        while self.how == "hangs":
+            pass
         if self.how == "interrupted":
             raise KeyboardInterrupt
         return next(action for action in range(417) if action not in view.legal_actions())
@@ -74,7 +76,7 @@ def check_replay(dataset):
 
 
 def recorded(*args, **kwargs):
-    return minari.load_dataset(record(*args, **kwargs).dataset_id)
+    return minari.load_dataset(record(*args, **kwargs, timeout=None).dataset_id)
 
 
 def test_the_command_writes_what_minari_lists_loads_and_replays(capsys):
@@ -149,6 +151,7 @@ def test_a_dataset_is_never_overwritten(root):
     [
         (["mine.py:Fails:how=illegal"], 2, "in game 3 (reset seed"),
         (["mine.py:Fails:how=interrupted"], 130, "interrupted"),
+        (["mine.py:Fails:how=hangs", "--timeout=1"], 2, "hung for 1 s at step 1"),
         (["mine.py:Quits"], 2, "made no move"),
         (["nobody"], 2, "unknown agent"),
         (["greedy", "--games", "0"], 2, "at least 1"),

@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 from long_runs import untimed
 from numba.core import event
+from one_game import play_game
 
 from easthaven_agents import make_agent
-from easthaven_agents.playing import play_game
-from easthaven_env import Deal, Game, View
+from easthaven_env import Deal, Game, Games, View
 from easthaven_env.solver import Verdict, solve
-from easthaven_evaluation import ImpossibleWinError, evaluate, referee, study
-from easthaven_evaluation.referee import game_seed
+from easthaven_evaluation import ImpossibleWinError, evaluate, referee, replay, study
 from easthaven_evaluation.statistics import wilson_interval
 
 DEALS = range(10_000, 10_040)
@@ -44,7 +43,7 @@ def results():
 
 def replayed(name, number, rules="standard"):
     game = Game(Deal.numbered(number), rules)
-    play_game(make_agent(name, rules), game, game_seed(game.view(), 0))
+    play_game(make_agent(name, rules), game, Games([number]).views().seeds[0])
     return game
 
 
@@ -120,6 +119,7 @@ def test_without_a_budget_there_is_no_ceiling():
     assert "Ceiling" not in str(results)
 
 
+@pytest.mark.filterwarnings("ignore:.*round in circles")
 def test_a_game_is_lost_after_a_thousand_actions():
     class Dawdler:
         def act(self, view):
@@ -154,9 +154,12 @@ def test_seeds_differ_by_game_and_by_run_and_an_agent_gets_only_views():
 
 
 def test_a_seed_tells_nothing_of_the_hidden_cards():
-    opening = Game(Deal.numbered(10_000)).view()
-    look_alike = opening.sample_game(np.random.default_rng(0))
-    assert game_seed(look_alike.view(), 5) == game_seed(opening, 5)
+    spies, deal = [Spy(), Spy()], Deal.numbered(10_000)
+    look_alike = Game(deal).view().sample_game(np.random.default_rng(0)).deal
+    assert look_alike != deal
+    evaluate(spies[:1], [10_000], budget=None, seed=5)
+    replay(spies[1], look_alike, seed=5, timeout=None)
+    assert spies[0].seeds == spies[1].seeds != []
 
 
 def test_results_depend_neither_on_workers_nor_on_order_and_global_generators_are_put_back():
@@ -175,6 +178,27 @@ def test_results_depend_neither_on_workers_nor_on_order_and_global_generators_ar
     for index, agent in enumerate(here.agents):
         assert agent.steps.tolist() == spread[index].steps.tolist()
         assert agent.steps.tolist() == backwards[index].steps[::-1].tolist()
+
+
+def test_a_batch_agent_with_one_generator_gets_the_same_batches_from_any_workers():
+    class Dice:
+        batch_size = 16
+
+        def reset(self, seed):
+            self.rng = np.random.default_rng(seed)
+
+        def act_batch(self, views):
+            moves = views.moves()
+            return moves.best(self.rng.random(len(moves)) + np.random.random(len(moves)))
+
+    here, spread = (evaluate([Dice()], DEALS, budget=None, workers=n)[0] for n in (1, 2))
+    assert here.steps.tolist() == spread.steps.tolist()
+
+
+def test_a_fault_in_a_built_in_agent_is_not_called_bad_input(monkeypatch):
+    monkeypatch.setattr("easthaven_agents.greedy.is_futile", lambda views: int("x"))
+    with pytest.raises(RuntimeError, match="a fault in Easthaven"):
+        evaluate(["greedy"], DEALS, budget=None)
 
 
 def test_a_win_on_an_impossible_deal_is_a_loud_error(results, monkeypatch):

@@ -1,8 +1,11 @@
+"""Agents that hang, crash or change in a worker, and the sharing out of work."""
+
 import os
 import signal
 import time
 import warnings
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numba
 import numpy as np
@@ -10,10 +13,12 @@ import pytest
 from numba.core import event
 
 from easthaven_agents import make_agent
-from easthaven_evaluation.evaluation import comparison_job
-from easthaven_evaluation.running.lanes import Batch, ThisProcess
-from easthaven_evaluation.running.schedule import Schedule
-from easthaven_evaluation.running.workers import Worker
+from easthaven_env import Rules
+from easthaven_evaluation import evaluate
+from easthaven_evaluation.plan import Plan
+from easthaven_evaluation.referee import Job, Measured
+from easthaven_evaluation.running.schedule import complete
+from easthaven_evaluation.running.sheet import Sheet
 
 DEAL_A_ROUND = 416
 
@@ -28,8 +33,8 @@ class Dealer:
         return DEAL_A_ROUND if view.rounds_left == 5 else self.mischief()
 
 
-def job_of(*agents):
-    return comparison_job(agents, "standard", None, 0, False)
+def in_a_worker(*agents, deals=(10_003,), **options):
+    return evaluate(agents, deals, budget=None, isolate=True, **options)
 
 
 def test_a_hung_agent_is_named_and_one_that_waits_for_numba_is_not():
@@ -38,23 +43,24 @@ def test_a_hung_agent_is_named_and_one_that_waits_for_numba_is_not():
             with event.trigger_event("numba:compile", {"dispatcher": numba.njit(lambda: 0)}):
                 time.sleep(0.1)
 
-    job = job_of(Dealer(compile_for_long), Dealer(lambda: time.sleep(999)))
-    with (
-        closing(Worker(job, timeout=1)) as worker,
-        pytest.raises(ValueError, match="'Dealer #2' on deal 10003 hung for 1 s at step 2"),
-    ):
-        worker.run([10_003])
+    with pytest.raises(ValueError, match="'Dealer #2' on deal 10003 hung for 1 s at step 2"):
+        in_a_worker(Dealer(compile_for_long), Dealer(lambda: time.sleep(999)), timeout=1)
 
 
 def test_an_agent_that_crashes_its_worker_is_named():
-    with (
-        closing(Worker(job_of(Dealer(lambda: os._exit(7))), timeout=None)) as worker,
-        pytest.raises(ValueError, match=r"'Dealer' on deal 10003 crashed .*status 7\) at step 2"),
-    ):
-        worker.run([10_003])
+    with pytest.raises(ValueError, match=r"'Dealer' on deal 10003 crashed .*status 7\) at step 2"):
+        in_a_worker(Dealer(lambda: os._exit(7)))
 
 
-def test_a_worker_that_is_killed_once_costs_nothing(tmp_path):
+def test_an_agent_that_raises_a_base_exception_is_not_called_hung():
+    def stop():
+        raise BaseException("enough")
+
+    with pytest.raises(ValueError, match="failed at step 2: BaseException: enough"):
+        in_a_worker(Dealer(stop))
+
+
+def test_a_worker_that_is_killed_once_costs_nothing_and_is_mentioned(tmp_path, capfd):
     """Its agents also print and warn, and one comes from a file that no import would find."""
     killed, source = tmp_path / "killed", tmp_path / "lone.py"
     source.write_text("class Lone:\n    def act(self, view): return None")
@@ -66,51 +72,80 @@ def test_a_worker_that_is_killed_once_costs_nothing(tmp_path):
             killed.touch()
             os.kill(os.getpid(), signal.SIGKILL)
 
-    job = job_of(Dealer(die_once), make_agent(f"{source}:Lone"))
-    with closing(Worker(job, timeout=None)) as worker:
-        batch = worker.run([10_003, 10_004])
-    assert killed.exists() and batch.warnings == ["mind the gap"]
-    with pytest.warns(match="mind the gap"), closing(ThisProcess(job)) as here:
-        expected = here.run([10_003, 10_004])
-    microseconds = [9, 15]
-    assert np.array_equal(*(np.delete(each.rows, microseconds, 1) for each in (batch, expected)))
+    with pytest.warns(UserWarning) as warned:
+        results = in_a_worker(Dealer(die_once), make_agent(f"{source}:Lone"), deals=[3, 4])
+    assert [str(each.message) for each in warned] == [
+        "a worker died (signal 9), and a new one took over its work",
+        "mind the gap",
+    ]
+    assert [agent.steps.tolist() for agent in results.agents] == [[1, 1], [0, 0]]
+    assert capfd.readouterr().out == ""
 
 
-def test_noise_in_place_of_a_reply_does_not_hang_the_run(tmp_path, monkeypatch):
-    (tmp_path / "sitecustomize.py").write_text("print('Welcome!', flush=True)")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    with (
-        closing(Worker(job_of("greedy"), timeout=None)) as worker,
-        pytest.raises(ChildProcessError, match="garbled reply"),
-    ):
-        worker.run([10_003])
+EDITOR = """
+import os
+from pathlib import Path
+
+class Mine:
+    def __init__(self):
+        self.rounds, self.games = int(Path("model.txt").read_text()), 0
+
+    def reset(self, seed):
+        self.games += 1
+        if self.games == 9 and not Path("died").exists():
+            Path("died").touch()
+            Path(EDITED).write_text(Path(EDITED).read_text().replace("4", "3"))
+            os._exit(1)
+
+    def act(self, view):
+        return 416 if view.rounds_left > min(self.rounds, 4) else None
+"""
+
+
+@pytest.mark.parametrize(
+    ("edited", "cause"),
+    [("mine.py", "mine.py changed during the run"), ("model.txt", "plays deal . differently now")],
+)
+def test_a_new_worker_does_not_go_on_with_an_edited_agent(edited, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text(EDITOR.replace("EDITED", repr(edited)))
+    Path("model.txt").write_text("4")
+    with pytest.raises(ValueError, match=f"a worker died, and no new one can take over: .*{cause}"):
+        in_a_worker("mine.py:Mine", deals=range(10))
 
 
 def test_an_agent_that_cannot_be_pickled_is_refused():
     with pytest.raises(ValueError, match="cannot be sent to a worker"):
-        Worker(job_of(Dealer(number for number in [])), timeout=None)
+        in_a_worker(Dealer(number for number in []))
 
 
-class FakeLane:
+class FakeExecutor:
     def __init__(self, answer):
-        self.answer, self.closed = answer, False
+        self.answer, self.thread = answer, ThreadPoolExecutor(1)
 
-    def run(self, numbers):
-        return Batch([[self.answer(number)] for number in numbers], seconds=0)
-
-    def close(self):
-        self.closed = True
+    def submit(self, method, *arguments):
+        numbers = arguments[0] if method == "solve" else arguments[1]
+        return self.thread.submit(lambda: Measured([*map(self.answer, numbers)], 0, {}))
 
 
-def test_a_schedule_does_each_missing_deal_once():
-    kept, lanes = [], [FakeLane(lambda number: -number) for _ in range(3)]
-    places = np.arange(0, 900, 2)
-    schedule = Schedule(
-        range(50, 950), places, lambda *batch: kept.extend(zip(*batch, strict=True))
-    )
-    schedule.complete(lanes)
-    assert sorted(kept) == [(place, [-50 - place]) for place in places]
-    assert all(lane.closed for lane in lanes)
+def sheet_of(deals, *batch_sizes):
+    sheet = Sheet(Plan(Job(Rules(), None, ("agent",) * len(batch_sizes)), deals))
+    sheet.batch_sizes[1:] = batch_sizes
+    return sheet
+
+
+def test_a_schedule_does_each_missing_deal_once_and_in_whole_batches():
+    sheet, kept = sheet_of(range(50, 950), 1, 64), [[], [], []]
+    sheet.done[:, :100] = sheet.done[:, 101::2] = True
+
+    def keep(part, places, measured):
+        assert measured.rows == (places + 50).tolist()
+        assert places[0] % sheet.batch_sizes[part] == 0
+        kept[part] += places.tolist()
+
+    complete(sheet, [FakeExecutor(int) for _ in range(3)], keep)
+    missing = np.flatnonzero(~sheet.done[0]).tolist()
+    assert [*map(sorted, kept)] == [missing, missing, list(range(64, 900))]
 
 
 def test_the_earliest_deals_error_is_raised_whichever_comes_first():
@@ -119,4 +154,4 @@ def test_the_earliest_deals_error_is_raised_whichever_comes_first():
         raise ValueError(f"deal {number}")
 
     with pytest.raises(ValueError, match="deal 0"):
-        Schedule(range(9), np.arange(9), print).complete([FakeLane(fail), FakeLane(fail)])
+        complete(sheet_of(range(9)), [FakeExecutor(fail), FakeExecutor(fail)], print)

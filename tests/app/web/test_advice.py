@@ -8,7 +8,6 @@ from served_table import AGENTS, serving
 from table_games import DEAL, WINNABLE, game_after, winning_line
 
 from easthaven_agents import make_agent
-from easthaven_agents.protocol import reset_agent
 from easthaven_app.web import analysis
 from easthaven_app.web.analysis import Analysis, Line
 from easthaven_app.web.hints import Hints
@@ -19,7 +18,7 @@ from easthaven_evaluation import evaluate
 def test_a_hint_is_the_planners_move():
     for steps in range(0, 30, 6):
         view, planner = game_after(winning_line()[:steps]).view(), make_agent("planner")
-        reset_agent(planner, 0)
+        planner.reset(0)
         assert Hints().action_for(view) == planner.act(view)
 
 

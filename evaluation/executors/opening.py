@@ -1,0 +1,102 @@
+"""Opening executors: each holds a state, such as built agents, and calls its methods on request."""
+
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any, Protocol
+
+from easthaven_env.internal import require_extra, whole_number
+from easthaven_evaluation.executors.serving import Reply
+from easthaven_evaluation.executors.surroundings import Surroundings
+from easthaven_evaluation.executors.worker import Call, Worker
+
+MOST_WORKERS = 1024
+
+
+class Executor(Protocol):
+    def submit(self, method: str, *arguments: Any) -> Future[Any]:
+        """Call a method of the state. The calls of one executor run in order."""
+
+
+class _Remote(Protocol):
+    cancelled: threading.Event
+
+    def call(self, method: str, arguments: tuple[Any, ...]) -> Reply: ...
+    def stop(self) -> None: ...
+
+
+@contextmanager
+def open_executors(
+    make_state: Callable[[], Any],
+    workers: int = 1,
+    ray: str | None = None,
+    *,
+    isolate: bool = False,
+    timeout: float | None = None,
+    files: Iterable[Path] = (),
+    check: Callable[[Call], None] | None = None,
+) -> Iterator[list[Executor]]:
+    """Leaving the context ends the workers, and any calls that they are in.
+
+    Args:
+        make_state: runs once in each worker, and again in one that replaces it.
+        workers: processes on this machine. One means this process, unless `isolate`.
+        ray: the address of a cluster, to have an executor for each of its CPUs instead.
+        timeout: the seconds that code under `heartbeat.watched` may take between two beats.
+        files: the files and folders that a cluster's nodes need.
+        check: is given each worker that replaces a dead one here, and raises if it must not.
+    """
+    workers = whole_number(workers, "workers", 1, MOST_WORKERS)
+    if ray is None and workers == 1 and not isolate:
+        yield [_ThisProcess(make_state())]
+        return
+    surroundings, warned = Surroundings.of(make_state), set[str]()
+    with ExitStack() as stack:
+        remotes: list[Any] = [Worker(surroundings, timeout, check) for _ in range(workers)]
+        if ray is not None:
+            require_extra("ray")
+            from easthaven_evaluation.executors.cluster import cluster_slots
+
+            remotes = stack.enter_context(cluster_slots(ray, surroundings, timeout, files))
+        executors = [stack.enter_context(closing(_Threaded(each, warned))) for each in remotes]
+        stack.callback(lambda: [each.cancelled.set() for each in remotes])  # all at once
+        yield [*executors]
+
+
+class _ThisProcess:
+    def __init__(self, state: Any) -> None:
+        self._state = state
+
+    def submit(self, method: str, *arguments: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        try:
+            future.set_result(getattr(self._state, method)(*arguments))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+
+class _Threaded:
+    """A thread waits on the remote, and passes on each of its warnings once."""
+
+    def __init__(self, remote: _Remote, warned: set[str]) -> None:
+        self._remote, self._warned = remote, warned
+        self._thread = ThreadPoolExecutor(1, "easthaven-executor")
+
+    def submit(self, method: str, *arguments: Any) -> Future[Any]:
+        return self._thread.submit(self._call, method, arguments)
+
+    def close(self) -> None:
+        self._thread.shutdown(cancel_futures=True)
+        self._remote.stop()
+
+    def _call(self, method: str, arguments: tuple[Any, ...]) -> Any:
+        reply = self._remote.call(method, arguments)
+        for message in reply.warnings:
+            if message not in self._warned:
+                self._warned.add(message)
+                warnings.warn(message, stacklevel=1)
+        return reply.value

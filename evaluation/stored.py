@@ -1,0 +1,70 @@
+"""Opening a run that `evaluate` or `study` stored."""
+
+import csv
+import json
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from easthaven_env.internal import InputError
+from easthaven_evaluation import reports
+from easthaven_evaluation.plan import Guest, Plan
+from easthaven_evaluation.results import Results, Study
+from easthaven_evaluation.running.journal import JOURNAL, Journal
+
+
+def load_results(folder: str | os.PathLike[str]) -> Results | Study:
+    """The results in a folder, from any release. An unfinished run gives its finished deals.
+
+    Nothing is played or written, so the agents' files are not needed.
+    """
+    return _load(Path(folder))[0]
+
+
+def report(folder: str | os.PathLike[str]) -> Results | Study:
+    """Like `load_results`, but also writes the run's report again."""
+    results, settings = _load(Path(folder))
+    reports.write_all(Path(folder), results, settings)
+    return results
+
+
+def _load(folder: Path) -> tuple[Results | Study, dict[str, Any]]:
+    journal = Journal(folder)
+    if not journal.has_results:
+        raise InputError(f"{folder} holds no run of compare or study: it has no {JOURNAL}")
+    settings = journal.stored_settings()
+    try:
+        plan = Plan.from_settings(settings)
+        if "guests" not in settings and plan.job.names:
+            plan = replace(plan, guests=_guests_in_report(folder, len(plan.job.names)))
+    except (ValueError, TypeError, LookupError) as error:
+        raise InputError(f"{folder} is damaged, or holds no run of compare or study") from error
+
+    table = np.zeros((len(plan.deals), plan.row_width), np.int64)
+    finished = np.zeros(len(plan.deals), np.bool_)
+    for place, row in journal.rows(*table.shape):
+        table[place], finished[place] = row, True
+    if not finished.any():
+        raise InputError(f"the run in {folder} has not finished a deal yet")
+    outcome = Results if plan.job.names or plan.guests else Study
+    return outcome(plan, table, finished), settings
+
+
+def _guests_in_report(folder: Path, agents: int) -> list[Guest]:
+    """The first release kept a person's games in the report alone, and only their mean time."""
+    try:
+        rows = json.loads((folder / reports.SUMMARY).read_bytes())["agents"][agents:]
+    except (OSError, ValueError, KeyError):  # the journal is whole without it
+        return []
+    guests = []
+    for place, row in enumerate(rows, agents):
+        with (folder / reports.CSV).open(encoding="utf-8-sig", newline="") as file:
+            games = list(csv.DictReader(file))
+        won, steps = (
+            [int(game[f"{row['name']} {key}"]) for game in games] for key in ("won", "steps")
+        )
+        guests.append(Guest(row["name"], won, steps, [row["ms_per_game"] / 1000] * len(won), place))
+    return guests
