@@ -14,8 +14,9 @@ class MissingExtraError(ImportError):
     pass
 
 
-def require_extra(extra: str) -> None:
-    if any(find_spec(module) is None for module in _MODULES[extra]):
+def require_extra(extra: str, *modules: str) -> None:
+    """If `modules` are named, the rest of the extra is not needed."""
+    if any(find_spec(module) is None for module in modules or _MODULES[extra]):
         raise MissingExtraError(
             f"this needs the '{extra}' extra: in Easthaven's folder, run pip install \".[{extra}]\""
         )

@@ -11,7 +11,6 @@ from easthaven_env.batches.games import (
 from easthaven_env.batches.views import batch_of_one
 from easthaven_env.checks import InputError, one_of, real_number, true_or_false, whole_number
 from easthaven_env.deals import stack_deals
-from easthaven_env.envs.batch import Batch
 from easthaven_env.envs.options import Options, check_reset_options
 from easthaven_env.envs.single import deal_in
 from easthaven_env.envs.vector import EasthavenOpenVectorEnv, EasthavenVectorEnv

@@ -52,6 +52,7 @@ from easthaven_env.core.position import (
     LAST_ROUND_COLUMNS,
     POSITION,
     ROUNDS,
+    STOCK_CARDS,
     STOCK_START,
     UNSEEN,
     Array,

@@ -59,14 +59,15 @@ def test_the_environments_never_call_the_solver():
         ),
         (
             "easthaven_training",
-            "AgentResults ImpossibleWinError Results Study evaluate study train_planner train_ppo",
+            "AgentResults ImpossibleWinError LearningCurve Results Study evaluate study "
+            "train_planner train_ppo",
         ),
         (
             "easthaven_evaluation",
             "AgentResults ImpossibleWinError Results Study evaluate load_results measure_habits "
             "record replay report study",
         ),
-        ("easthaven_training.ppo", "EasthavenVecEnv MoveScoringPolicy export_policy"),
+        ("easthaven_training.ppo", "EasthavenVecEnv MoveNetwork MoveScoringPolicy export_policy"),
     ],
 )
 def test_a_package_exports_what_it_has_promised_and_no_more(package, promised):

@@ -1,11 +1,13 @@
 """The training of agents. It also exports the evaluation that it was released with."""
 
 from easthaven_evaluation import AgentResults, ImpossibleWinError, Results, Study, evaluate, study
+from easthaven_training.learning_curve import LearningCurve
 from easthaven_training.train import train_planner, train_ppo
 
 __all__ = [
     "AgentResults",
     "ImpossibleWinError",
+    "LearningCurve",
     "Results",
     "Study",
     "evaluate",

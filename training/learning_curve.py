@@ -1,15 +1,93 @@
-"""The picture of a training run."""
+"""A win rate on held-out deals as training goes on, and its picture."""
 
+import json
+import os
+import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from easthaven_agents import PolicyAgent, play_out
+from easthaven_env import Games, Rules
+from easthaven_env.internal import InputError, atomic_file, whole_number, write_atomically
+from easthaven_evaluation.internal import wilson_interval
 
-from easthaven_env.internal import atomic_file
+RUN_FORMAT = 1
+HELD_OUT = range(10_000, 12_000)  # training shuffles its own deals, so it never meets these
+
+Card = dict[str, Any]  # what run.json holds
 
 
-def draw_curve(points: list[dict[str, Any]], deals: int, path: Path) -> None:
+class LearningCurve:
+    """Measures a policy inside a training loop of your own, as `easthaven train` does.
+
+    Args:
+        out: a folder for `run.json` and `curve.png`, which are written again at each point.
+        deals: the numbers of the held-out deals.
+        options: as for `PolicyAgent`: those of the environment that the policy trains in.
+
+    Attributes:
+        points: one for each measurement. Their seconds leave out the time of measuring.
+    """
+
+    def __init__(
+        self,
+        out: str | os.PathLike[str] | None = None,
+        *,
+        rules: Rules | str = "standard",
+        deals: Sequence[int] = HELD_OUT,
+        **options: Any,
+    ) -> None:
+        self.points: list[dict[str, Any]] = []
+        self._folder, self._options = None if out is None else Path(out), options
+        self._rules, self._deals = Rules.parse(rules), deals
+        # Bad arguments are refused now, and not after the first stretch of training.
+        PolicyAgent(lambda observations, masks: masks, **options)
+        if not len(Games(deals, self._rules)):
+            raise InputError("a learning curve needs at least one deal")
+        if self._folder is not None:
+            if (self._folder / "checkpoint.pt").exists() and (self._folder / "run.json").exists():
+                raise InputError(f"{self._folder} holds a training run; choose a new folder")
+            self._folder.mkdir(parents=True, exist_ok=True)
+        self._seconds = self._cpu_seconds = 0.0
+        self._since = time.perf_counter(), time.process_time()
+
+    def measure(self, policy: Any, steps: int) -> float:
+        """Add a point for a policy that has trained for `steps`, and return its win rate.
+
+        The policy is a torch module, or anything else that `PolicyAgent` takes.
+        """
+        self._seconds += time.perf_counter() - self._since[0]
+        self._cpu_seconds += time.process_time() - self._since[1]
+        point = {"seconds": self._seconds, "cpu_seconds": self._cpu_seconds}
+        point["steps"] = whole_number(steps, "steps")
+        wins = count_wins(policy, self._deals, self._rules, **self._options)
+        self.points.append(point | win_rate_of(wins, len(self._deals)))
+        if self._folder is not None:
+            card = {"format": RUN_FORMAT, "rules": str(self._rules), "held_out": len(self._deals)}
+            write_card(self._folder, card | {"curve": self.points})
+        self._since = time.perf_counter(), time.process_time()
+        return self.points[-1]["win_rate"]
+
+
+def count_wins(policy: Any, deals: Sequence[int], rules: Rules | str, **options: Any) -> int:
+    """Played as `evaluate` would play them, so that a curve and a comparison are like for like."""
+    return int(play_out(PolicyAgent(policy, **options), Games(deals, rules)).sum())
+
+
+def win_rate_of(wins: int, deals: int) -> dict[str, Any]:
+    return {"win_rate": wins / deals, "interval": list(wilson_interval(wins, deals))}
+
+
+def write_card(folder: Path, card: Card) -> None:
+    write_atomically(folder / "run.json", json.dumps(card, indent=2) + "\n")
+    _draw_curve(card["curve"], card["held_out"], folder / "curve.png")
+
+
+def _draw_curve(points: list[dict[str, Any]], deals: int, path: Path) -> None:
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import PercentFormatter
+
     figure = Figure(figsize=(6.4, 3.6), layout="constrained")
     axes = figure.subplots()
     minutes = [point["seconds"] / 60 for point in points]

@@ -5,11 +5,13 @@ They are outside `ppo/`, which cannot be imported without torch.
 
 from dataclasses import dataclass
 
+from easthaven_env.internal import InputError
 from easthaven_training.settings import (
     FRACTION,
     RATE,
     SHARE,
     Choice,
+    Real,
     Settings,
     Text,
     Whole,
@@ -21,6 +23,12 @@ from easthaven_training.settings import (
 class PPOSettings(Settings):
     kind = "ppo"
 
+    steps: int | None = setting(
+        None, Whole(1), "to train for, in place of minutes; such a run repeats exactly", fixed=False
+    )
+    seeds: int | None = setting(
+        None, Whole(1, 1000), "train this many runs, in DIR/seed-0 and so on", fixed=False
+    )
     policy: str = setting(
         "moves", Choice(("moves", "mlp")), "our MoveScoringPolicy, or the stock MlpPolicy"
     )
@@ -30,13 +38,48 @@ class PPOSettings(Settings):
         "the environment's, or what the planner's network makes of each move",
     )
     width: int = setting(96, Whole(2, 4096), "of our policy's layers")
-    games: int = setting(512, Whole(1, 65_536), "played side by side")
+    critic: str = setting(
+        "hidden",
+        Choice(("hidden", "open")),
+        "which game our policy's critic sees; its actor never sees a hidden card",
+    )
+    summary: int = setting(32, Whole(1, 4096), "the width of our policy's summary of each column")
+    value_weight: float = setting(0.5, Real(0, 100, "from 0 to 100"), "of the critic's loss")
+    progress_decay: float = setting(
+        0.0, Real(0, 100, "from 0 to 100"), "how fast the reward for progress fades"
+    )
+    move_cost: float = setting(0.001, FRACTION, "what each move costs, in wins", earlier=0.0)
+    least_chance: float = setting(
+        0.003,
+        SHARE,
+        "moves that were less likely, and not played, are skipped in learning",
+        earlier=0.0,
+    )
+    reward_effort: int = setting(
+        50, Whole(0, 100_000), "positions a search, for the planner's rewards"
+    )
+    outcomes: int = setting(
+        16, Whole(0, 10_000), "imagined new cards behind a reward from the planner", earlier=0
+    )
+    imitation_effort: int = setting(30, Whole(1, 100_000), "positions a search, to grade one move")
+    precision: str = setting(
+        "auto",
+        Choice(("auto", "float32", "bfloat16")),
+        "auto is bfloat16 on a CPU that is fast at it",
+        fixed=False,
+    )
+    games: int = setting(1024, Whole(1, 65_536), "played side by side", earlier=512)
     rollout: int = setting(
         32, Whole(2, 4096), "steps of each game between updates", formerly="steps"
     )
-    batch: int = setting(1024, Whole(2, 2**20), "steps in a minibatch")
+    batch: int = setting(2048, Whole(2, 2**20), "steps in a minibatch", earlier=1024)
     epochs: int = setting(1, Whole(1, 100), "passes over each rollout")
-    learning_rate: float = setting(4e-3, RATE, "at the start; it falls to 0", metavar="RATE")
+    optimizer: str = setting(
+        "muon", Choice(("muon", "adam")), "Muon leaves all but matrices to Adam", earlier="adam"
+    )
+    learning_rate: float = setting(
+        8e-3, RATE, "at the start; it falls to 0", metavar="RATE", earlier=4e-3
+    )
     entropy: float = setting(
         0.01, SHARE, "PPO's entropy bonus at the start; it falls to 0", metavar="BONUS"
     )
@@ -56,3 +99,10 @@ class PPOSettings(Settings):
     threads: int | None = setting(
         None, Whole(1, 1024), "for torch (default: its own choice)", fixed=False
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.minutes is not None and self.steps is not None:
+            raise InputError("give a run minutes or steps, and not both")
+        if self.policy == "mlp" and self.critic == "open":
+            raise InputError("the stock MlpPolicy has no critic of the open game; use policy moves")

@@ -1,6 +1,5 @@
 """What all training shares: the clock, checkpoints, held-out deals, logs and the curve."""
 
-import json
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -11,21 +10,19 @@ from filelock import FileLock, Timeout
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from easthaven_env.internal import InputError, atomic_file, write_atomically
-from easthaven_evaluation.internal import wilson_interval
-from easthaven_training.learning_curve import draw_curve
+from easthaven_env.internal import InputError, atomic_file
+from easthaven_training.learning_curve import HELD_OUT, RUN_FORMAT, Card, win_rate_of, write_card
 from easthaven_training.settings import Settings, settings_to_resume
 
-RUN_FORMAT = 1
 DEFAULT_MINUTES = 10
-HELD_OUT = range(10_000, 12_000)  # training shuffles its own deals, so it never meets these
 CHECKPOINTS = 10  # in a run, unless that would leave more than a few minutes between them
-LONGEST_STRETCH = 180.0
-
-Card = dict[str, Any]
+LONGEST_STRETCH = 180.0  # seconds
+MOST_STEPS_A_STRETCH = 10_000_000
 
 
 class Trainer(Protocol):
+    """One that also counts its `steps` can be given a number of them, in place of minutes."""
+
     games: int  # played so far
 
     def learn(self, progress: float) -> dict[str, float]:
@@ -67,7 +64,12 @@ def run_training(
                 "held_out": len(HELD_OUT),
                 "curve": curve,
             }
-            _Run(trainer, folder, card).until(60 * (settings.minutes or DEFAULT_MINUTES))
+            run = _Run(trainer, folder, card)
+            if steps := getattr(settings, "steps", None):
+                run.until(steps, lambda: trainer.steps, MOST_STEPS_A_STRETCH)  # type: ignore[attr-defined]
+            else:
+                seconds = 60 * (settings.minutes or DEFAULT_MINUTES)
+                run.until(seconds, lambda: run.seconds, LONGEST_STRETCH)
     except Timeout:
         raise InputError(f"another run is training in {folder}") from None
     return card
@@ -96,26 +98,30 @@ class _Run:
         self.seconds = last.get("seconds", 0.0)
         self.cpu_seconds = last.get("cpu_seconds", 0.0)
 
-    def until(self, end: float) -> None:
+    def until(self, end: float, done: Callable[[], float], longest_stretch: float) -> None:
+        """All three are in one unit, seconds or steps."""
         self._checkpoint()  # first of all, so that the folder is known for ours
-        stretch = min(end / CHECKPOINTS, LONGEST_STRETCH)
+        if done() >= end:
+            self._publish()  # the run may have been stopped just after its last checkpoint
+        stretch = min(end / CHECKPOINTS, longest_stretch)
         layout = "training {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
         with (
             SummaryWriter(str(self.folder / "tensorboard")) as log,
-            tqdm(total=end, initial=min(self.seconds, end), bar_format=layout) as bar,
+            tqdm(total=end, initial=min(done(), end), bar_format=layout) as bar,
         ):
-            while self.seconds < end:
-                pause = min(self.seconds + stretch, end)
-                while self.seconds < pause:
-                    for name, value in self._learn(self.seconds / end).items():
+            while done() < end:
+                pause = min((done() // stretch + 1) * stretch, end)
+                while True:
+                    for name, value in self._learn(done() / end).items():
                         log.add_scalar(name, value, self.trainer.games)
-                    bar.update(min(self.seconds, end) - bar.n)
+                    bar.update(min(done(), end) - bar.n)
+                    if done() >= pause:
+                        break
                 win_rate = self._measure()
                 log.add_scalar("held_out/win_rate", win_rate, self.trainer.games)
                 bar.set_postfix_str(f"wins {win_rate:.1%} of held-out deals")
                 self._checkpoint()
                 self._publish()
-        self._publish()  # again, for a run that was stopped after its last checkpoint
 
     def _learn(self, progress: float) -> dict[str, float]:
         """Only this counts as training time."""
@@ -126,16 +132,13 @@ class _Run:
         return figures
 
     def _measure(self) -> float:
-        wins, deals = self.trainer.wins(HELD_OUT), len(HELD_OUT)
-        point = {
-            "seconds": self.seconds,
-            "cpu_seconds": self.cpu_seconds,
-            "games": self.trainer.games,
-            "win_rate": wins / deals,
-            "interval": list(wilson_interval(wins, deals)),
+        point = {"seconds": self.seconds, "cpu_seconds": self.cpu_seconds}
+        point |= {
+            n: getattr(self.trainer, n) for n in ("games", "steps") if hasattr(self.trainer, n)
         }
+        point |= win_rate_of(self.trainer.wins(HELD_OUT), len(HELD_OUT))
         self.card["curve"].append(point)
-        return wins / deals
+        return point["win_rate"]
 
     def _checkpoint(self) -> None:
         with atomic_file(self.folder / "checkpoint.pt") as file:
@@ -144,5 +147,4 @@ class _Run:
     def _publish(self) -> None:
         """All of this follows from the checkpoint."""
         self.trainer.export(self.folder, self.card)
-        write_atomically(self.folder / "run.json", json.dumps(self.card, indent=2) + "\n")
-        draw_curve(self.card["curve"], len(HELD_OUT), self.folder / "curve.png")
+        write_card(self.folder, self.card)

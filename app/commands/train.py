@@ -17,11 +17,12 @@ from easthaven_training.internal import (
     PPOSettings,
     Real,
     RulesText,
+    Settings,
     Whole,
     flag_of,
 )
 
-_KINDS = [
+_KINDS: list[tuple[type[Settings], Any, str]] = [
     (PPOSettings, train_ppo, "train a policy with MaskablePPO; writes DIR/policy.onnx"),
     (PlannerSettings, train_planner, "train a value network; writes DIR/planner.npz"),
 ]
@@ -45,14 +46,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     given = {name: value for name in args.settings if (value := getattr(args, name)) is not None}
-    card = args.train(args.out, **given)
-
-    last = card["curve"][-1]
-    low, high = last["interval"]
-    print(
-        f"After {last['seconds'] / 60:.1f} minutes and {last['games']:,} games it wins "
-        f"{last['win_rate']:.1%} ({low:.1%} to {high:.1%}) of {card['held_out']:,} held-out deals."
-    )
+    trained = args.train(args.out, **given)
+    for card in trained if isinstance(trained, list) else [trained]:
+        last = card["curve"][-1]
+        low, high = last["interval"]
+        opening = "After" if card is trained else f"Seed {card['settings']['seed']}: after"
+        print(
+            f"{opening} {last['seconds'] / 60:.1f} minutes and {last['games']:,} games it wins "
+            f"{last['win_rate']:.1%} ({low:.1%} to {high:.1%}) "
+            f"of {card['held_out']:,} held-out deals."
+        )
     rules = [] if card["rules"] == "standard" else ["--rules", card["rules"]]
     folder = str(args.out) if len(args.out.parts) > 1 else f"./{args.out}"
     print(f"Next: {shlex.join(['easthaven', 'compare', 'heuristic', folder, *rules])}")

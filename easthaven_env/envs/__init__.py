@@ -1,1 +1,1 @@
-"""The Gymnasium environments, and the batch of games that both of them step."""
+"""The Gymnasium environments, and the episodes that both of them step."""

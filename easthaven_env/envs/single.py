@@ -12,7 +12,7 @@ from easthaven_env.core.moves import ACTIONS
 from easthaven_env.core.position import Array
 from easthaven_env.core.shuffle import new_generator
 from easthaven_env.deals import Deal, stack_deals
-from easthaven_env.envs.batch import Batch
+from easthaven_env.envs.episodes import Episodes
 from easthaven_env.envs.options import (
     RENDER_FPS,
     RENDER_MODES,
@@ -74,18 +74,18 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
         switches = avoid_repeats, auto_foundation, self._hidden_cards
         options = Options(Rules.parse(rules), observation, reward, *switches)
         self._one_thread = OneThread("environment")
-        self._batch = Batch(1, options, deals)
+        self._episodes = Episodes(1, options, deals)
         self._renderer = Renderer(render_mode)
         self._action = np.zeros(1, np.int64)
         self._seeded_from: np.random.Generator | None = None
         self.render_mode = render_mode
-        self.observation_space = self._batch.observation_space()
+        self.observation_space = self._episodes.observation_space()
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
 
     @property
     def easthaven_options(self) -> Options:
         """Lets `PolicyAgent` find, through any wrappers, how a model was trained."""
-        return self._batch.options
+        return self._episodes.options
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -97,8 +97,8 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
             super().reset(seed=seed)
             if self._seeded_from is not self.np_random:
                 self._seeded_from = self.np_random
-                self._batch.seed(0, new_generator(self.np_random))
-            observations, masks = self._batch.reset(np.ones(1, np.bool_), deals)
+                self._episodes.seed(0, new_generator(self.np_random))
+            observations, masks = self._episodes.reset(np.ones(1, np.bool_), deals)
         return observations[0], self._finish(masks[0], won=False, illegal=False)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
@@ -112,7 +112,7 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
     def set_deals(self, deals: Iterable[Deal | int] | None) -> None:
         """Replace the pool that later resets draw from. With None, they shuffle."""
         with self._one_thread:
-            self._batch.set_deals(deals)
+            self._episodes.set_deals(deals)
 
     def action_masks(self) -> Array:
         """417 int8 values: 1 for each action that is allowed now."""
@@ -130,10 +130,10 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
     def close(self) -> None:
         self._renderer.close()
 
-    def _started(self) -> Batch:
-        if not self._batch.started:
+    def _started(self) -> Episodes:
+        if not self._episodes.started:
             raise ResetNeeded("call reset() first")
-        return self._batch
+        return self._episodes
 
     def _finish(self, mask: Array, won: bool, illegal: bool) -> dict[str, Any]:
         if self.render_mode == "human":

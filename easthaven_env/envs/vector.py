@@ -17,7 +17,7 @@ from easthaven_env.core.moves import ACTIONS
 from easthaven_env.core.position import Array
 from easthaven_env.core.shuffle import new_generator
 from easthaven_env.deals import Deal, stack_deals
-from easthaven_env.envs.batch import NO_STEP_LIMIT, Batch
+from easthaven_env.envs.episodes import NO_STEP_LIMIT, Episodes
 from easthaven_env.envs.options import (
     RENDER_FPS,
     RENDER_MODES,
@@ -73,7 +73,7 @@ class EasthavenVectorEnv(VectorEnv):
         switches = avoid_repeats, auto_foundation, self._hidden_cards
         self._one_thread = OneThread("vector environment")
         self._mode = AutoresetMode(autoreset_mode)
-        self._batch = Batch(
+        self._episodes = Episodes(
             self.num_envs,
             Options(Rules.parse(rules), observation, reward, *switches),
             deals,
@@ -89,14 +89,14 @@ class EasthavenVectorEnv(VectorEnv):
             "render_fps": RENDER_FPS,
             "autoreset_mode": self._mode,
         }
-        self.single_observation_space = self._batch.observation_space()
+        self.single_observation_space = self._episodes.observation_space()
         self.single_action_space = spaces.Discrete(ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
     @property
     def easthaven_options(self) -> Options:
-        return self._batch.options
+        return self._episodes.options
 
     def reset(
         self,
@@ -112,8 +112,8 @@ class EasthavenVectorEnv(VectorEnv):
         deals = self._check_deals(given.get("deal"))
         with self._one_thread:
             self._seed(seed, chosen)
-            observations, masks = self._batch.reset(chosen, deals)
-            info = _info(chosen, masks, self._batch.won(), np.zeros(self.num_envs, np.bool_))
+            observations, masks = self._episodes.reset(chosen, deals)
+            info = _info(chosen, masks, self._episodes.won(), np.zeros(self.num_envs, np.bool_))
         return observations, self._shown(info)
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
@@ -131,7 +131,7 @@ class EasthavenVectorEnv(VectorEnv):
     def set_deals(self, deals: Iterable[Deal | int] | None) -> None:
         """Replace the pool that later resets draw from. With None, they shuffle."""
         with self._one_thread:
-            self._batch.set_deals(deals)
+            self._episodes.set_deals(deals)
 
     def action_masks(self) -> Array:
         """One int8 row for each game: 1 for each action that is allowed now."""
@@ -149,10 +149,10 @@ class EasthavenVectorEnv(VectorEnv):
         if hasattr(self, "_renderer"):  # also called on an object whose arguments were refused
             self._renderer.close()
 
-    def _started(self) -> Batch:
-        if not self._batch.started:
+    def _started(self) -> Episodes:
+        if not self._episodes.started:
             raise ResetNeeded("call reset() first, for all games")
-        return self._batch
+        return self._episodes
 
     def _shown(self, info: dict[str, Any]) -> dict[str, Any]:
         if self.render_mode == "human":
@@ -161,10 +161,10 @@ class EasthavenVectorEnv(VectorEnv):
 
     def _final_info(self, ended: Array, won: Array, illegal: Array) -> dict[str, Any]:
         observations = np.full(self.num_envs, None, object)
-        masks = np.zeros_like(self._batch.final_masks)
+        masks = np.zeros_like(self._episodes.final_masks)
         for game in np.flatnonzero(ended):
-            observations[game] = self._batch.final_observations[game].copy()
-            masks[game] = self._batch.final_masks[game]
+            observations[game] = self._episodes.final_observations[game].copy()
+            masks[game] = self._episodes.final_masks[game]
         return {
             "final_obs": observations,
             "_final_obs": ended.copy(),
@@ -187,10 +187,10 @@ class EasthavenVectorEnv(VectorEnv):
         if self._seeded_from is not self.np_random:
             self._seeded_from = self.np_random
             for game in np.flatnonzero(chosen).tolist():
-                self._batch.seed(game, new_generator(self.np_random))
+                self._episodes.seed(game, new_generator(self.np_random))
         for game, one in enumerate(seeds):
             if one is not None and chosen[game]:
-                self._batch.seed(game, new_generator(seeding.np_random(one)[0]))
+                self._episodes.seed(game, new_generator(seeding.np_random(one)[0]))
 
     def _check_reset_mask(self, reset_mask: Any) -> Array:
         if reset_mask is None:
@@ -220,7 +220,7 @@ class EasthavenVectorEnv(VectorEnv):
             raise InputError(f"actions must have shape ({self.num_envs},), not {actions.shape}")
         actions = actions.astype(np.int64)
         outside = actions.view(np.uint64) >= ACTIONS  # as unsigned, a negative action is huge
-        if outside.any() and (outside := outside & ~self._batch.ended()).any():
+        if outside.any() and (outside := outside & ~self._episodes.ended()).any():
             raise InputError(f"actions must be from 0 to {ACTIONS - 1}, not {actions[outside][0]}")
         return actions
 
@@ -233,7 +233,7 @@ class EasthavenOpenVectorEnv(EasthavenVectorEnv):
 
 def positions_in(envs: EasthavenVectorEnv) -> Array:
     """For our own compiled code, as `position_of` is for a view."""
-    return envs._batch.positions()
+    return envs._episodes.positions()
 
 
 def _info(present: Array, masks: Array, won: Array, illegal: Array) -> dict[str, Any]:

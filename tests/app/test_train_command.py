@@ -6,11 +6,12 @@ import time
 from pathlib import Path
 
 import pytest
+import torch
 from filelock import FileLock
 
 from easthaven_app.cli import main
 from easthaven_evaluation import evaluate
-from easthaven_training import training_run
+from easthaven_training import train_ppo, training_run
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/training-v1"
 FEW_DEALS = "from easthaven_training import training_run as t; t.HELD_OUT = range(10_000, 10_010)"
@@ -35,10 +36,36 @@ def test_a_stored_ppo_run_of_format_1_goes_on_and_its_folder_plays(tmp_path, cap
     assert train("ppo", folder, "--threads=1", minutes=before[-1]["seconds"] / 60 + 1e-4) == 0
     *kept, last = curve_in(folder)
     assert kept == before and last["games"] > before[-1]["games"]
+    stored, now = (json.loads((f / "run.json").read_text())["settings"] for f in (FIXTURE, folder))
+    assert now.pop("rollout") == stored.pop("steps") and stored.items() <= now.items()
+    assert (now["optimizer"], now["move_cost"], last["steps"] % 16_384) == ("adam", 0, 0)
     assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
     assert list(folder.glob("tensorboard/events.*"))
     assert "held-out deals" in capsys.readouterr().out
     assert evaluate([str(folder)], [10_000], budget=None)[0].steps[0] >= 5
+
+
+def test_a_run_of_so_many_steps_repeats_exactly_even_if_it_is_interrupted(tmp_path, monkeypatch):
+    def interrupt_once(trainer, folder, card):
+        if folder.name == "again" and len(card["curve"]) == 1:
+            raise KeyboardInterrupt
+
+    def weights(name):
+        state = torch.load(tmp_path / name / "checkpoint.pt")["trainer"]["parameters"]["policy"]
+        return torch.cat([each.flatten() for each in state.values()])
+
+    monkeypatch.setattr(training_run, "CHECKPOINTS", 2)
+    monkeypatch.setattr("easthaven_training.ppo.trainer.PPOTrainer.export", interrupt_once)
+    small = {"steps": 512, "games": 16, "rollout": 8, "batch": 64, "width": 16, "threads": 1}
+    flags = [f"--{name}={value}" for name, value in small.items()]
+    assert main(["train", "ppo", "--out", str(tmp_path), "--seeds=2", *flags]) == 0
+    with pytest.raises(KeyboardInterrupt):
+        train_ppo(tmp_path / "again", seed=1, **small)
+    card = train_ppo(tmp_path / "again", seed=1, **small)
+    assert torch.equal(weights("again"), weights("seed-1"))
+    assert not torch.equal(weights("seed-0"), weights("seed-1"))
+    assert [point["steps"] for point in curve_in(tmp_path / "seed-1")] == [256, 512]
+    assert card["command"] == json.loads((tmp_path / "seed-1/run.json").read_text())["command"]
 
 
 def test_a_killed_run_goes_on_from_its_checkpoint(tmp_path):
@@ -64,6 +91,9 @@ def test_a_killed_run_goes_on_from_its_checkpoint(tmp_path):
         ("planner", [], "trainer=PPOSettings"),
         ("ppo", ["--device=abacus"], "cannot use the device 'abacus'"),
         ("ppo", ["--minutes=nan"], "not a number above 0"),
+        ("ppo", ["--steps=5"], "minutes or steps"),
+        ("ppo", ["--seeds=2"], "other files than runs of seeds"),
+        ("ppo", ["--policy=mlp", "--critic=open"], "no critic of the open game"),
     ],
 )
 def test_other_settings_are_refused_and_nothing_is_lost(kind, flags, cause, tmp_path, capsys):

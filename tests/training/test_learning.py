@@ -1,12 +1,17 @@
 """PPO learns, by a count of rounds and not by the clock, so that these tests repeat."""
 
+import copy
+
 import numpy as np
 import pytest
+import torch
 
 from easthaven_agents.planner.weights import load_weights
 from easthaven_agents.shipped import shipped_model
 from easthaven_env import Deal
-from easthaven_training.ppo.coaching import CoachedVecEnv
+from easthaven_env.kernels import positions_in
+from easthaven_training.ppo.shaping import PlannerRewardVecEnv
+from easthaven_training.ppo.teacher import Teacher
 from easthaven_training.ppo.trainer import PPOSettings, PPOTrainer
 
 DEALS = range(10_000, 10_300)
@@ -21,7 +26,9 @@ def wins_before_and_after(trainer, rounds):
 
 
 @pytest.mark.parametrize(
-    ("method", "rounds"), [({}, 50), ({"reward": "planner"}, 30), ({"imitate": 0.99}, 10)], ids=str
+    ("method", "rounds"),
+    [({}, 25), ({"critic": "open"}, 25), ({"reward": "planner"}, 15), ({"imitate": 0.99}, 5)],
+    ids=str,
 )
 def test_ppo_learns_to_win(method, rounds):
     settings = PPOSettings(games=128, batch=256, threads=1, **method)
@@ -31,10 +38,63 @@ def test_ppo_learns_to_win(method, rounds):
 
 def test_the_planners_rewards_do_not_depend_on_the_cards_that_come():
     cards = list(Deal.numbered(10_000).cards)
-    env = CoachedVecEnv(SHIPPED, 2, auto_foundation=True)
+    env = PlannerRewardVecEnv(2, 0.001, Teacher(SHIPPED, 50), auto_foundation=True)
     env.set_options([{"deal": Deal(cards)}, {"deal": Deal(cards[:21] + cards[:20:-1])}])
     env.reset()
     observations, rewards, line_ended, infos = env.step(np.array([416, 416]))
     assert (observations[0] != observations[1]).any()
     assert rewards[0] == rewards[1] < 0
     assert line_ended.all() and infos == [{}, {}]
+
+
+def test_the_teachers_grades_do_not_depend_on_its_threads():
+    env = PlannerRewardVecEnv(9, 0.001, Teacher(SHIPPED, 50), auto_foundation=True)
+    env.seed(0)
+    env.reset()
+    positions, actions = positions_in(env.games), env.action_masks().argmax(1)
+    grades = [
+        [
+            teacher.chances(positions),
+            teacher.log_odds_of_moves(positions, actions),
+            teacher.chances_before_new_cards(positions, actions, np.arange(9)),
+        ]
+        for teacher in (Teacher(SHIPPED, 50, 8, threads) for threads in (1, 2))
+    ]
+    assert np.array_equal(*grades, equal_nan=True) and np.isfinite(grades[0][:2]).all()
+
+
+def small_trainer(**settings):
+    return PPOTrainer(PPOSettings(games=16, rollout=8, batch=64, width=16, threads=1, **settings))
+
+
+@pytest.mark.parametrize("as_first_released", [False, True])
+def test_an_extended_run_does_not_imitate_again(as_first_released):
+    def resumed(trainer):
+        state, again = copy.deepcopy(trainer.state()), small_trainer(**settings)
+        if as_first_released:
+            del state["imitating"], state["steps"]
+        again.restore(state)
+        assert again.steps == trainer.steps
+        return again
+
+    settings = {"imitate": 0.5, "imitation_reuse": 1, "optimizer": "adam"}
+    trainer = small_trainer(**settings)
+    assert "imitation/loss" in trainer.learn(0)
+    trainer = resumed(trainer)
+    assert "imitation/loss" in trainer.learn(0.4)
+    assert "train/loss" in trainer.learn(0.9)
+    assert "train/loss" in resumed(trainer).learn(0.1)
+
+
+def test_skipping_unlikely_moves_leaves_the_gradient_as_it_was():
+    gradients, moves = [], []
+    for least_chance in (0.0, PPOSettings.least_chance):
+        trainer = small_trainer(least_chance=least_chance, precision="float32", entropy=0)
+        network = trainer.model.policy.scorer
+        network.score[-1].weight.data *= 300  # as sure of itself as a trained policy
+        trainer.model.batch_size = 128
+        trainer.learn(0)
+        gradients.append(network.move.weight.grad.flatten())
+        moves.append(trainer.model.rollout_buffer.action_masks.sum())
+    assert moves[1] < 0.8 * moves[0]
+    assert torch.cosine_similarity(*gradients, dim=0) > 0.999

@@ -22,6 +22,7 @@ from easthaven_agents.onnx_policy import OnnxPolicy
 from easthaven_env import Deal, Game
 from easthaven_evaluation import evaluate
 from easthaven_training.ppo import EasthavenVecEnv, MoveScoringPolicy, export_policy
+from easthaven_training.ppo.open_critic import OpenCriticPolicy
 
 HELPED = {"observation": "rich", "avoid_repeats": True, "auto_foundation": True}
 BRIEFLY = {"n_steps": 32, "batch_size": 32, "n_epochs": 1, "seed": 0}
@@ -46,10 +47,11 @@ def test_its_checker_passes_with_no_warning(options):
         check_env(env)
 
 
-def test_the_adapter_agrees_with_a_dummy_vec_env():
+@pytest.mark.parametrize("name", ["Easthaven-v0", "EasthavenOpen-v0"])
+def test_the_adapter_agrees_with_a_dummy_vec_env(name):
     options = HELPED | {"reward": "progress", "max_episode_steps": 40}
-    ours = EasthavenVecEnv(4, **options)
-    theirs = make_vec_env("Easthaven-v0", 4, env_kwargs=options)
+    ours = EasthavenVecEnv(4, env_id=name, **options)
+    theirs = make_vec_env(name, 4, env_kwargs=options)
     for env in ours, theirs:
         env.seed(3)
     assert np.array_equal(ours.reset(), theirs.reset())
@@ -58,6 +60,8 @@ def test_the_adapter_agrees_with_a_dummy_vec_env():
         masks = get_action_masks(ours)
         assert masks.any(axis=1).all(), "an empty mask would sample every action"
         assert np.array_equal(masks, get_action_masks(theirs))
+        for mine, other in zip(ours.reset_infos, theirs.reset_infos, strict=True):
+            assert all(np.array_equal(mine[key], value) for key, value in other.items())
         actions = np.array([from_mask(mask, rng) for mask in masks])
         kept.append((ours.step(actions), theirs.step(actions)))
     for (*arrays, infos), (*expected, their_infos) in kept:  # only now: SB3 keeps the arrays
@@ -68,6 +72,7 @@ def test_the_adapter_agrees_with_a_dummy_vec_env():
                 assert np.array_equal(info[key], other[key])
             assert info["episode"]["r"] == pytest.approx(other["episode"]["r"], abs=1e-5)
             assert info["episode"]["l"] == other["episode"]["l"]
+            assert 0 <= info["episode"]["t"] < 600
             cut_short.add(info["TimeLimit.truncated"])
     assert cut_short == {False, True}
 
@@ -83,6 +88,8 @@ def test_the_adapter_answers_what_a_vec_env_is_asked():
     assert env.env_is_wrapped(Monitor) == [False, False]
     assert len(env.env_method("action_masks", indices=[1])) == 1
     assert env.render().ndim == 3
+    env.env_method("set_deals", [10_000])
+    assert (env.reset() == start).all()
 
 
 def test_stock_maskable_ppo_learns_is_evaluated_and_exports(tmp_path):
@@ -104,7 +111,8 @@ def test_it_trains_in_subprocesses():
     model = MaskablePPO("MlpPolicy", env, **BRIEFLY).learn(64)
     env.close()
     assert model.num_timesteps == 64
-    assert evaluate([model], [10_000], budget=None)[0].steps[0] > 0
+    with pytest.warns(UserWarning, match="no environment"):
+        assert evaluate([model], [10_000], budget=None)[0].steps[0] > 0
 
 
 @pytest.fixture(scope="module")
@@ -144,3 +152,19 @@ def test_the_exported_and_the_reloaded_policy_pick_what_the_torch_one_does(model
 def test_our_policy_needs_the_rich_observation():
     with pytest.raises(ValueError, match='observation="rich"'):
         MaskablePPO(MoveScoringPolicy, EasthavenVecEnv(2))
+
+
+def test_only_the_open_critics_values_depend_on_hidden_cards(tmp_path):
+    options = HELPED | {"env_id": "EasthavenOpen-v0"}
+    model = MaskablePPO(OpenCriticPolicy, EasthavenVecEnv(2, **options), **BRIEFLY).learn(64)
+    observations, masks = map(torch.tensor, positions(50, **options))
+    others = torch.cat([observations[:, :-45], observations[:, -45:].roll(1, 0)], 1)
+    actions = masks.argmax(1)
+    values, *actor = model.policy.evaluate_actions(observations, actions, masks)
+    other_values, *other_actor = model.policy.evaluate_actions(others, actions, masks)
+    assert all(map(torch.equal, actor, other_actor)) and (values != other_values).all()
+    torch.testing.assert_close(values, model.policy.predict_values(observations))
+
+    export_policy(model, tmp_path / "actor.onnx")
+    logits = OnnxPolicy(tmp_path / "actor.onnx")(others[:, :-45].numpy(), masks.bool().numpy())
+    torch.testing.assert_close(torch.tensor(logits), model.policy.logits(observations, masks))

@@ -1,12 +1,14 @@
 """One small network that scores any move, from the cards and columns that the move touches."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from easthaven_env.internal import LAYOUTS
+from easthaven_env.internal import LAYOUTS, InputError
 from easthaven_env.kernels import (
+    ACTIONS,
     CARDS,
     COLUMNS,
     DEAL,
@@ -22,112 +24,202 @@ LAYOUT = LAYOUTS["rich"]
 CARD, COLUMN = ({name: at for at, name in enumerate(fields)} for fields in LAYOUT[:2])
 POINTERS = ("beneath", "top", "column")  # these name a card or a column: to follow, not to weigh
 MOVE_INPUTS = 8 * len(CARD) + 2 * len(COLUMN) + 8
-COLUMN_SUMMARY = 32
+FLAG_SCALE = 2 * 1.01**0.5  # what brings the root of a flag to 2
+NEVER = -1e8  # the logit of a masked action; finite, as in sb3-contrib
+
+# Here cards and columns count from 1, and 0 stands for none.
+_TWINS = [0, *(TWIN_SUIT[SUIT] * KING + RANK).tolist()]  # same rank and colour, so same places
+_FOLLOWERS = [0, *((card + 2) * int(RANK[card] < KING) for card in range(CARDS))]  # next home
 
 
-def _layers(*widths: int) -> nn.Sequential:
+def layers(*widths: int) -> nn.Sequential:
     parts = [(nn.Linear(a, b), nn.ReLU(inplace=True)) for a, b in pairwise(widths)]
     return nn.Sequential(*(part for pair in parts for part in pair))
 
 
-class _Scaling(nn.Module):
-    """Brings fields to about 0..2. Roots, because 0 against 1 matters more than 8 against 9."""
-
-    scales: Tensor
-
-    def __init__(self, fields: dict[str, int]) -> None:
-        super().__init__()
-        scales = [(name not in POINTERS) / (1 + (bound >= KING)) for name, bound in fields.items()]
-        self.register_buffer("scales", torch.tensor(scales), persistent=False)
-
-    def forward(self, rows: Tensor) -> Tensor:
-        values = rows.float()
-        return (values + 0.01).rsqrt_().mul_(values).mul_(self.scales)  # faster than torch's sqrt
+def _scales(fields: dict[str, int]) -> list[float]:
+    """What brings the root of each field to about 0..2."""
+    return [(name not in POINTERS) / (1 + (bound >= KING)) for name, bound in fields.items()]
 
 
-def _rows(table: Tensor, games: Tensor, numbers: Tensor) -> Tensor:
-    """Look up cards or columns, shaped (moves, n). They count from 1, and 0 gives a blank row."""
-    padded = nn.functional.pad(table, (0, 0, 1, 0))
-    return nn.functional.embedding(games[:, None] * padded.shape[1] + numbers, padded.flatten(0, 1))
+def roots(fields: Tensor) -> Tensor:
+    """Roots, because 0 against 1 matters more than 8 against 9."""
+    if torch.is_autocast_enabled(fields.device.type):
+        return fields.to(torch.get_autocast_dtype(fields.device.type)).sqrt_()  # within rounding
+    values = fields.float()
+    return (values + 0.01).rsqrt_().mul_(values)  # faster than torch's sqrt
 
 
-class MoveScorer(nn.Module):
-    """Reads the rich observation, and scores only the allowed moves: about ten of the 417."""
+def _scaled(layer: nn.Module, inputs: Tensor, scales: Tensor) -> Tensor:
+    """Scaling the weights is far less work than scaling the inputs."""
+    assert isinstance(layer, nn.Linear)
+    return nn.functional.linear(inputs, layer.weight * scales, layer.bias)
 
+
+def precisely(layer: nn.Module, inputs: Tensor) -> Tensor:
+    """A last layer: its small differences matter, and half precision would round them away."""
+    with torch.autocast(inputs.device.type, enabled=False):
+        return layer(inputs.float())
+
+
+class Rows:
+    """The cards or the columns of many games, to be looked up by game and number."""
+
+    def __init__(self, table: Tensor) -> None:
+        self._stride = table.shape[1] + 1
+        self._rows = nn.functional.pad(table, (0, 0, 1, 0)).flatten(0, 1)
+
+    def __call__(self, games: Tensor, numbers: Tensor) -> Tensor:
+        """`numbers` is shaped (len(games), n). They count from 1, and 0 gives a blank row."""
+        return nn.functional.embedding(games[:, None] * self._stride + numbers, self._rows)
+
+    def field(self, games: Tensor, numbers: Tensor, field: int) -> Tensor:
+        """One field, for one number in each game."""
+        places = (games * self._stride + numbers) * self._rows.shape[1] + field
+        return self._rows.flatten().gather(0, places).long()
+
+
+class Scores(NamedTuple):
+    """An entry for each allowed action, in order, and a summary of each game."""
+
+    games: Tensor
+    actions: Tensor
+    scores: Tensor
+    overview: Tensor
+
+
+class MoveNetwork(nn.Module):
+    """`network(observations, masks)` gives `(logits, values)`, shaped (B, 417) and (B,).
+
+    It reads the rich observation, as `uint8` or as floats, and scores only the allowed moves: about
+    ten of the 417. The others get a logit of -1e8.
+
+    Args:
+        width: of the layers that score a move.
+    """
+
+    facts_of_action: Tensor
     twins: Tensor
-    followers: Tensor  # the next card for the same foundation
+    column_scales: Tensor
+    table_scales: Tensor
+    move_scales: Tensor
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int = 96, summary: int = 32) -> None:
         super().__init__()
-        twins = [0, *(TWIN_SUIT[SUIT] * KING + RANK).tolist()]
-        self.register_buffer("twins", torch.tensor(twins), persistent=False)
-        followers = [0, *((card + 2) * int(RANK[card] < KING) for card in range(CARDS))]
-        self.register_buffer("followers", torch.tensor(followers), persistent=False)
-        self.scale_cards, self.scale_columns, self.scale_table = map(_Scaling, LAYOUT)
-        self.each_column = _layers(len(COLUMN) + len(CARD) + 1, COLUMN_SUMMARY)
-        self.whole_table = _layers(COLUMN_SUMMARY + len(LAYOUT.table), width // 2)
-        self.value = nn.Sequential(_layers(width // 2, width // 2), nn.Linear(width // 2, 1))
+        card, column, table = map(_scales, LAYOUT)
+        constants = {
+            "facts_of_action": [_facts_of(action) for action in range(ACTIONS)],
+            "twins": _TWINS,
+            "column_scales": [*column, *card, FLAG_SCALE],
+            "table_scales": [0.5] * summary + table,
+            "move_scales": 8 * card + 2 * column + 8 * [FLAG_SCALE],
+        }
+        for name, values in constants.items():
+            self.register_buffer(name, torch.tensor(values), persistent=False)
+        self.each_column = layers(len(COLUMN) + len(CARD) + 1, summary)
+        self.whole_table = layers(summary + len(LAYOUT.table), width // 2)
+        self.value = nn.Sequential(layers(width // 2, width // 2), nn.Linear(width // 2, 1))
         self.setting = nn.Linear(width // 2, width)
         self.move = nn.Linear(MOVE_INPUTS, width, bias=False)
         last = nn.Linear(width // 2, 1, bias=False)
-        self.score = nn.Sequential(nn.ReLU(inplace=True), _layers(width, width // 2), last)
+        self.score = nn.Sequential(nn.ReLU(inplace=True), layers(width, width // 2), last)
+
+    def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        device = self.move.weight.device
+        observations, masks = (torch.as_tensor(a, device=device) for a in (observations, masks))
+        if masks.shape != (observations.shape[0], ACTIONS):
+            raise InputError(f"masks must be shaped (games, {ACTIONS}), not {tuple(masks.shape)}")
+        scored = self.score_moves(observations, *masks.nonzero().unbind(1))
+        return logits_of(scored), self.values(scored.overview)
+
+    def score_moves(self, observations: Tensor, games: Tensor, actions: Tensor) -> Scores:
+        """Score each pair of a game and an action."""
+        cards, columns, table = _parts(observations)
+        card_rows, column_rows = Rows(cards), Rows(columns)
+        overview = self._overview(card_rows, columns, table)
+        scores = self._score(card_rows, column_rows, overview, *map(_padded, (games, actions)))
+        return Scores(games, actions, scores[: games.shape[0]], overview)
 
     def overview(self, observations: Tensor) -> Tensor:
-        cards, columns, table = LAYOUT.rows(observations)
-        games = torch.arange(observations.shape[0], device=observations.device)
-        tops = _rows(cards, games, columns[:, :, COLUMN["top"]].long())
+        """A summary of each game, which is all that its value needs."""
+        cards, columns, table = _parts(observations)
+        return self._overview(Rows(cards), columns, table)
+
+    def values(self, overview: Tensor) -> Tensor:
+        return precisely(self.value[1], self.value[0](overview)).flatten()
+
+    def _overview(self, card_rows: Rows, columns: Tensor, table: Tensor) -> Tensor:
+        games = torch.arange(columns.shape[0], device=columns.device)
+        tops = card_rows(games, columns[:, :, COLUMN["top"]].long())
         # Where only Kings fill spaces, emptying a column without one at hand locks the stock.
         rank, run, down, up = (
-            columns[:, :, COLUMN[name]].long()
+            columns[:, :, COLUMN[name]].int()
             for name in ("top_rank", "top_run", "face_down", "face_up")
         )
         king_at_hand = (rank + run > KING) & (run < down + up)
-        parts = self.scale_columns(columns), self.scale_cards(tops), 2.0 * king_at_hand[:, :, None]
-        summary = self.each_column(torch.cat(parts, 2)).sum(1) / 2
-        return self.whole_table(torch.cat([summary, self.scale_table(table)], 1))
+        inputs = roots(torch.cat([columns, tops, king_at_hand[:, :, None].to(torch.uint8)], 2))
+        summary = _scaled(self.each_column[0], inputs, self.column_scales).relu_().sum(1)
+        inputs = torch.cat([summary, roots(table)], 1)
+        return _scaled(self.whole_table[0], inputs, self.table_scales).relu_()
 
-    def forward(
-        self, observations: Tensor, games: Tensor, actions: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """A score for each pair of a game and an action, and a value for each game."""
-        overview = self.overview(observations)
-        hidden = self.move(self._describe(observations, games, actions))
+    def _score(
+        self, cards: Rows, columns: Rows, overview: Tensor, games: Tensor, actions: Tensor
+    ) -> Tensor:
+        hidden = _scaled(
+            self.move, self._describe(cards, columns, games, actions), self.move_scales
+        )
         hidden += self.setting(overview).index_select(0, games)
-        return self.score(hidden)[:, 0], self.value(overview)
+        return precisely(self.score[-1], self.score[:-1](hidden)).flatten()
 
-    def _describe(self, observations: Tensor, games: Tensor, actions: Tensor) -> Tensor:
-        cards, columns, _ = LAYOUT.rows(observations)
-        deals, goes_home = actions == DEAL, actions % TARGETS == FOUNDATION
-        card = (actions // TARGETS + 1) % (CARDS + 1)
-        moved = _rows(cards, games, card[:, None])[:, 0].long()
-        beneath = moved[:, CARD["beneath"]]
-        source = (moved[:, CARD["column"]] + 1) * moved[:, CARD["face_up"]]
-        target = (actions % TARGETS + 1) % (COLUMNS + 1) * ~deals
-        column_rows = _rows(columns, games, torch.stack([source, target], 1))
-        run_top, landing = column_rows[:, :, COLUMN["top"]].long().unbind(1)
-        # Its twin has the same rank and colour, and so competes for the same places.
-        touched = [card, beneath, run_top, landing, self.twins[card], self.twins[beneath]]
-        touched += [
-            self.followers[card],
-            _rows(cards, games, beneath[:, None])[:, 0, CARD["beneath"]].long(),
-        ]
-        card_rows = _rows(cards, games, torch.stack(touched, 1))
+    def _describe(self, cards: Rows, columns: Rows, games: Tensor, actions: Tensor) -> Tensor:
+        facts = self.facts_of_action.index_select(0, actions)
+        card, twin, follower, target, deals, goes_home = facts.unbind(1)
+        face_up = cards.field(games, card, CARD["face_up"])
+        source = (cards.field(games, card, CARD["column"]) + 1) * face_up
+        beneath = cards.field(games, card, CARD["beneath"])
+        run_top, landing = (columns.field(games, at, COLUMN["top"]) for at in (source, target))
+        touched = [card, beneath, run_top, landing, twin, self.twins.gather(0, beneath), follower]
+        touched.append(cards.field(games, beneath, CARD["beneath"]))
 
         is_bottom = (source > 0) & (beneath == 0)
-        empties = is_bottom & (moved[:, CARD["cards_under"]] == 0)
+        empties = is_bottom & (cards.field(games, card, CARD["cards_under"]) == 0)
         fills_space = (target > 0) & (landing == 0)
-        could_go_home = card_rows[:, :2, CARD["steps_home"]].long() == 1
-        kinds = [
-            deals,
-            goes_home,
-            is_bottom & ~empties,
-            empties,
-            fills_space,
-            empties & fills_space,
-        ]
+        kinds = [deals > 0, goes_home > 0, is_bottom & ~empties, empties, fills_space]
+        kinds.append(empties & fills_space)
+        kinds += [cards.field(games, each, CARD["steps_home"]) == 1 for each in (card, beneath)]
         parts = [
-            self.scale_cards(card_rows).flatten(1),
-            self.scale_columns(column_rows).flatten(1),
-            2 * torch.cat([torch.stack(kinds, 1), could_go_home], 1).float(),
+            cards(games, torch.stack(touched, 1)).flatten(1),
+            columns(games, torch.stack([source, target], 1)).flatten(1),
+            torch.stack(kinds, 1).to(torch.uint8),
         ]
-        return torch.cat(parts, 1)
+        return roots(torch.cat(parts, 1))
+
+
+def logits_of(scored: Scores) -> Tensor:
+    games, actions, scores, overview = scored
+    logits = scores.new_full((overview.shape[0] * ACTIONS,), NEVER)
+    return logits.scatter(0, games * ACTIONS + actions, scores).view(-1, ACTIONS)
+
+
+def _padded(moves: Tensor) -> Tensor:
+    """In half precision, the CPU's library compiles a kernel for each new size of matrix."""
+    if not torch.is_autocast_enabled(moves.device.type):
+        return moves
+    return nn.functional.pad(moves, (0, -len(moves) % 256))
+
+
+def _parts(observations: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    if observations.ndim != 2 or observations.shape[1] != LAYOUT.size:
+        raise InputError(
+            f'MoveNetwork needs observation="rich", shaped (games, {LAYOUT.size}), '
+            f"not {tuple(observations.shape)}"
+        )
+    return LAYOUT.rows(observations.to(torch.uint8))
+
+
+def _facts_of(action: int) -> list[int]:
+    if action == DEAL:
+        return [0, 0, 0, 0, 1, 0]
+    card, goes_home = action // TARGETS + 1, action % TARGETS == FOUNDATION
+    target = (action % TARGETS + 1) % (COLUMNS + 1)
+    return [card, _TWINS[card], _FOLLOWERS[card], target, 0, int(goes_home)]

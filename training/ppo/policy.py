@@ -1,7 +1,8 @@
-"""A MaskablePPO policy that shares its weights across moves."""
+"""`MoveNetwork` as a MaskablePPO policy."""
 
 from typing import Any
 
+import numpy as np
 import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
@@ -11,23 +12,18 @@ from torch import Tensor
 
 from easthaven_env.internal import InputError
 from easthaven_env.kernels import ACTIONS
-from easthaven_training.ppo.network import LAYOUT, MoveScorer
-
-NEVER = -1e8  # the logit of a masked action; finite, as in sb3-contrib
-
-
-def _draw(chances: Tensor) -> Tensor:
-    """One column of each row. Several times faster than `multinomial`."""
-    totals = chances.cumsum(1)
-    marks = (1 - torch.rand_like(totals[:, :1])) * totals[:, -1:]
-    return (totals < marks).sum(1, keepdim=True)
+from easthaven_training.ppo.network import LAYOUT, NEVER, MoveNetwork, Scores
 
 
 class MoveScoringPolicy(MaskableActorCriticPolicy):
     """For `MaskablePPO(MoveScoringPolicy, env)`, on an environment with `observation="rich"`.
 
     `policy_kwargs={"width": 96}` sets the size of its layers.
+    With `"half_precision": True` it learns in bfloat16, which is faster on some processors.
     """
+
+    observation_size = LAYOUT.size
+    last_choices: tuple[Tensor, Tensor]  # of `forward`: flat places in the masks, log-probabilities
 
     def __init__(
         self,
@@ -35,61 +31,99 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
         action_space: spaces.Space,
         lr_schedule: Schedule,
         width: int = 96,
+        summary: int = 32,
+        half_precision: bool = False,
         **kwargs: Any,
     ) -> None:
-        if observation_space.shape != (LAYOUT.size,):
+        if observation_space.shape != (self.observation_size,):
             raise InputError('MoveScoringPolicy needs an environment with observation="rich"')
-        self.width = width
+        self.width, self.summary, self.half_precision = width, summary, half_precision
         super().__init__(observation_space, action_space, lr_schedule, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.scorer = MoveScorer(self.width)
+        self.scorer = MoveNetwork(self.width, self.summary)
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return super()._get_constructor_parameters() | {"width": self.width}
+        return super()._get_constructor_parameters() | {
+            "width": self.width,
+            "summary": self.summary,
+            "half_precision": self.half_precision,
+        }
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        choices, log_probs, values = self._choices(obs, action_masks)
-        chances = log_probs.softmax(1)
-        picked = chances.argmax(1, keepdim=True) if deterministic else _draw(chances)
-        return choices.gather(1, picked)[:, 0], values, log_probs.gather(1, picked)[:, 0]
+        scored, values = self._judge(obs, action_masks)
+        # With Gumbel noise added, the best is a draw from the softmax.
+        noise = 0 if deterministic else -torch.rand_like(scored.scores).log_().neg_().log_()
+        actions = _best(scored, scored.scores + noise)
+        log_probs = _log_softmax(scored)
+        self.last_choices = scored.games * ACTIONS + scored.actions, log_probs.detach()
+        return actions, values, _log_prob_of(scored, log_probs, actions)
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        choices, log_probs, values = self._choices(obs, action_masks)
-        taken, places = (choices == actions[:, None]).max(1, keepdim=True)
-        log_prob = log_probs.gather(1, places).where(taken, NEVER)[:, 0]
-        return values, log_prob, -(log_probs.softmax(1) * log_probs).sum(1)
+        scored, values = self._judge(obs, action_masks)
+        log_probs = _log_softmax(scored)
+        entropy = -_sum(scored, log_probs.exp() * log_probs)
+        return values, _log_prob_of(scored, log_probs, actions), entropy
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
         return self.action_dist.proba_distribution(self.logits(obs, self._masks(obs, action_masks)))
 
     def predict_values(self, obs: Any) -> Tensor:
-        return self.scorer.value(self.scorer.overview(obs))
+        return self._values(obs, self.scorer.overview(obs[:, : LAYOUT.size]))
 
     def logits(self, observations: Tensor, masks: Tensor) -> Tensor:
-        """One for each of the 417 actions."""
-        games, actions = masks.nonzero().unbind(1)
-        scores, _ = self.scorer(observations, games, actions)
-        return torch.full_like(masks, NEVER, dtype=scores.dtype).index_put((games, actions), scores)
+        """One for each of the 417 actions, in full precision."""
+        return self.scorer(observations[:, : LAYOUT.size], masks)[0]
 
-    def _choices(self, observations: Tensor, masks: Any) -> tuple[Tensor, Tensor, Tensor]:
-        """Each game's allowed actions and their log-probabilities, in short rows; and its value."""
-        games, actions = self._masks(observations, masks).nonzero().unbind(1)
-        scores, values = self.scorer(observations, games, actions)
-        counts = games.bincount(minlength=len(observations))
-        places = torch.arange(len(games), device=games.device) - (counts.cumsum(0) - counts)[games]
-        shape = len(observations), max(int(counts.max()), 1)
-        choices = actions.new_zeros(shape).index_put((games, places), actions)
-        logits = scores.new_full(shape, NEVER).index_put((games, places), scores)
-        return choices, logits.log_softmax(1), values
+    def _judge(self, observations: Tensor, masks: Any) -> tuple[Scores, Tensor]:
+        masks = self._masks(observations, masks).bool()
+        if masks.is_cpu:  # NumPy finds them four times as fast
+            allowed = map(torch.as_tensor, np.divmod(np.flatnonzero(masks.numpy()), ACTIONS))
+        else:
+            allowed = masks.nonzero().unbind(1)
+        with torch.autocast(observations.device.type, torch.bfloat16, self.half_precision):
+            scored = self.scorer.score_moves(observations[:, : LAYOUT.size], *allowed)
+            return scored, self._values(observations, scored.overview)
+
+    def _values(self, observations: Tensor, overview: Tensor) -> Tensor:
+        return self.scorer.values(overview)[:, None]
 
     def _masks(self, observations: Tensor, masks: Any) -> Tensor:
         if masks is None:
             return observations.new_ones((len(observations), ACTIONS))
         return torch.as_tensor(masks, device=observations.device).reshape(-1, ACTIONS)
+
+
+# These work on the allowed moves alone, game by game: rows of all 417 would cost more than the
+# network does.
+
+
+def _log_softmax(scored: Scores) -> Tensor:
+    shifted = scored.scores - _highest(scored, scored.scores.detach()).gather(0, scored.games)
+    return shifted - _sum(scored, shifted.exp()).gather(0, scored.games).log()
+
+
+def _sum(scored: Scores, values: Tensor) -> Tensor:
+    return values.new_zeros(len(scored.overview)).scatter_add(0, scored.games, values)
+
+
+def _highest(scored: Scores, values: Tensor) -> Tensor:
+    blank = values.new_zeros(len(scored.overview))
+    return blank.scatter_reduce(0, scored.games, values, "amax", include_self=False)
+
+
+def _best(scored: Scores, values: Tensor) -> Tensor:
+    """The first action of the highest value, as `argmax` would give."""
+    is_best = values == _highest(scored, values).gather(0, scored.games)
+    return -_highest(scored, -scored.actions.where(is_best, ACTIONS))
+
+
+def _log_prob_of(scored: Scores, log_probs: Tensor, actions: Tensor) -> Tensor:
+    taken = (scored.actions == actions.long().gather(0, scored.games)).float()
+    return _sum(scored, log_probs * taken).where(_sum(scored, taken) > 0, NEVER)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import loky
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
@@ -11,16 +12,20 @@ from stable_baselines3.common.utils import update_learning_rate
 
 from easthaven_agents.internal import POLICY_FILE, shipped_model
 from easthaven_agents.planner import load_weights
-from easthaven_env import Rules
-from easthaven_env.internal import EasthavenVectorEnv, InputError
-from easthaven_env.kernels import Array
-from easthaven_training.ppo.coaching import CoachedVecEnv
+from easthaven_env.internal import InputError
+from easthaven_training.learning_curve import Card, count_wins
 from easthaven_training.ppo.export import export_policy
-from easthaven_training.ppo.imitation import Examples
+from easthaven_training.ppo.imitation import Imitation
+from easthaven_training.ppo.open_critic import OpenCriticPolicy
+from easthaven_training.ppo.optimizer import MuonWithAdam
 from easthaven_training.ppo.policy import MoveScoringPolicy
+from easthaven_training.ppo.rollouts import LeanRolloutBuffer, MaskUnlikelyMoves
+from easthaven_training.ppo.shaping import PlannerRewardVecEnv, ProgressRewardVecEnv
+from easthaven_training.ppo.teacher import Teacher
 from easthaven_training.ppo.vec_env import EasthavenVecEnv
 from easthaven_training.ppo_settings import PPOSettings
-from easthaven_training.training_run import Card
+
+OPTIONS = {"observation": "rich", "avoid_repeats": True, "auto_foundation": True}
 
 
 def check_device(name: str) -> torch.device:
@@ -37,88 +42,116 @@ def check_device(name: str) -> torch.device:
 class PPOTrainer:
     def __init__(self, settings: PPOSettings) -> None:
         device = check_device(settings.device)
-        if settings.threads is not None:
-            torch.set_num_threads(settings.threads)
+        torch.set_num_threads(settings.threads or min(torch.get_num_threads(), loky.cpu_count()))
         self.settings = settings
-        self.games = 0
+        self.games = self.steps = 0
+        self._imitating = settings.imitate > 0
+        self._imitation: Imitation | None = None
         self._rate = settings.learning_rate
-        self._examples: Examples | None = None
-        is_ours = settings.policy == "moves"
         self.model = MaskablePPO(
-            MoveScoringPolicy if is_ours else "MlpPolicy",
-            self._environment(),
-            policy_kwargs={"width": settings.width} if is_ours else {},
+            env=self._environment(),
+            **self._policy(device),
+            rollout_buffer_class=LeanRolloutBuffer,
             learning_rate=lambda _: self._rate,
             n_steps=settings.rollout,
             batch_size=settings.batch,
             n_epochs=settings.epochs,
             gamma=settings.discount,
             gae_lambda=settings.trace_decay,
+            vf_coef=settings.value_weight,
             stats_window_size=settings.games * settings.rollout,
             seed=settings.seed % 2**32,
             device=device,
         )
         self.model.set_logger(Logger(None, []))
-        self._begin()
+        prunes = settings.policy == "moves" and settings.least_chance > 0
+        self._callback = MaskUnlikelyMoves(settings.least_chance) if prunes else None
+        self._warm_up()
+
+    def _policy(self, device: torch.device) -> dict[str, Any]:
+        settings = self.settings
+        options: dict[str, Any] = {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+        if settings.optimizer == "muon":
+            options["optimizer_class"] = MuonWithAdam
+        if settings.policy == "mlp":
+            return {"policy": "MlpPolicy", "policy_kwargs": options}
+        is_fast = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        options |= {
+            "width": settings.width,
+            "summary": settings.summary,
+            "half_precision": is_fast
+            if settings.precision == "auto"
+            else settings.precision != "float32",
+        }
+        policy = OpenCriticPolicy if settings.critic == "open" else MoveScoringPolicy
+        return {"policy": policy, "policy_kwargs": options}
 
     def _environment(self) -> EasthavenVecEnv:
-        if self.settings.reward == "planner":
-            return CoachedVecEnv(self._planner_network(), self.settings.games, **self._options())
-        return EasthavenVecEnv(self.settings.games, **self._options())
+        settings = self.settings
+        if settings.reward == "planner":
+            teacher = self._teacher(settings.reward_effort)
+            return PlannerRewardVecEnv(
+                settings.games, settings.move_cost, teacher, **self._options()
+            )
+        return ProgressRewardVecEnv(settings.games, settings.move_cost, **self._options())
 
-    def _planner_network(self) -> Array:
-        return load_weights(shipped_model("planner", self.settings.rules, ".npz"))[0]
+    def _teacher(self, effort: int) -> Teacher:
+        network, _ = load_weights(shipped_model("planner", self.settings.rules, ".npz"))
+        return Teacher(network, effort, self.settings.outcomes, torch.get_num_threads())
 
     def _options(self) -> dict[str, Any]:
-        return {
+        return OPTIONS | {
+            "env_id": "EasthavenOpen-v0" if self.settings.critic == "open" else "Easthaven-v0",
             "rules": self.settings.rules,
-            "observation": "rich",
-            "reward": "progress",
-            "avoid_repeats": True,
-            "auto_foundation": True,
             "max_episode_steps": self.settings.longest_game,
         }
 
-    def _begin(self) -> None:
-        """Take a step to compile, off the clock. A resumed run must meet new deals."""
+    def _warm_up(self) -> None:
+        """Take a step to compile, off the clock."""
         env: Any = self.model.get_env()
         env.reset()
-        env.step(np.argmax(env.env_method("action_masks"), axis=1))
-        seed = np.random.SeedSequence([self.settings.seed, self.games]).generate_state(1)[0]
+        env.step(env.action_masks().argmax(axis=1))
+        self._reseed()
+        if self._imitating:
+            games = EasthavenVecEnv(self.settings.games, **self._options())
+            games.seed(np.random.randint(2**31))
+            teacher = self._teacher(self.settings.imitation_effort)
+            self._imitation = Imitation(self.model.policy, games, teacher)
+            self._imitation.play(1)
+
+    def _reseed(self) -> None:
+        """Start new games, on deals that the run has not met."""
+        seed = np.random.SeedSequence([self.settings.seed, self.steps]).generate_state(1)[0]
         self.model.set_random_seed(int(seed))
-        if self.settings.imitate:
-            rules = Rules.parse(self.settings.rules)
-            self._examples = Examples(self._planner_network(), rules, np.random.default_rng(seed))
-            self._examples.watch(1)
-            self._examples.draw(1)
+        self.model._last_obs = None
 
     def learn(self, progress: float) -> dict[str, float]:
         share = self.settings.imitate
-        if self._examples is not None and progress < share:
-            return self._imitate(self._examples, progress / share)
-        return self._reinforce((progress - share) / (1 - share))
+        self.steps += self.settings.games * self.settings.rollout
+        if self._imitation is not None and progress < share:
+            return self._imitate(self._imitation, progress / share)
+        self._imitating, self._imitation = False, None  # for good, even if the run is extended
+        return self._reinforce(max(progress - share, 0) / (1 - share))
 
-    def _imitate(self, examples: Examples, progress: float) -> dict[str, float]:
-        settings, policy = self.settings, self.model.policy
-        moves = settings.games * settings.rollout
-        self.games += examples.watch(moves // settings.imitation_reuse)
-        update_learning_rate(policy.optimizer, settings.imitation_rate * (1 - progress))
-        for _ in range(moves // settings.batch):
-            batch = (
-                torch.as_tensor(a, device=policy.device) for a in examples.draw(settings.batch)
-            )
-            observations, masks, actions = batch
-            loss = -policy.evaluate_actions(observations, actions, masks)[1].mean()
-            policy.optimizer.zero_grad()
+    def _imitate(self, imitation: Imitation, progress: float) -> dict[str, float]:
+        settings, optimizer = self.settings, self.model.policy.optimizer
+        self.games += imitation.play(settings.rollout)
+        update_learning_rate(optimizer, settings.imitation_rate * (1 - progress))
+        samples = settings.games * settings.rollout * settings.imitation_reuse
+        for _ in range(max(samples // settings.batch, 1)):
+            loss = imitation.loss(settings.batch)
+            optimizer.zero_grad()
             loss.backward()
-            policy.optimizer.step()
+            optimizer.step()
         return {"imitation/loss": loss.item()}
 
     def _reinforce(self, progress: float) -> dict[str, float]:
-        model = self.model
-        self._rate = self.settings.learning_rate * (1 - progress)
-        model.ent_coef = self.settings.entropy * (1 - progress)
-        model.learn(1, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
+        settings, model = self.settings, self.model
+        self._rate = settings.learning_rate * (1 - progress)
+        model.ent_coef = settings.entropy * (1 - progress)
+        if isinstance(model.env, ProgressRewardVecEnv):
+            model.env.progress_weight = max(1 - settings.progress_decay * progress, 0)
+        model.learn(1, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         figures = dict(model.logger.name_to_value)
         if model.ep_success_buffer and model.ep_info_buffer:
             self.games += len(model.ep_success_buffer)
@@ -129,24 +162,29 @@ class PPOTrainer:
         return figures
 
     def wins(self, deals: range) -> int:
-        env = EasthavenVectorEnv(len(deals), autoreset_mode="Disabled", **self._options())
-        observations, info = env.reset(options={"deal": deals})
-        actions, playing = np.zeros(len(deals), np.int64), info["action_mask"].any(axis=1)
-        while playing.any():
-            actions[playing], _ = self.model.predict(
-                observations[playing], action_masks=info["action_mask"][playing], deterministic=True
-            )
-            observations, _, terminated, truncated, info = env.step(actions)
-            playing &= ~(terminated | truncated)
-        return int(info["is_success"].sum())
+        return count_wins(self.model, deals, self.settings.rules)
 
     def export(self, folder: Path, card: Card) -> None:
         export_policy(self.model, folder / POLICY_FILE, card=card)
 
     def state(self) -> dict[str, Any]:
-        return {"games": self.games, "parameters": self.model.get_parameters()}
+        """PPO starts new games here, so that it goes on just as one restored from this would."""
+        if not self._imitating:
+            self._reseed()
+        return {
+            "games": self.games,
+            "steps": self.steps,
+            "imitating": self._imitating,
+            "parameters": self.model.get_parameters(),
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.games = state["games"]
         self.model.set_parameters(state["parameters"])
-        self._begin()
+        # The first release stored neither, but Adam counts updates, and imitation skips the critic.
+        policy = self.model.policy
+        updates = [int(each["step"]) for each in policy.optimizer.state.values()]
+        self.games = state["games"]
+        self.steps = state.get("steps", max(updates, default=0) * self.settings.batch)
+        self._imitating &= state.get("imitating", len(updates) < len(list(policy.parameters())))
+        self._imitation = None
+        self._warm_up()

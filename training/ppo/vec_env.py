@@ -1,5 +1,6 @@
 """The native vector environment, as Stable-Baselines3 wants it."""
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,19 +10,37 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from easthaven_env import Rules
-from easthaven_env.internal import EasthavenVectorEnv, InputError, check_reset_options
+from easthaven_env.internal import (
+    EasthavenOpenVectorEnv,
+    EasthavenVectorEnv,
+    InputError,
+    check_reset_options,
+    one_of,
+)
 from easthaven_env.kernels import Array
+
+_GAMES = {"Easthaven-v0": EasthavenVectorEnv, "EasthavenOpen-v0": EasthavenOpenVectorEnv}
 
 
 class EasthavenVecEnv(VecEnv):
     """Takes the options of `gymnasium.make_vec("Easthaven-v0")`, and resets in the same step.
 
+    `env_id="EasthavenOpen-v0"` gives the open game.
+
     A game's info is empty until it ends. Then it has "terminal_observation", "TimeLimit.truncated",
     "is_success", and the "episode" that a `Monitor` would add.
     """
 
-    def __init__(self, num_envs: int = 1, rules: Rules | str = "standard", **options: Any) -> None:
-        self.games = EasthavenVectorEnv(
+    def __init__(
+        self,
+        num_envs: int = 1,
+        rules: Rules | str = "standard",
+        *,
+        env_id: str = "Easthaven-v0",
+        **options: Any,
+    ) -> None:
+        self._began = time.time()
+        self.games = _GAMES[one_of(env_id, "env_id", _GAMES)](
             num_envs, rules, autoreset_mode=AutoresetMode.SAME_STEP, **options
         )
         self._masks: Array | None = None
@@ -35,13 +54,14 @@ class EasthavenVecEnv(VecEnv):
     def reset(self) -> Array:
         deals = [check_reset_options(options, "deal").get("deal") for options in self._options]
         chosen = np.array([deal is not None for deal in deals])
-        observations, _ = self.games.reset(seed=self._seeds)
+        observations, info = self.games.reset(seed=self._seeds)
         if chosen.any():
             options = {
                 "deal": [0 if deal is None else deal for deal in deals],
                 "reset_mask": chosen,
             }
-            observations, _ = self.games.reset(options=options)
+            observations, info = self.games.reset(options=options)
+        self.reset_infos = [_reset_info(mask) for mask in info["action_mask"]]
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
@@ -58,13 +78,19 @@ class EasthavenVecEnv(VecEnv):
         self._lengths += 1
         ended = terminated | truncated
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        seconds = round(time.time() - self._began, 6)
         for game in np.flatnonzero(ended).tolist():
             infos[game] = {
                 "terminal_observation": info["final_obs"][game],
                 "TimeLimit.truncated": not terminated[game],
                 "is_success": bool(info["final_info"]["is_success"][game]),
-                "episode": {"r": self._returns.item(game), "l": self._lengths.item(game)},
+                "episode": {
+                    "r": self._returns.item(game),
+                    "l": self._lengths.item(game),
+                    "t": seconds,
+                },
             }
+            self.reset_infos[game] = _reset_info(self._masks[game])
         self._returns[ended] = self._lengths[ended] = 0
         return observations, rewards.astype(np.float32), ended, infos
 
@@ -74,7 +100,11 @@ class EasthavenVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """Only "action_masks" and "render" have a result for each game."""
+        """Only "action_masks" and "render" have a result for each game. "set_deals" is for all."""
+        if method_name == "set_deals":
+            self._check_all(indices)
+            self.games.set_deals(*args, **kwargs)
+            return [None] * self.num_envs
         if method_name not in ("action_masks", "render"):
             raise AttributeError(f"the games of an EasthavenVecEnv have no method {method_name!r}")
         results = self.action_masks() if method_name == "action_masks" else self.get_images()
@@ -89,9 +119,12 @@ class EasthavenVecEnv(VecEnv):
         return [getattr(self.games, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        self._check_all(indices)
+        setattr(self.games, attr_name, value)
+
+    def _check_all(self, indices: VecEnvIndices) -> None:
         if set(self._get_indices(indices)) != set(range(self.num_envs)):
             raise InputError("the games share their attributes, so set one for all games or none")
-        setattr(self.games, attr_name, value)
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None
@@ -103,3 +136,7 @@ class EasthavenVecEnv(VecEnv):
 
     def close(self) -> None:
         self.games.close()
+
+
+def _reset_info(mask: Array) -> dict[str, Any]:
+    return {"action_mask": mask.copy(), "is_success": False, "illegal_action": False}

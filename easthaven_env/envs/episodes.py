@@ -1,4 +1,4 @@
-"""The arrays behind a batch of games, and the calls into the compiled core."""
+"""The arrays behind an environment's episodes, and the calls into the compiled core."""
 
 import functools
 import os
@@ -17,7 +17,7 @@ from easthaven_env.deals import Deal
 from easthaven_env.envs.options import Options, stack_pool
 from easthaven_env.observations import layout_of
 from easthaven_env.rules import rule_bits
-from easthaven_env.view import View, position_of
+from easthaven_env.view import View
 
 NO_STEP_LIMIT = 2**62
 _FIRST_HISTORY_LENGTH = 32
@@ -30,7 +30,7 @@ class Step(NamedTuple):
     flags: Array  # one row each for TERMINATED, TRUNCATED, WON and ILLEGAL
 
 
-class Batch:
+class Episodes:
     """Trusts its arguments: the environments check them. Every result is a fresh array."""
 
     def __init__(
@@ -47,7 +47,7 @@ class Batch:
         self.started = False
         self._size = layout_of(options.observation).size + core.HIDDEN_SLOTS * options.hidden_cards
         self.set_deals(deals)
-        self._episodes = np.zeros(games, core.EPISODE)
+        self._records = np.zeros(games, core.EPISODE)
         self._history = np.zeros((games, _FIRST_HISTORY_LENGTH * options.avoid_repeats), np.int64)
         self._scratches = [np.zeros(1, core.SCRATCH) for _ in range(threads)]
         self._settings = np.zeros(1, core.SETTINGS)
@@ -78,27 +78,27 @@ class Batch:
         self._pool = stack_pool(deals)
 
     def seed(self, game: int, generator: Array) -> None:
-        self._episodes["generator"][game] = generator
+        self._records["generator"][game] = generator
 
     def view(self, game: int) -> View:
-        return View(self._episodes["position"][game].copy(), self.options.rules)
+        return View(self._records["position"][game].copy(), self.options.rules)
 
     def deal(self, game: int) -> Deal:
-        return Deal(self._episodes["deal"][game].tolist())
+        return Deal(self._records["deal"][game].tolist())
 
     def positions(self) -> Array:
-        return self._episodes["position"].copy()
+        return self._records["position"].copy()
 
     def ended(self) -> Array:
-        return self._episodes["terminated"] | self._episodes["truncated"]
+        return self._records["terminated"] | self._records["truncated"]
 
     def won(self) -> Array:
-        return self._episodes["position"]["foundation"].sum(axis=1) == CARDS
+        return self._records["position"]["foundation"].sum(axis=1) == CARDS
 
     def reset(self, chosen: Array, deals: Array | None = None) -> tuple[Array, Array]:
         """Start the chosen games, on their rows of `deals` if given. Returns what `show` does."""
         if deals is not None:
-            self._episodes["deal"][chosen] = deals[chosen]
+            self._records["deal"][chosen] = deals[chosen]
         observations, masks = self._blank_outputs()
         core.reset_games(*self._state(0), chosen, deals is None, observations, masks)
         self.started = True
@@ -121,18 +121,6 @@ class Batch:
         self._make_room(longest)
         return step
 
-    def follow(self, view: View) -> tuple[Array, Array]:
-        """What a batch of one would show, had it been stepped to this view."""
-        self._episodes["position"][0] = position_of(view)
-        observations, masks = self._blank_outputs()
-        episodes, history, settings, _, scratch = self._state(0)
-        self._make_room(core.follow_game(episodes, history, settings, scratch, observations, masks))
-        return observations, masks
-
-    def forget(self) -> None:
-        """Before following another game."""
-        self._episodes["remembered"] = 0
-
     def _step_share(self, thread: int, actions: Array, step: Step) -> int:
         threads = len(self._scratches)
         first, stop = self.games * thread // threads, self.games * (thread + 1) // threads
@@ -140,7 +128,7 @@ class Batch:
         return core.step_games(*self._state(thread), first, stop, actions, *step, *finals)
 
     def _state(self, thread: int) -> tuple[Array, Array, Array, Array, Array]:
-        return self._episodes, self._history, self._settings, self._pool, self._scratches[thread]
+        return self._records, self._history, self._settings, self._pool, self._scratches[thread]
 
     def _blank_outputs(self) -> tuple[Array, Array]:
         games = self.games
