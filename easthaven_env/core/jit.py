@@ -5,12 +5,15 @@ import hashlib
 import inspect
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
+from filelock import FileLock
+from numba.core.caching import FunctionCache, NullCache
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import is_jitted
 from platformdirs import user_cache_dir
 
@@ -35,20 +38,28 @@ def compiled_floats(function: Function) -> Function:
 
 def _compile(function: Function, fastmath: bool | set[str]) -> Function:
     flags: Any = {"nogil": True, "error_model": "numpy", "fastmath": fastmath, "_nrt": False}
-    dispatcher: Any = numba.njit(**flags)(function)
-    config: Any = numba.config
-    if config.DISABLE_JIT:
-        return function
-    users_choice = config.CACHE_DIR
-    root = Path(users_choice or user_cache_dir("easthaven"))
-    config.CACHE_DIR = str(root / _fingerprint(_folders_behind(function)))
-    try:
+    root = Path(numba.config.CACHE_DIR or user_cache_dir("easthaven"))  # type: ignore[attr-defined]
+    folder = root / _fingerprint(_folders_behind(function))
+    # NUMBA_DISABLE_JIT is left to the user's own code. Run by Python, ours would overflow its
+    # narrow integers, and give wrong results.
+    with _configured(DISABLE_JIT=False, CACHE_DIR=str(folder)):
+        dispatcher: Any = numba.njit(**flags)(function)
         # Anywhere else numba would cache without our fingerprint, and could load stale code.
-        if _is_writable(config.CACHE_DIR):
-            dispatcher.enable_caching()
-    finally:
-        config.CACHE_DIR = users_choice
+        dispatcher._cache = _Cache(function) if _is_writable(str(folder)) else _NoCache()
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        dispatcher.compile = _configured(DISABLE_JIT=False)(dispatcher.compile)
     return dispatcher
+
+
+@contextmanager
+def _configured(**settings: Any) -> Iterator[None]:
+    with global_compiler_lock:
+        before = {name: getattr(numba.config, name) for name in settings}
+        vars(numba.config).update(settings)
+        try:
+            yield
+        finally:
+            vars(numba.config).update(before)
 
 
 def _folders_behind(function: Callable[..., Any]) -> frozenset[Path]:
@@ -75,23 +86,41 @@ def _is_writable(folder: str) -> bool:
     return os.access(folder, os.W_OK)
 
 
-class _Announcer(event.Listener):
-    """Explains the pause, once, when our code is compiled and not loaded from the cache."""
+class _Cache(FunctionCache):
+    """It only saves time, so nothing that goes wrong with it may stop a run."""
 
-    announced = False
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            loaded = super().load_overload(signature, context)
+        except Exception:  # a cut or empty file, which pickle refuses in many ways
+            loaded = None
+            self._discard()
+        if loaded is None:
+            _announce("later runs load it from a cache")
+        return loaded
 
-    def on_start(self, compilation: Any) -> None:
-        function = compilation.data["dispatcher"]
-        if self.announced or not function.py_func.__module__.startswith("easthaven_"):
-            return
-        self.announced = True
-        after = "later runs load it from a cache"
-        if function.stats.cache_path is None:
-            after = "set NUMBA_CACHE_DIR to a writable folder to keep it"
-        print(f"easthaven: compiling for this machine; {after}.", file=sys.stderr, flush=True)
+    def save_overload(self, signature: Any, code: Any) -> None:
+        try:
+            # Two processes could otherwise give one file's name to different signatures.
+            with FileLock(Path(self.cache_path, ".lock"), timeout=10):
+                super().save_overload(signature, code)
+        except Exception:  # a full disk, mostly
+            self._discard()
 
-    def on_end(self, compilation: Any) -> None:
-        pass
+    def _discard(self) -> None:
+        with suppress(OSError):
+            for file in Path(self.cache_path).iterdir():
+                if file.name.startswith(f"{self._impl.filename_base}."):
+                    file.unlink()
 
 
-event.register("numba:compile", _Announcer())
+class _NoCache(NullCache):
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _announce("set NUMBA_CACHE_DIR to a writable folder to keep it")
+
+
+@functools.cache
+def _announce(afterwards: str) -> None:
+    """Explains the pause, once."""
+    with suppress(OSError):
+        print(f"easthaven: compiling for this machine; {afterwards}.", file=sys.stderr, flush=True)

@@ -18,11 +18,15 @@ def run(tmp_path):
         (tmp_path / folder).mkdir()
     (tmp_path / "easthaven_trial/caller.py").write_text(CALLER)
 
-    def run(value, cache):
+    def run(value, cache, before="", **settings):
         (tmp_path / "rules/callee.py").write_text(f"{HEADER}@compiled\ndef value(): return {value}")
         done = subprocess.run(
-            [sys.executable, "-Bc", "from easthaven_trial.caller import twice; print(twice())"],
-            env=os.environ | {"NUMBA_CACHE_DIR": str(cache)},
+            [
+                sys.executable,
+                "-Bc",
+                f"{before}\nfrom easthaven_trial.caller import twice; print(twice())",
+            ],
+            env=os.environ | {"NUMBA_CACHE_DIR": str(cache)} | settings,
             cwd=tmp_path,
             capture_output=True,
             text=True,
@@ -45,3 +49,54 @@ def test_it_runs_where_no_cache_can_be_written(run, tmp_path):
     result, said = run(1, tmp_path / "file/cache")
     assert result == 2
     assert "NUMBA_CACHE_DIR" in said
+
+
+def test_a_cut_cache_is_written_again(run, tmp_path):
+    run(1, tmp_path / "cache")
+    for file in (tmp_path / "cache").rglob("*.nb?"):
+        is_caller = file.name.startswith("caller")
+        file.write_bytes(file.read_bytes()[: 0 if is_caller else 50])
+    assert run(1, tmp_path / "cache")[0] == 2
+    assert run(1, tmp_path / "cache") == (2, "")
+
+
+def test_a_cache_that_cannot_be_written_in_full_stops_nothing(run, tmp_path):
+    full_disk = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (2000, 2000))"
+    assert run(1, tmp_path / "cache", full_disk)[0] == 2
+    assert not [*(tmp_path / "cache").rglob("*.nb*")]
+
+
+def test_with_numba_switched_off_the_users_code_is_plain_and_ours_still_plays(run, tmp_path):
+    program = """
+import numba
+from easthaven_env import Deal, Game
+assert len(Game(Deal.pysol(1)).view().moves()) == 4
+assert type(numba.njit(lambda: 0)) is type(lambda: 0)
+"""
+    assert run(1, tmp_path / "cache", program, NUMBA_DISABLE_JIT="1")[0] == 2
+
+
+def test_importing_us_changes_nothing_for_other_code():
+    program = """
+import os, signal, sys, warnings, gymnasium, numba, numpy
+from numba.core import event
+
+def settings():
+    config = {name: value for name, value in vars(numba.config).items() if name.isupper()}
+    listeners = {kind: list(each) for kind, each in event._registered.items() if each}
+    hooks = sys.excepthook, sys.unraisablehook, warnings.showwarning, signal.getsignal(2)
+    return config, listeners, hooks, dict(os.environ), numpy.geterr(), list(sys.path)
+
+before = settings()
+import easthaven_env, easthaven_agents, easthaven_evaluation, easthaven_training, easthaven_app
+assert settings() == before
+
+@numba.experimental.jitclass
+class Counter:
+    count: int
+    def __init__(self):
+        self.count = 3
+
+assert Counter().count == 3
+"""
+    subprocess.run([sys.executable, "-Pc", program], check=True)
