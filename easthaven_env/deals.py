@@ -2,19 +2,20 @@
 
 import random
 import warnings
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
 from easthaven_env.cards import CARD_NAMES, SUIT_LETTERS
-from easthaven_env.checks import InputError, whole_number
+from easthaven_env.checks import InputError, true_or_false, whole_number
 from easthaven_env.core.cardsets import CARDS, KING
 from easthaven_env.core.position import COLUMN_CARDS, COLUMNS, STOCK_START, Array
 
 MOST_DEALS = 1_000_000  # in one batch or pool
 _FIRST_LONG_PYSOL_GAME = 32000
+_MOST_MICROSOFT = 2**33 - 1
 
 
 @dataclass(frozen=True, init=False)
@@ -52,9 +53,11 @@ class Deal:
         return cls(_numbered_pack(number))
 
     @classmethod
-    def pysol(cls, number: int) -> "Deal":
-        """PySolFC's Easthaven game of this number."""
-        pile = _pysol_pack(whole_number(number, "a PySolFC game number", least=1))[::-1]
+    def pysol(cls, number: int, microsoft: bool = False) -> "Deal":
+        """PySolFC's Easthaven game of this number; with `microsoft`, its game "ms" + number."""
+        most = _MOST_MICROSOFT if true_or_false(microsoft, "microsoft") else None
+        number = whole_number(number, "a PySolFC game number", 1, most)
+        pile = _pysol_pack(number, microsoft or number < _FIRST_LONG_PYSOL_GAME)[::-1]
         rows = pile[:STOCK_START]
         columns = [card for column in range(COLUMNS) for card in rows[column::COLUMNS]]
         return cls(columns + pile[STOCK_START:])
@@ -117,7 +120,8 @@ def list_deals(deals: Iterable[Deal | int], least: int = 1) -> list[Deal | int]:
     listed = list(islice(deals, MOST_DEALS + 1))
     if not least <= len(listed) <= MOST_DEALS:
         raise InputError(f"deals must hold from {least} to {MOST_DEALS:,} deals")
-    return listed
+    # An environment's spec stores a Deal as its fields.
+    return [Deal(**deal) if isinstance(deal, dict) else deal for deal in listed]
 
 
 def stack_deals(deals: Iterable[Deal | int], least: int = 1) -> Array:
@@ -132,17 +136,24 @@ def _numbered_pack(number: int) -> list[int]:
     return cards
 
 
-def _pysol_pack(number: int) -> list[int]:
-    if number < _FIRST_LONG_PYSOL_GAME:
+def _pysol_pack(number: int, microsoft: bool) -> list[int]:
+    if microsoft:
         pack = [suit * KING + rank for rank in range(KING) for suit in range(4)]
     else:
         pack = [SUIT_LETTERS.index(suit) * KING + rank for suit in "CSHD" for rank in range(KING)]
-    state, twister = number, random.Random(number)
+    draws, twister = _microsoft_draws(number), random.Random(number)
     for last in range(CARDS - 1, 0, -1):
-        if number < _FIRST_LONG_PYSOL_GAME:
-            state = (214013 * state + 2531011) % 2**31
-            other = (state >> 16) % (last + 1)
-        else:
-            other = int(twister.random() * (last + 1))
+        other = next(draws) % (last + 1) if microsoft else int(twister.random() * (last + 1))
         pack[last], pack[other] = pack[other], pack[last]
     return pack
+
+
+def _microsoft_draws(number: int) -> Iterator[int]:
+    """FreeCell's generator, with FreeCell Pro's two extensions for numbers from 2**31 on."""
+    state = number
+    while True:
+        state = (214013 * state + 2531011) % 2**32
+        if number >= 2**32:
+            yield (state >> 16) + 1
+        else:
+            yield state >> 16 & 0x7FFF | (number >= 2**31) << 15

@@ -1,5 +1,6 @@
 """Putting a text's cards into a deal's order. A shape that could mean two deals is refused."""
 
+import re
 from itertools import accumulate, pairwise
 
 from easthaven_env.cards import CARD_NAMES
@@ -13,17 +14,22 @@ from easthaven_env.deal_text.scanning import Card, Group, Scanner, cards_of, siz
 _STOCK_CARDS = CARDS - STOCK_START
 _COLUMNS, _ROWS = [COLUMN_CARDS] * COLUMNS, [COLUMNS] * COLUMN_CARDS  # the sizes of their lines
 _CLEAR_FORM = "write a column a line, deepest card first, and then 'Stock:' with 31 cards"
+# Solvitaire's JSON and its printed board list the stock from the bottom: the last card comes first.
+_SOLVITAIRE = re.compile(r"""["']tableau piles["']\s*:|--- Tableau Piles -""")
 
 
 def parse_cards(content: str | bytes) -> list[int]:
-    scanner = Scanner(plain_text(content))
+    text = plain_text(content)
+    scanner = Scanner(text)
     check_whole_pack(scanner)
     _check_table_headings(scanner)
     groups = _cut_at_bars(scanner.groups)
     tableau, stock = _split_off_stock(groups)
     if stock:
         _check_numbers_ascend(stock)
-        cards = _in_column_order(tableau) + cards_of(stock)
+        cards = (
+            _in_column_order(tableau) + cards_of(stock)[:: -1 if _SOLVITAIRE.search(text) else 1]
+        )
     else:
         _check_is_a_plain_list(groups)
         cards = cards_of(groups)

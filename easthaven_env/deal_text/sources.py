@@ -25,8 +25,14 @@ def read_deal(spec: int | str | os.PathLike[str]) -> Deal:
     if _NUMBER.fullmatch(name):
         return Deal.numbered(_number(name))
     if name.lower().startswith("pysol:"):
-        return Deal.pysol(_number(name.partition(":")[2].strip()))
+        return _pysol_deal(name.partition(":")[2].strip())
     return _read_file(Path(os.path.expanduser(spec)))  # noqa: PTH111  Path's raises on "~nobody"
+
+
+def _pysol_deal(text: str) -> Deal:
+    """As PySolFC reads a number: without its separators and a last L, and "ms" for Microsoft's."""
+    digits = re.sub(r"[\s#_.,-]", "", text.lower()).removesuffix("l")
+    return Deal.pysol(_number(digits.removeprefix("ms")), microsoft=digits.startswith("ms"))
 
 
 def _number(text: str) -> int:

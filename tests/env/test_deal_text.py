@@ -35,6 +35,13 @@ def spelled(name, suits, ten="10"):
     return name[0].replace("T", ten) + suits["CDHS".index(name[1])]
 
 
+TAB = "\t"
+SOLVITAIRE = {  # piles run from the bottom up, and a small suit lies face down
+    "tableau piles": [
+        [spelled(a, "cdhs"), spelled(b, "cdhs"), spelled(c, "CDHS")] for a, b, c in COLUMNS
+    ],
+    "stock": [spelled(name, "CDHS") for name in NAMES[:20:-1]],
+}
 FORMS = {
     "a list": LIST,
     "a card a line": ONE_A_LINE,
@@ -49,6 +56,12 @@ FORMS = {
     "deck for stock": f"{lines(COLUMNS)}Deck: {STOCK}",
     "deck for all": f"Deck: {LIST}",
     "json": json.dumps({"columns": COLUMNS, "stock": NAMES[21:]}, indent=2),
+    "Solvitaire's json": json.dumps(SOLVITAIRE),
+    "Solvitaire's json, indented and sorted": json.dumps(SOLVITAIRE, indent=4, sort_keys=True),
+    "Solvitaire's board": "Deal:\n--- Foundations ---------\n[]\t[]\t[]\t[]\t\n"
+    f"--- Tableau Piles -------\n{lines(zip(*SOLVITAIRE['tableau piles'], strict=True), TAB)}"
+    f"--- Stock ---------------\n{lines(zip(SOLVITAIRE['stock']))}{'=' * 35}\n",
+    "a Windows title on UTF-8": "Café\n".encode("cp1252") + LIST.replace("H", "♥").encode(),
     "cards in words": LIST.replace("JD", "Jack of Diamonds").replace("TS", "10 of spades"),
     "a title that holds cards": f"Deal 5 as dealt, lost with the QS stuck\n\n{LAYOUT}",
     "a title on the line": f"Monday's deal: {LIST}",
@@ -171,6 +184,11 @@ def test_anything_gives_a_deal_or_one_short_line(content):
         ("10,000", Deal.numbered(10000)),
         ("pysol:1", DEAL),
         ("PySol: 123456", Deal.pysol(123456)),
+        ("pysol:#00000000000000123456", Deal.pysol(123456)),
+        ("pysol:12345-67890", Deal.pysol(1234567890)),
+        ("pysol:1.234 567L", Deal.pysol(1234567)),
+        ("pysol:ms24", Deal.pysol(24)),
+        ("pysol:MS123456", Deal.pysol(123456, microsoft=True)),
     ],
 )
 def test_deals_by_number(spec, deal):

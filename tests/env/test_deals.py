@@ -95,3 +95,16 @@ def test_bad_numbers_are_refused(make, number, error):
 def test_pysol_has_no_game_0():
     with pytest.raises(ValueError, match="at least 1"):
         Deal.pysol(0)
+
+
+@pytest.mark.parametrize(
+    ("number", "stock"),  # as pysol-cards 0.24 deals them
+    [
+        (123456, "3D 4S 6S KC TH"),
+        (2**31 + 5, "9S TC TS 5C KC"),
+        (2**32 + 5, "QH TC 7C TD 9H"),
+        (2**33 - 1, "TS KC 8H 6C 8D"),
+    ],
+)
+def test_pysols_microsoft_games(number, stock):
+    assert " ".join(map(card_name, Deal.pysol(number, microsoft=True).cards[21:26])) == stock
