@@ -1,6 +1,7 @@
 """The variants of the game."""
 
 import reprlib
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -35,6 +36,8 @@ class Rules:
         """A preset's name, fields, or both: "kings", "groups=single", "kings,take_back=true"."""
         if isinstance(rules, Rules):
             return rules
+        if isinstance(rules, Mapping):  # as an environment's spec stores them
+            return cls(**rules)
         if not isinstance(rules, str):
             raise TypeError(f"rules must be a Rules or a preset's name, not {reprlib.repr(rules)}")
         parts = [part.strip() for part in rules.lower().split(",")]

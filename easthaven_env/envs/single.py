@@ -20,6 +20,7 @@ from easthaven_env.envs.options import (
     check_reset_options,
 )
 from easthaven_env.envs.rendering import Renderer
+from easthaven_env.envs.specs import PlainSpec
 from easthaven_env.guard import OneThread
 from easthaven_env.rules import Rules
 from easthaven_env.view import View
@@ -58,6 +59,7 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
+    spec: Any = PlainSpec()
     _hidden_cards = False
 
     def __init__(

@@ -25,6 +25,7 @@ from easthaven_env.envs.options import (
     check_reset_options,
 )
 from easthaven_env.envs.rendering import Renderer
+from easthaven_env.envs.specs import PlainSpec
 from easthaven_env.game import MAX_ACTIONS
 from easthaven_env.guard import OneThread
 from easthaven_env.rules import Rules
@@ -44,10 +45,11 @@ class EasthavenVectorEnv(VectorEnv):
 
     ## Further arguments
     - `autoreset_mode`: any `AutoresetMode`. Under DISABLED an ended game stands until it is reset.
-    - `max_episode_steps`: where episodes are truncated; None or -1 for nowhere.
+    - `max_episode_steps`: where episodes are truncated: None for the usual 1,000, -1 for nowhere.
     - `num_threads`: by default one for each 2,048 games, up to the number of cores.
     """
 
+    spec: Any = PlainSpec()
     _hidden_cards = False
 
     def __init__(
@@ -66,8 +68,8 @@ class EasthavenVectorEnv(VectorEnv):
         num_threads: int | None = None,
     ) -> None:
         self.num_envs = whole_number(num_envs, "num_envs", 1, MAX_GAMES)
-        if max_episode_steps in (None, -1):
-            max_episode_steps = NO_STEP_LIMIT
+        if max_episode_steps is None or max_episode_steps == -1:  # as in gymnasium.make
+            max_episode_steps = NO_STEP_LIMIT if max_episode_steps else MAX_ACTIONS
         if num_threads is None:
             num_threads = max(1, min(loky.cpu_count(), self.num_envs // GAMES_PER_THREAD))
         switches = avoid_repeats, auto_foundation, self._hidden_cards
