@@ -3,13 +3,24 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PACKAGES := -p easthaven_env -p easthaven_agents -p easthaven_evaluation -p easthaven_training -p easthaven_app
 
-.PHONY: compare test lint types bounds benchmark
+.PHONY: compare test test-slow test-lowest lint types bounds benchmark
 
 compare: $(VENV)/.base
 	$(BIN)/easthaven compare
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -n 2 --dist loadfile -m "not slow"
+
+test-slow: $(VENV)/.dev
+	$(BIN)/pytest -q -n 2 --dist loadfile -m slow
+
+# Every dependency at the lowest version that pyproject.toml allows, in an environment of its own.
+test-lowest:
+	$(PYTHON) -m venv build/lowest
+	grep -oE '"[a-z0-9_-]+(\[[a-z0-9]+\])?>=[0-9.]+' pyproject.toml | grep -v setuptools \
+		| sed -E 's/^"//; s/\[.*\]//; s/>=/==/' > build/lowest/constraints.txt
+	build/lowest/bin/pip install -q -c build/lowest/constraints.txt -e ".[dev]"
+	build/lowest/bin/pytest -q -n 2 --dist loadfile
 
 lint: $(VENV)/.dev types
 	$(BIN)/ruff check .
@@ -26,7 +37,7 @@ types:
 	MYPYPATH=build/typed $(BIN)/mypy benchmarks
 
 bounds: $(VENV)/.dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 --dist loadfile tests/env tests/agents
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 --dist loadfile -m "not slow" tests/env tests/agents
 
 benchmark: $(VENV)/.dev
 	$(BIN)/python benchmarks/speed.py
