@@ -1,10 +1,14 @@
 """The `easthaven` command. It imports only the chosen command, so that `--help` is instant."""
 
+import _thread
 import argparse
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -40,29 +44,64 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status. Bad input prints one line and gives 2."""
-    words = list(sys.argv[1:] if argv is None else argv)
+    with _noting_ctrl_c() as pressed:
+        try:
+            return _run(list(sys.argv[1:] if argv is None else argv))
+        except BrokenPipeError:
+            # The reader has left, as `head` does. Python would complain again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return PIPE_CLOSED
+        except (KeyboardInterrupt, Exception) as error:
+            # A library that is interrupted as it loads raises what it likes.
+            if pressed or isinstance(error, KeyboardInterrupt):
+                _say("interrupted", error if isinstance(error, KeyboardInterrupt) else "")
+                return INTERRUPTED
+            if isinstance(error, MemoryError):
+                _say("error", "there is not enough memory; lower --budget or --workers")
+            elif _is_bad_input(error):
+                _say("error", error)
+            else:
+                raise
+            return BAD_INPUT
+
+
+def _run(words: list[str]) -> int:
     try:
         args = _parser(words[0] if words else None).parse_args(words or ["--help"])
     except SystemExit as stop:
         return int(stop.code or 0)
-    try:
-        with warnings.catch_warnings():
-            _show_each_warning_once()
-            args.run_command(args)
-        sys.stdout.flush()
-    except KeyboardInterrupt as interruption:
-        _say("interrupted", interruption)
-        return INTERRUPTED
-    except BrokenPipeError:
-        # The reader has left, as `head` does. Python would complain again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return PIPE_CLOSED
-    except Exception as error:
-        if not _is_bad_input(error):
-            raise
-        _say("error", error)
-        return BAD_INPUT
+    with warnings.catch_warnings():
+        _show_each_warning_once()
+        args.run_command(args)
+    sys.stdout.flush()
     return 0
+
+
+@contextmanager
+def _noting_ctrl_c() -> Iterator[list[int]]:
+    """Python drops a Ctrl-C that lands in a callback, as in numba: that one is sent again."""
+    pressed: list[int] = []
+
+    def note(number: int, _: object) -> None:
+        pressed.append(number)
+        raise KeyboardInterrupt
+
+    def dropped(report: Any) -> None:
+        if not isinstance(report.exc_value, KeyboardInterrupt):
+            return usual_hook(report)
+        threading.Timer(0.05, _thread.interrupt_main).start()
+
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield pressed
+        return
+    signal.signal(signal.SIGINT, note)
+    usual_hook, sys.unraisablehook = sys.unraisablehook, dropped
+    try:
+        yield pressed
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        sys.unraisablehook = usual_hook
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-import psutil
-
 from easthaven_env.checks import InputError, whole_number
 from easthaven_env.deals import deal_array
 from easthaven_env.game import Game
+from easthaven_env.memory import available_memory
 from easthaven_env.solver.search import EXHAUSTED, WON, Search
 from easthaven_env.solver.store import BYTES_PER_POSITION, MAX_POSITIONS
 from easthaven_env.view import position_of
@@ -57,7 +56,7 @@ def check_budget(budget: int, workers: int = 1) -> int:
     budget = whole_number(budget, "the budget", least=1)
     positions = budget * whole_number(workers, "the number of workers", least=1)
     if positions > DEFAULT_BUDGET:  # asking the system takes as long as an easy search
-        available = psutil.virtual_memory().available
+        available = available_memory(workers)
         if positions * BYTES_PER_POSITION > available:
             each = "" if workers == 1 else f" for each of {workers} workers"
             raise InputError(

@@ -2,10 +2,12 @@
 
 import os
 import re
+import signal
 import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
+from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Any
 
@@ -88,6 +90,11 @@ class Worker:
         self._pool = pool = loky.ProcessPoolExecutor(
             1, initializer=serving.begin, initargs=(file.name, os.getpid()), env=_ONE_THREAD
         )
+        # Ctrl-C reaches the whole process group, and is ours to handle. The worker inherits this
+        # thread's mask, so that it is safe while it still imports.
+        if hasattr(signal, "pthread_sigmask"):
+            resource_tracker.ensure_running()  # which would lift the mask
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         self._wait(pool.submit(serving.build, self._surroundings, self._root))
         return pool
 

@@ -153,6 +153,8 @@ def test_a_dataset_is_never_overwritten(root):
         (["mine.py:Fails:how=interrupted"], 130, "interrupted"),
         (["mine.py:Fails:how=hangs", "--timeout=1"], 2, "hung for 1 s at step 1"),
         (["mine.py:Quits"], 2, "made no move"),
+        (["greedy", "--id", "data/mine-v0"], 2, "a folder 'data' for a dataset"),
+        (["greedy", "--id", "mine-v0/more-v0"], 2, "a folder 'mine-v0' for a dataset"),
         (["nobody"], 2, "unknown agent"),
         (["greedy", "--games", "0"], 2, "at least 1"),
         (["greedy", "--games", "2,000,000"], 2, "limit"),
