@@ -1,5 +1,6 @@
 """What all training shares: the clock, checkpoints, held-out deals, logs and the curve."""
 
+import io
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -7,12 +8,12 @@ from typing import Any, Protocol
 
 import torch
 from filelock import FileLock, Timeout
-from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from easthaven_env.internal import InputError, atomic_file
+from easthaven_env.internal import InputError, write_atomically
 from easthaven_training.learning_curve import HELD_OUT, RUN_FORMAT, Card, win_rate_of, write_card
 from easthaven_training.settings import Settings, settings_to_resume
+from easthaven_training.tensorboard_log import TensorBoardLog
 
 DEFAULT_MINUTES = 10
 CHECKPOINTS = 10  # in a run, unless that would leave more than a few minutes between them
@@ -105,20 +106,17 @@ class _Run:
             self._publish()  # the run may have been stopped just after its last checkpoint
         stretch = min(end / CHECKPOINTS, longest_stretch)
         layout = "training {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
-        with (
-            SummaryWriter(str(self.folder / "tensorboard")) as log,
-            tqdm(total=end, initial=min(done(), end), bar_format=layout) as bar,
-        ):
+        log = TensorBoardLog(self.folder / "tensorboard")
+        with tqdm(total=end, initial=min(done(), end), bar_format=layout) as bar:
             while done() < end:
                 pause = min((done() // stretch + 1) * stretch, end)
                 while True:
-                    for name, value in self._learn(done() / end).items():
-                        log.add_scalar(name, value, self.trainer.games)
+                    log.add(self._learn(done() / end), self.trainer.games)
                     bar.update(min(done(), end) - bar.n)
                     if done() >= pause:
                         break
                 win_rate = self._measure()
-                log.add_scalar("held_out/win_rate", win_rate, self.trainer.games)
+                log.add({"held_out/win_rate": win_rate}, self.trainer.games)
                 bar.set_postfix_str(f"wins {win_rate:.1%} of held-out deals")
                 self._checkpoint()
                 self._publish()
@@ -141,8 +139,9 @@ class _Run:
         return point["win_rate"]
 
     def _checkpoint(self) -> None:
-        with atomic_file(self.folder / "checkpoint.pt") as file:
-            torch.save({"card": self.card, "trainer": self.trainer.state()}, file)
+        content = io.BytesIO()  # torch would turn a full disk into an error of its own
+        torch.save({"card": self.card, "trainer": self.trainer.state()}, content)
+        write_atomically(self.folder / "checkpoint.pt", content.getvalue())
 
     def _publish(self) -> None:
         """All of this follows from the checkpoint."""

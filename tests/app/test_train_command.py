@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 from filelock import FileLock
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from easthaven_app.cli import main
 from easthaven_evaluation import evaluate
@@ -40,7 +41,8 @@ def test_a_stored_ppo_run_of_format_1_goes_on_and_its_folder_plays(tmp_path, cap
     assert now.pop("rollout") == stored.pop("steps") and stored.items() <= now.items()
     assert (now["optimizer"], now["move_cost"], last["steps"] % 16_384) == ("adam", 0, 0)
     assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
-    assert list(folder.glob("tensorboard/events.*"))
+    logged = EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("held_out/win_rate")
+    assert (logged[-1].step, logged[-1].value) == pytest.approx((last["games"], last["win_rate"]))
     assert "held-out deals" in capsys.readouterr().out
     assert evaluate([str(folder)], [10_000], budget=None)[0].steps[0] >= 5
 
@@ -68,6 +70,7 @@ def test_a_run_of_so_many_steps_repeats_exactly_even_if_it_is_interrupted(tmp_pa
     assert card["command"] == json.loads((tmp_path / "seed-1/run.json").read_text())["command"]
 
 
+@pytest.mark.slow
 def test_a_killed_run_goes_on_from_its_checkpoint(tmp_path):
     folder = tmp_path / "run"
     code = f"{FEW_DEALS}; t.LONGEST_STRETCH = 0.01; from easthaven_app.cli import main; main()"
@@ -112,3 +115,17 @@ def test_a_foreign_folder_a_damaged_checkpoint_and_a_second_run_are_refused(tmp_
         assert train("planner", tmp_path) == 2
     foreign, damaged, busy = capsys.readouterr().err.splitlines()
     assert "holds other files" in foreign and "is damaged" in damaged and "another run" in busy
+
+
+def test_a_full_disk_ends_in_one_line_and_loses_nothing(tmp_path, capsys):
+    resource = pytest.importorskip("resource")
+    folder = shutil.copytree(FIXTURE, tmp_path / "run")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
+    try:
+        status = train("ppo", folder, minutes=1)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert status == 2 and "checkpoint.pt" in capsys.readouterr().err.splitlines()[-1]
+    left = {file.name: file.read_bytes() for file in folder.iterdir() if file.name != ".lock"}
+    assert left == {file.name: file.read_bytes() for file in FIXTURE.iterdir()}

@@ -88,6 +88,7 @@ def test_a_learning_curve_scores_as_evaluate_does():
         LearningCurve(avoid_repeat=True)
 
 
+@pytest.mark.slow
 def test_the_example_learns_without_stable_baselines_and_its_folder_plays(tmp_path):
     code = (
         "import runpy, sys; sys.modules['stable_baselines3'] = sys.modules['sb3_contrib'] = None; "
