@@ -107,23 +107,18 @@ class PPOTrainer:
         }
 
     def _warm_up(self) -> None:
-        """Take a step to compile, off the clock."""
+        """Take a step to compile, off the clock. A resumed run must meet new deals."""
         env: Any = self.model.get_env()
         env.reset()
         env.step(env.action_masks().argmax(axis=1))
-        self._reseed()
+        seed = np.random.SeedSequence([self.settings.seed, self.steps]).generate_state(1)[0]
+        self.model.set_random_seed(int(seed))
         if self._imitating:
             games = EasthavenVecEnv(self.settings.games, **self._options())
             games.seed(np.random.randint(2**31))
             teacher = self._teacher(self.settings.imitation_effort)
             self._imitation = Imitation(self.model.policy, games, teacher)
             self._imitation.play(1)
-
-    def _reseed(self) -> None:
-        """Start new games, on deals that the run has not met."""
-        seed = np.random.SeedSequence([self.settings.seed, self.steps]).generate_state(1)[0]
-        self.model.set_random_seed(int(seed))
-        self.model._last_obs = None
 
     def learn(self, progress: float) -> dict[str, float]:
         share = self.settings.imitate
@@ -168,9 +163,6 @@ class PPOTrainer:
         export_policy(self.model, folder / POLICY_FILE, card=card)
 
     def state(self) -> dict[str, Any]:
-        """PPO starts new games here, so that it goes on just as one restored from this would."""
-        if not self._imitating:
-            self._reseed()
         return {
             "games": self.games,
             "steps": self.steps,
