@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 
+import batches
 import ppo
 import scaling
 import solver
@@ -43,6 +44,20 @@ def environment_rows() -> Iterator[Row]:
         used = stepping.bytes_a_game(games)
         beside = f"1,024 games: {usual:,.0f}"
         yield f"memory, {games:,} games", f"{used:,.0f} bytes a game", beside, f"{used / usual:.2f}"
+
+
+def batch_rows() -> Iterator[Row]:
+    cases = {
+        "heuristic": ("`heuristic` in `evaluate`", "games"),
+        "ppo": ("`ppo` in `evaluate`", "games"),
+        "function": ("a small NumPy network in `PolicyAgent`", "games"),
+        "rollouts": ("`heuristic` rollouts from one position", "games"),
+        "random_steps": ("random legal steps through `Games`", "steps"),
+    }
+    for case, rates in batches.measure().items():
+        (what, unit), today, released = cases[case], rates["today"], rates["released"]
+        beside = f"first release: {released:,.0f}"
+        yield what, f"{today:,.0f} {unit}/s", beside, f"{today / released:.3g}"
 
 
 def ppo_rows() -> Iterator[Row]:
@@ -92,7 +107,7 @@ def _seconds(words: list[str]) -> float:
 
 def main() -> None:
     print("| what | measured | baseline | ratio |\n|---|---|---|---|")
-    for rows in environment_rows, ppo_rows, solver_rows, start_up_rows, scaling_rows:
+    for rows in environment_rows, batch_rows, ppo_rows, solver_rows, start_up_rows, scaling_rows:
         for row in rows():
             print(f"| {' | '.join(row)} |", flush=True)
 

@@ -1,0 +1,108 @@
+"""Agents and games in batches, against the first release's one at a time, by CPU time.
+
+Each case is run by both releases in turn, and the best of a few laps counts.
+"""
+
+import json
+import random
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import easthaven_agents
+import easthaven_env
+from easthaven_agents import PolicyAgent, make_agent
+from easthaven_env import Deal, Game
+from easthaven_training import evaluate
+
+LAPS = 3
+DEALS = range(10_000, 12_000)
+HAS_BATCHES = hasattr(easthaven_env, "Games")
+
+
+def _evaluated(agent: Any) -> int:
+    """One game at a time costs the same on fewer deals."""
+    return len(evaluate([agent], DEALS if HAS_BATCHES else DEALS[:300], budget=None).deals)
+
+
+def _network() -> PolicyAgent:
+    """A user's own small network, untrained."""
+    rng = np.random.default_rng(0)
+    first, second = (
+        rng.normal(size=(1253, 64)).astype("f4"),
+        rng.normal(size=(64, 417)).astype("f4"),
+    )
+
+    def logits(observations: Any, masks: Any) -> Any:
+        return np.maximum(observations @ first, 0) @ second
+
+    return PolicyAgent(logits, "rich", avoid_repeats=True)
+
+
+def _random_steps() -> int:
+    """Up to a hundred from each opening, with the setting up counted."""
+    deals, steps = _OPENINGS if HAS_BATCHES else _OPENINGS[:500], 0
+    if not HAS_BATCHES:
+        for game in map(Game, deals):
+            while len(game.actions) < 100 and (actions := game.legal_actions()):
+                game.play(random.choice(actions))
+                steps += 1
+        return steps
+    games, rng = easthaven_env.Games(deals), np.random.default_rng(0)
+    for _ in range(100):
+        moves = games.views().moves()
+        games.play(actions_now := moves.best(rng.random(len(moves)), repeats=True))
+        steps += int(np.sum(actions_now >= 0))
+    return steps
+
+
+def _rollouts() -> int:
+    view, rng = Game(_OPENINGS[2]).view(), np.random.default_rng(0)
+    agent: Any = make_agent("heuristic")
+    if HAS_BATCHES:
+        return len(easthaven_agents.play_out(agent, view.sample_games(2000, rng)))
+    for _ in range(200):
+        game = view.sample_game(rng)
+        agent.reset()
+        while not game.over and (action := agent.act(game.view())) is not None:
+            game.play(action)
+    return 200
+
+
+_OPENINGS = [*map(Deal.numbered, DEALS)]
+CASES: dict[str, Callable[[], int]] = {
+    "heuristic": lambda: _evaluated("heuristic"),
+    "ppo": lambda: _evaluated("ppo"),
+    "function": lambda: _evaluated(_network()),
+    "random_steps": _random_steps,
+    "rollouts": _rollouts,
+}
+
+
+def measure() -> dict[str, dict[str, float]]:
+    """For each case, the games or steps a second of both releases."""
+    from first_release import output_of
+
+    return {
+        case: {
+            name: float(output_of(__file__, case, released=name == "released"))
+            for name in ("today", "released")
+        }
+        for case in CASES
+    }
+
+
+def _rate(case: Callable[[], int]) -> float:
+    """The first lap compiles, and is never the best."""
+    rates = []
+    for _ in range(1 + LAPS):
+        began = time.process_time()
+        rates.append(case() / (time.process_time() - began))
+    return max(rates)
+
+
+if __name__ == "__main__":
+    print(_rate(CASES[sys.argv[1]]) if sys.argv[1:] else json.dumps(measure(), indent=2))
