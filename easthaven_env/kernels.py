@@ -36,6 +36,7 @@ from easthaven_env.core.moves import (
     can_deal,
     card_moved,
     deal_round,
+    is_next_home,
     landing_place,
     liftable,
     list_actions,
@@ -44,14 +45,17 @@ from easthaven_env.core.moves import (
     turn_top_card,
 )
 from easthaven_env.core.position import (
+    ANY_PILE,
     BASE,
     COLUMN_CARDS,
     COLUMNS,
     HOME,
     KEYS,
+    KINGS_ONLY,
     LAST_ROUND_COLUMNS,
     POSITION,
     ROUNDS,
+    SINGLE_CARDS,
     STOCK_CARDS,
     STOCK_START,
     UNSEEN,
@@ -61,6 +65,7 @@ from easthaven_env.core.position import (
     cards_face_down,
     cards_on_top,
     cards_unseen,
+    column_of,
     empty_columns,
     home_cards,
     is_card,
@@ -68,7 +73,14 @@ from easthaven_env.core.position import (
     stock_left,
 )
 from easthaven_env.core.safety import safe_action
-from easthaven_env.core.shuffle import new_generator, random_below, shuffle, shuffle_new_deal
+from easthaven_env.core.shuffle import (
+    is_hidden_slot,
+    new_generator,
+    random_below,
+    shuffle,
+    shuffle_new_deal,
+)
 from easthaven_env.envs.vector import positions_in
 from easthaven_env.rules import rule_bits
+from easthaven_env.solver.kin import ACES, children_of, next_home, parents_of
 from easthaven_env.view import position_of

@@ -1,6 +1,8 @@
 """The calls behind `easthaven train`. Torch is loaded only when one of them runs."""
 
 import os
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,4 +44,6 @@ def train_planner(out: str | os.PathLike[str], **settings: Any) -> dict[str, Any
     from easthaven_training.planner.trainer import PlannerTrainer
     from easthaven_training.training_run import run_training
 
-    return run_training(PlannerTrainer, PlannerSettings, settings, Path(out))
+    with ExitStack() as workers:
+        make_trainer = partial(PlannerTrainer, workers=workers)
+        return run_training(make_trainer, PlannerSettings, settings, Path(out))

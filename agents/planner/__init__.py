@@ -3,6 +3,12 @@
 The names here are for our own trainers and analysis. They are unstable.
 """
 
+from easthaven_agents.planner.candidates import (
+    SAMPLER,
+    empties_stock,
+    list_candidates,
+    sample_values,
+)
 from easthaven_agents.planner.chance import (
     PACK,
     expected_value,
@@ -12,14 +18,8 @@ from easthaven_agents.planner.chance import (
     reveal,
 )
 from easthaven_agents.planner.endgame import is_endgame, known_game
-from easthaven_agents.planner.features import (
-    FACTS,
-    FAMILIES,
-    MOST_FACTS,
-    SPACES,
-    SURVEY,
-    list_facts,
-)
+from easthaven_agents.planner.facts import FACTS, FAMILIES, FIRST_FACTS, MOST_FACTS, SPACES
+from easthaven_agents.planner.features import SURVEY, list_facts
 from easthaven_agents.planner.network import (
     DEALING,
     HEAD_WIDTH,
@@ -37,6 +37,7 @@ from easthaven_agents.planner.network import (
 )
 from easthaven_agents.planner.search import (
     NO_NODE,
+    NO_VALUE,
     NODE,
     Tree,
     advance,

@@ -2,6 +2,7 @@
 
 import os
 import reprlib
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,26 +11,31 @@ from easthaven_agents.planner.endgame import is_endgame, solve_endgame
 from easthaven_agents.planner.lookahead import Lookahead
 from easthaven_agents.planner.search import NO_NODE, new_tree, plan_for, search
 from easthaven_agents.planner.weights import load_weights
+from easthaven_agents.protocol import RESIGN, BatchAgent
 from easthaven_agents.shipped import shipped_model, warn_of_other_rules
-from easthaven_env import Rules, View
+from easthaven_env import Rules, View, Views
 from easthaven_env.internal import InputError
-from easthaven_env.kernels import position_of
+from easthaven_env.kernels import Array, position_of, positions_of
 
-EFFORTS = {"low": 30, "normal": 4_000, "high": 30_000}
+EFFORTS = {"low": 30, "normal": 4_000, "high": 100_000}
 MOST_EFFORT = 10_000_000
 WIDEST_SEARCH = 10_000  # positions; a search takes half of the effort, up to this many
 ENDGAME_FACTOR = 10  # the solver's positions are cheaper, and a game has one endgame
 LONGEST_ENDGAME = 200_000
 
+Plan = dict[int, int]  # the action for each `View.key` on a line
 
-class PlannerAgent:
+
+class PlannerAgent(BatchAgent):
     """Plans up to the next new card, plays that line, and plans again.
 
     Args:
         rules: picks the shipped weights.
-        effort: "low", "normal", "high", or the number of positions to look at for each plan.
+        effort: "low", "normal", "high", or the most positions to look at for each plan.
         weights: a file from `easthaven train planner`, in place of the shipped ones.
     """
+
+    batch_size = 32
 
     def __init__(
         self,
@@ -44,35 +50,53 @@ class PlannerAgent:
         self._trained_for = Rules.parse(card["rules"])
         self._rules = self._trained_for
         self._tree = new_tree(network, self._budget)
-        self._lookahead = Lookahead(network)
-        self._plan: dict[int, int] = {}
+        self._lookahead = Lookahead(network, self._effort)
+        self._plans: dict[int, Plan] = {}  # by `views.ids`
 
-    def reset(self, seed: int | None = None) -> None:
-        """The seed is not needed: the cards that it imagines follow from the view."""
-        self._plan = {}
+    def reset_batch(self, seeds: Sequence[int]) -> None:
+        """The seeds are not needed: the cards that it imagines follow from the view."""
+        self._plans = {}
 
     def act(self, view: View) -> int | None:
-        position = position_of(view)
-        if view.rules != self._rules:
-            warn_of_other_rules(self._path.name, self._trained_for, view.rules)
-            self._rules, self._plan = view.rules, {}
-        if self._plan.get(view.key) not in view.legal_actions():
-            if (action := view.safe_action()) is not None:
-                return action
-            self._plan = self._finish(view) if is_endgame(position) else self._search(view)
-        return self._plan.get(view.key)
+        key = position_of(view)["key"]
+        self._check_rules(view.rules)
+        action = self._plans.get(0, {}).get(key)
+        return action if action in view.legal_actions() else self._decide(view, 0)
 
-    def _search(self, view: View) -> dict[int, int]:
-        nodes = self._tree.nodes
-        nodes["position"][0] = position_of(view)
+    def act_batch(self, views: Views) -> Array:
+        keys, masks = positions_of(views)["key"].tolist(), views.action_masks()
+        self._check_rules(views.rules)
+        actions = np.empty(len(views), np.int64)
+        for row, game in enumerate(views.ids.tolist()):
+            action = self._plans.get(game, {}).get(keys[row])
+            if action is None or not masks[row, action]:
+                action = self._decide(views[row], game)
+            actions[row] = RESIGN if action is None else action
+        return actions
+
+    def _check_rules(self, rules: Rules) -> None:
+        if rules != self._rules:
+            warn_of_other_rules(self._path.name, self._trained_for, rules)
+            self._rules, self._plans = rules, {}
+
+    def _decide(self, view: View, game: int) -> int | None:
+        """For a position that the game's plan does not cover."""
+        if (action := view.safe_action()) is not None:
+            return action
+        if is_endgame(position_of(view)):
+            plan = solve_endgame(view, min(ENDGAME_FACTOR * self._effort, LONGEST_ENDGAME))
+        else:
+            plan = self._search(view)
+        self._plans[game] = plan
+        return plan.get(view.key)
+
+    def _search(self, view: View) -> Plan:
+        self._tree.nodes["position"][0] = position_of(view)
         best, used = search(self._tree, self._budget)
         if best == NO_NODE:
             return {}
-        best = self._lookahead.choose(nodes[:used], self._effort - used, seed=view.key % 2**62)
-        return plan_for(nodes, best)
-
-    def _finish(self, view: View) -> dict[int, int]:
-        return solve_endgame(view, min(ENDGAME_FACTOR * self._effort, LONGEST_ENDGAME))
+        best = self._lookahead.choose(self._tree, best, used, seed=view.key % 2**62)
+        return plan_for(self._tree.nodes, best)
 
 
 def _positions(effort: int | str) -> int:

@@ -1,12 +1,38 @@
-"""A position as a list of numbered facts, for the value network.
-
-No fact names a suit or a column, so that all that is learned holds for every symmetry of the game.
-A *head* is a face-up card that is not in a run with the card beneath it, and a *break* is a head on
-a face-up card. A break is *stuck* if it can go neither home nor onto a top card.
-"""
+"""Lists the facts that hold in a position. `facts.py` says what they mean."""
 
 import numpy as np
 
+from easthaven_agents.planner.facts import (
+    ABOVE,
+    AT_HOME,
+    AWAITED,
+    BOTTOM,
+    BURIED,
+    COVERS,
+    DEEP,
+    DELAYS,
+    FOLLOWS,
+    FOUNDATION,
+    HIDDEN,
+    HIDING,
+    MOBILITY,
+    NEAR,
+    ON_BASE,
+    ON_CARD,
+    ON_TOP,
+    PAIR,
+    PARENTAGE,
+    SHAPE,
+    SPACES,
+    TAKEN,
+    TAKEN_AND_BURIED,
+    TOP,
+    URGENCY,
+    USEFUL,
+    WAY_HOME,
+)
+from easthaven_agents.planner.unwinding import LAYOUT, hash_of, lay_out
+from easthaven_agents.planner.unwound_features import list_unwound_facts
 from easthaven_env.kernels import (
     ACE,
     ALL_CARDS,
@@ -19,7 +45,6 @@ from easthaven_env.kernels import (
     LOWER_OF_SUIT,
     PARENTS,
     RANK,
-    ROUNDS,
     SUIT,
     SUITS,
     Array,
@@ -41,58 +66,14 @@ from easthaven_env.kernels import (
     without_first,
 )
 
-FEATURES_VERSION = 1  # rises with any change to this file's facts, which weights depend on
-
-# Where a card is, to another card that needs it.
-AT_HOME, HIDDEN, ON_TOP, NEAR, BURIED, DEEP, TAKEN, TAKEN_AND_BURIED, UNDER, ABOVE = range(10)
-PLACES = ABOVE + 1
-_higher, _lower = np.maximum(*np.indices((PLACES, PLACES))), np.minimum(*np.indices((PLACES,) * 2))
-PAIR = _higher * (_higher + 1) // 2 + _lower  # numbers the unordered pairs of places
-PAIRS = int(PAIR.max()) + 1
-
-FAMILIES: list[Array] = []
-
-
-def _facts(*shape: int) -> Array:
-    """Number a new family of facts. Fact 0 is padding."""
-    first = 1 + sum(family.size for family in FAMILIES)
-    FAMILIES.append(np.arange(first, first + np.prod(shape), dtype=np.int16).reshape(shape))
-    return FAMILIES[-1]
-
-
-RANKS = KING + 1  # 0 stands for no card
-# Of each face-up card. The comments name the axes.
-WAY_HOME = _facts(8, 6, 4, 2)  # steps home, breaks above, stuck above, holds a child
-FOLLOWS = _facts(RANKS, PLACES, 2, 2)  # rank, place of the card before it, over its suit, in a run
-# Of each head.
-ON_BASE = _facts(RANKS, 3, 3)  # rank, face-down cards, breaks above
-ON_CARD = _facts(RANKS, RANKS, 2)  # rank, rank beneath, same suit
-MOBILITY = _facts(PAIRS, 3, 3)  # places of its parents, breaks above, what it lies on
-PARENTAGE = _facts(PAIRS, RANKS)  # places of its parents, rank
-DELAYS = _facts(RANKS, 6, 3)  # rank, fewest steps home under it, length of its run
-COVERS = _facts(RANKS, RANKS)  # rank, lowest rank under it
-# Of each unseen card.
-AWAITED = _facts(RANKS, 5)  # rank, steps home
-USEFUL = _facts(RANKS, 3, 3, 3)  # rank, parents on top, children ready, children buried
-# Of each column. The first axis says whether the last round reaches it.
-SHAPE = _facts(2, 3, 8, 4)  # face-down cards, heads, stuck breaks
-TOP = _facts(2, RANKS, 4)  # top rank, heads
-BOTTOM = _facts(2, RANKS, 3, 5)  # bottom rank, face-down cards, heads
-URGENCY = _facts(2, 7, 3, 5)  # fewest steps home, face-down cards, heads
-# Of the table.
-FOUNDATION = _facts(RANKS)
-SPACES = _facts(COLUMNS + 1, SUITS + 1)  # empty columns, unseen Kings
-HIDING = _facts(ROUNDS + 1, 2 * COLUMNS + 1)  # rounds left, face-down cards
-
-FACTS = int(FAMILIES[-1].max()) + 1
-MOST_FACTS = 7 * CARDS + 4 * COLUMNS + 16
-
 # Working room: what one walk down the columns finds out.
 SURVEY = np.dtype(
     [
         ("piles", np.int64, COLUMNS),  # each column's face-up cards, as a set
         ("ready", np.int64),  # the heads under no break
         ("buried", np.int64),  # the other heads
+        ("progress", np.int64),  # a hash, the same for every arrangement of the loose cards
+        ("layout", LAYOUT),
         ("cards", np.int8, (COLUMNS, CARDS)),  # each column from its top
         ("stuck", np.int8, COLUMNS),
         ("place", np.int8, CARDS),
@@ -135,7 +116,9 @@ def list_facts(position: Position, survey: Record, facts: Array) -> int:
             size_of(children & survey.buried),
         ]
         count += 2
-    return count
+    start = lay_out(survey.layout, position)
+    survey.progress = hash_of(start)
+    return list_unwound_facts(position, survey, start, facts, count)
 
 
 @compiled

@@ -1,105 +1,112 @@
-"""Choosing among the best afterstates by imagining the cards that may follow them.
+"""Choosing among a search's best afterstates, by a race on the cards that may follow them.
 
-First the network glances at many outcomes of each candidate. With effort to spare, searches from
-further outcomes then correct those glances: each stage drops the worse half of the candidates.
-Every candidate meets the same imagined cards, so that luck mostly cancels.
+Each candidate starts with the network's value. Batches of imagined outcomes correct that, and a
+candidate drops out once it is unlikely to gain anything on the leader. So the effort goes to the
+decisions that are close and that matter. With effort to spare, a second race corrects the static
+values of the outcomes in their turn, by a short search from each.
 """
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from easthaven_agents.planner.chance import PACK, expected_value, gather_unseen, imagine
-from easthaven_agents.planner.endgame import is_endgame
-from easthaven_agents.planner.search import (
-    NO_NODE,
-    SURE,
-    Tree,
-    chance_of,
-    new_tree,
-    search,
-    static_value,
+from easthaven_agents.planner.candidates import (
+    SAMPLER,
+    empties_stock,
+    list_candidates,
+    sample_corrections,
+    sample_values,
 )
-from easthaven_env.kernels import Array, compiled
+from easthaven_agents.planner.search import SURE, Tree, new_tree
+from easthaven_env.kernels import Array, Record
 
-BEST_FEW = 6
-MARGIN = 0.08  # a candidate this far behind the best, in chance of a win, is not tried
-FEWEST_OUTCOMES = 16  # for each candidate; fewer would add more noise than they remove
-STATIC_SHARE = 5  # a fifth of the effort goes to glances
-OWN_WEIGHT = 0.3  # of the network's opinion of an afterstate, against its glances at the outcomes
-LEAST_FOR_REPLIES = 5000  # effort
-REPLY_BUDGET = 300  # positions, for the search that follows an imagined card
-PRIOR_SAMPLES = 6  # corrections are averaged as if this many more had been zero
+BATCH = 16  # outcomes, at first
+MOST_OUTCOMES = 20_000
+MOST_CANDIDATES = 128
+MARGIN = 1.0  # in log-odds: a line this far behind the best is no candidate
+LEAST_FOR_REPLIES = 10_000  # effort
+REPLY_BUDGET = 100  # positions, for the search that follows an imagined card
+REPLY_CANDIDATES = 8
+REPLY_MARGIN = 0.1  # in log-odds
+
+
+class Race(NamedTuple):
+    prior: float  # a candidate's starting score counts as this many outcomes
+    deviations: float  # how many standard errors it may hope for
+    least_gain: float  # in chance of a win: it stays only while it may hope for this much
+    noise: float  # outcomes that all agree so far are taken to have this variance, over p(1 - p)
+
+
+Sample = Callable[[Record, Array, int], int]  # like `sample_values`, less its room to work in
 
 
 class Lookahead:
-    def __init__(self, network: Array) -> None:
+    def __init__(self, network: Array, effort: int) -> None:
+        self._effort = effort
         self._tree = new_tree(network, REPLY_BUDGET)
-        self._packs = np.zeros(1, PACK)
+        self._sampler = np.zeros(1, SAMPLER)[0]
+        self._indices = np.empty(min(max(effort // (4 * BATCH), 1), MOST_CANDIDATES), np.int64)
+        deviations = min(max(0.5 * math.log(effort / 200), 1), 3)
+        self._first = Race(16, deviations, 4 / effort, 0.1)
+        self._second = Race(100, deviations, 4 / effort, 0.02)
 
-    def choose(self, nodes: Array, effort: int, seed: int) -> int:
-        """The index of the best afterstate among the nodes of a search, which has one at least."""
-        candidates, chances = _candidates(nodes)
-        glances = effort // (STATIC_SHARE * len(candidates))
-        if len(candidates) == 1 or glances < FEWEST_OUTCOMES:
-            return int(candidates[0])
-        glanced = np.empty(len(candidates))
-        _expected_values(self._tree, nodes[candidates], self._packs, seed, glances, glanced)
-        chances = OWN_WEIGHT * chances + (1 - OWN_WEIGHT) * glanced
-        if effort < LEAST_FOR_REPLIES:
-            return int(candidates[chances.argmax()])
-        effort -= effort // STATIC_SHARE
-        return int(candidates[self._knock_out(nodes[candidates], chances, effort, seed)])
+    def choose(self, tree: Tree, best: int, used: int, seed: int) -> int:
+        """The index of the afterstate to play for, after a search that found one."""
+        values = tree.nodes["value"]
+        if values[best] > SURE:
+            return best
+        count = list_candidates(tree, used, float(values[best]) - MARGIN, self._indices)
+        indices = self._indices[:count]
+        scores = 1 / (1 + np.exp(-values[indices], dtype=float))
+        self._sampler["seed"] = seed
+        afterstates, effort = tree.nodes[indices], self._effort - used
+        scores, effort = _run(self._first, self._values, afterstates, scores, scores, effort)
+        if self._effort >= LEAST_FOR_REPLIES:
+            ranks = np.argsort(-scores, kind="stable")[:REPLY_CANDIDATES]
+            top = scores[ranks[0]]
+            ranks = ranks[scores[ranks] >= top - REPLY_MARGIN * top * (1 - top)]
+            indices, afterstates, scores = indices[ranks], afterstates[ranks], scores[ranks]
+            scores, _ = _run(
+                self._second, self._corrections, afterstates, scores, 0 * scores, effort
+            )
+        return int(indices[scores.argmax()])
 
-    def _knock_out(self, afterstates: Array, chances: Array, effort: int, seed: int) -> int:
-        alive, corrections = np.arange(len(chances)), np.zeros(len(chances))
-        outcomes = PRIOR_SAMPLES
-        stages = (len(alive) - 1).bit_length()
-        for stage in range(1, stages + 1):
-            found, state = np.zeros(len(alive)), (self._tree, afterstates[alive], self._packs)
-            outcomes += _search_beyond(*state, seed + (stage << 32), effort // stages, found)
-            corrections[alive] += found
-            scores = chances[alive] + corrections[alive] / outcomes
-            alive = alive[np.argsort(-scores, kind="stable")[: (len(alive) + 1) // 2]]
-        return int(alive[0])
+    def _values(self, afterstate: Record, values: Array, first: int) -> int:
+        return sample_values(self._tree, self._sampler, afterstate, values, first)
 
-
-def _candidates(nodes: Array) -> tuple[Array, Array]:
-    """The best few afterstates, and the best for each way to a new card; with their chances."""
-    ranked = np.argsort(-nodes["value"], kind="stable")
-    values = nodes["value"][ranked]
-    chances = 0.5 + 0.5 * np.tanh(values / 2)
-    if values[0] > SURE:
-        return ranked[:1], chances[:1]
-    wanted = np.arange(len(nodes)) < BEST_FEW
-    wanted[np.unique(nodes["turning"][ranked], return_index=True)[1]] = True
-    wanted &= np.isfinite(values) & (chances > chances[0] - MARGIN)
-    return ranked[wanted], chances[wanted]
+    def _corrections(self, afterstate: Record, values: Array, first: int) -> int:
+        if empties_stock(afterstate):  # its outcomes were searched to the end already
+            return len(values) - first
+        return sample_corrections(
+            self._tree, self._sampler, afterstate, values, first, REPLY_BUDGET
+        )
 
 
-@compiled
-def _expected_values(
-    tree: Tree, afterstates: Array, packs: Array, seed: int, glances: int, chances: Array
-) -> None:
-    for index, afterstate in enumerate(afterstates):
-        packs[0].generator[0] = seed
-        chances[index] = expected_value(tree, afterstate, packs[0], glances)
+def _run(
+    race: Race, sample: Sample, afterstates: Array, start: Array, expected: Array, effort: int
+) -> tuple[Array, int]:
+    """Add to each starting score how far its samples exceed what was expected of them.
 
+    Returns the scores, and the effort that is left.
+    """
+    scores, alive = start.copy(), np.arange(len(start))
+    values = np.zeros((len(start), 0), np.float32)
+    while len(alive) > 1 and effort >= BATCH * len(alive) and values.shape[1] < MOST_OUTCOMES:
+        first = values.shape[1]
+        taken = first + max(BATCH, min(first // 2, effort // len(alive)))
+        values, earlier = np.zeros((len(alive), taken), np.float32), values
+        values[:, :first] = earlier
+        for row, candidate in zip(values, alive.tolist(), strict=True):
+            effort -= sample(afterstates[candidate], row, first)
+        found = start[alive] + (values.sum(axis=1) - taken * expected[alive]) / (taken + race.prior)
+        scores[alive], leader = found, found.argmax()
 
-@compiled
-def _search_beyond(
-    tree: Tree, afterstates: Array, packs: Array, seed: int, effort: int, corrections: Array
-) -> int:
-    """Add up what searches make of outcomes, less what glances do. Returns how many each met."""
-    pack, outcomes = packs[0], 0
-    while effort > 0:
-        outcomes += 1
-        for index, afterstate in enumerate(afterstates):
-            pack.generator[0] = seed + outcomes
-            gather_unseen(pack, afterstate.position)
-            imagine(tree, afterstate, pack)
-            effort -= 2
-            if not is_endgame(tree.nodes[0].position):
-                corrections[index] -= static_value(tree)
-                best, used = search(tree, REPLY_BUDGET)
-                corrections[index] += 0.0 if best == NO_NODE else chance_of(tree.nodes[best].value)
-                effort -= used
-    return outcomes
+        noise = race.noise * max(found[leader] * (1 - found[leader]), 0) / taken
+        variances = (values - values[leader]).var(axis=1) + noise
+        hopes = found + race.deviations * np.sqrt(variances / (taken + race.prior))
+        stay = hopes > found[leader] + race.least_gain
+        stay[leader] = True
+        alive, values = alive[stay], values[stay]
+    return scores, effort

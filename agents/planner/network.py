@@ -6,7 +6,9 @@ is one for each number of rounds left and each question that can be asked.
 
 import numpy as np
 
-from easthaven_agents.planner.features import FACTS, MOST_FACTS, SURVEY, list_facts
+from easthaven_agents.planner.facts import FACTS, MOST_FACTS
+from easthaven_agents.planner.features import SURVEY, list_facts
+from easthaven_agents.planner.vectors import add_rows
 from easthaven_env.kernels import (
     ROUNDS,
     Array,
@@ -20,7 +22,7 @@ from easthaven_env.kernels import (
 # The questions: the value if the stock is dealt now, if a card is about to turn, or with free play.
 DEALING, TURNING, PLAYING, QUESTIONS = range(4)
 HEADS = (ROUNDS + 1) * QUESTIONS
-WIDTH = 128
+WIDTH = 256
 HEAD_WIDTH = 16
 ROW_SCALE = 1024  # rows are fixed-point numbers: adding them is most of the work
 
@@ -59,14 +61,8 @@ def head_of(position: Position, question: int) -> int:
 @compiled_floats
 def look_at(network: Record, position: Position, layer: Record) -> None:
     """Fill the wide layer."""
-    facts, rows, total = layer.facts, network.rows, layer.total
-    count = list_facts(position, layer.survey, facts)
-    facts[count : count + 4] = 0
-    total[:] = 0
-    for at in range(0, count, 4):  # four rows at a time, to store the sum less often
-        a, b, c, d = rows[facts[at]], rows[facts[at + 1]], rows[facts[at + 2]], rows[facts[at + 3]]
-        for unit in range(WIDTH):
-            total[unit] += a[unit] + b[unit] + c[unit] + d[unit]
+    total = layer.total
+    add_rows(network.rows, layer.facts, list_facts(position, layer.survey, layer.facts), total)
     for unit in range(WIDTH):
         layer.active[unit] = np.float32(max(total[unit], 0)) * np.float32(1 / ROW_SCALE)
 

@@ -19,10 +19,12 @@ from easthaven_agents.planner.network import (
     head_of,
     look_at,
 )
+from easthaven_agents.planner.unwinding import applies_to
 from easthaven_env.kernels import (
     ACTIONS,
     BASE,
     COLUMN_CARDS,
+    COLUMNS,
     DEAL,
     HOME,
     KEYS,
@@ -30,13 +32,17 @@ from easthaven_env.kernels import (
     NO_ACTION,
     NO_COLUMN,
     POSITION,
+    TARGETS,
     Array,
     Position,
     Record,
+    can_build_on,
     can_deal,
     card_moved,
+    column_of,
     compiled,
     is_card,
+    is_next_home,
     landing_place,
     list_actions,
     move,
@@ -48,11 +54,15 @@ NO_NODE = -1
 NO_VALUE = -np.inf
 OVERRUN = 8  # how far past its budget a search goes while it has found no afterstate
 SURE = 6.0  # log-odds, so 99.75%: an afterstate this good ends the search
+FREE_PLAY = 0.3  # the share of a node's promise that is its value with free play
+CROWDING = 0.2  # the promise lost by each doubling of the nodes with the same progress
+CROWD_BITS = 8
 
 NODE = np.dtype(
     [
         ("position", POSITION),
         ("key", np.int64),  # like the position's, but blind to the order of alike columns
+        ("progress", np.int64),  # the same for every arrangement of the loose cards
         ("parent", np.int32),
         ("slot", np.int32),  # in the table of keys
         ("value", np.float32),  # as an afterstate, in log-odds
@@ -62,7 +72,10 @@ NODE = np.dtype(
     align=True,
 )
 ENTRY = np.dtype([("promise", np.float32), ("node", np.int32)])
-SCRATCH = np.dtype([("layer", LAYER), ("actions", np.int16, ACTIONS)], align=True)
+SCRATCH = np.dtype(
+    [("layer", LAYER), ("crowds", np.int32, 1 << CROWD_BITS), ("actions", np.int16, ACTIONS)],
+    align=True,
+)
 
 
 class Tree(NamedTuple):
@@ -119,7 +132,7 @@ def _is_new(node: Record, table: Array) -> bool:
 
 
 @compiled
-def _push(heap: Array, size: int, promise: float, node: int) -> None:
+def push(heap: Array, size: int, promise: float, node: int) -> None:
     at = size
     while at > 0 and heap[(at - 1) // 2].promise < promise:
         heap[at] = heap[(at - 1) // 2]
@@ -128,7 +141,7 @@ def _push(heap: Array, size: int, promise: float, node: int) -> None:
 
 
 @compiled
-def _pop(heap: Array, size: int) -> int:
+def pop(heap: Array, size: int) -> int:
     node, last, at = heap[0].node, size - 1, 0
     while 2 * at + 1 < last:
         child = 2 * at + 1
@@ -145,18 +158,34 @@ def _pop(heap: Array, size: int) -> int:
 def _judge(network: Record, node: Record, layer: Record) -> float:
     """Set a node's value as an afterstate, and return how promising it is to play on from it.
 
-    The value of dealing at once guides best: that of free play is flat across reversible moves.
+    The value of dealing at once guides most: that of free play is flat across reversible moves.
     """
     position = node.position
     look_at(network, position, layer)
-    node.value = NO_VALUE
+    node.value, node.progress = NO_VALUE, layer.survey.progress
     if node.turning != NO_COLUMN:
         node.value = answer(network, layer, head_of(position, TURNING))
         return NO_VALUE
+    free_play = answer(network, layer, head_of(position, PLAYING))
     if can_deal(position):
         node.value = answer(network, layer, head_of(position, DEALING))
-        return node.value
-    return answer(network, layer, head_of(position, PLAYING))
+        return (1 - FREE_PLAY) * node.value + FREE_PLAY * free_play
+    return free_play
+
+
+@compiled
+def _is_idle(position: Position, action: int) -> bool:
+    """Whether a move only rearranges runs where nothing more will be dealt, and frees nothing."""
+    stock, target = stock_left(position), action % TARGETS
+    if not stock <= target < COLUMNS or not applies_to(position):
+        return False
+    card = card_moved(action)
+    holder = position.beneath[card]
+    if holder == HOME or column_of(position, holder) < stock:
+        return False
+    if is_card(holder):
+        return can_build_on(card, holder) and not is_next_home(position, holder)
+    return position.face_down[holder - BASE] == 0 and not is_card(position.top[target])
 
 
 @compiled
@@ -188,7 +217,8 @@ def search(tree: Tree, budget: int) -> tuple[int, int]:
     networks, nodes, heap, table, scratches = tree
     network, scratch, root = networks[0], scratches[0], nodes[0]
     settle(root)
-    _push(heap, 0, _judge(network, root, scratch.layer), 0)
+    scratch.crowds[:] = 0
+    push(heap, 0, _judge(network, root, scratch.layer), 0)
     _is_new(root, table)
     waiting, used = int(root.turning == NO_COLUMN), 1
     best = NO_NODE if root.value == NO_VALUE else 0
@@ -196,11 +226,11 @@ def search(tree: Tree, budget: int) -> tuple[int, int]:
     while waiting and used < budget * (OVERRUN if best == NO_NODE else 1):
         if best != NO_NODE and nodes[best].value > SURE:
             break
-        parent = _pop(heap, waiting)
+        parent = pop(heap, waiting)
         waiting -= 1
         for index in range(list_actions(nodes[parent].position, scratch.actions)):
             action = scratch.actions[index]
-            if action == DEAL:
+            if action == DEAL or _is_idle(nodes[parent].position, action):
                 continue
             nodes[used] = nodes[parent]
             node = nodes[used]
@@ -210,7 +240,10 @@ def search(tree: Tree, budget: int) -> tuple[int, int]:
                 continue
             promise = _judge(network, node, scratch.layer)
             if node.turning == NO_COLUMN:
-                _push(heap, waiting, promise, used)
+                crowd = node.progress >> (64 - CROWD_BITS) & ((1 << CROWD_BITS) - 1)
+                scratch.crowds[crowd] += 1
+                promise -= CROWDING * math.log2(scratch.crowds[crowd])
+                push(heap, waiting, promise, used)
                 waiting += 1
             if node.value > (NO_VALUE if best == NO_NODE else nodes[best].value):
                 best = used

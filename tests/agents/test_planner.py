@@ -1,4 +1,6 @@
+import itertools
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -6,14 +8,16 @@ import pytest
 from one_game import play_game
 from playouts import EASY_DEAL, playout
 
-from easthaven_agents import make_agent
 from easthaven_agents.planner.agent import PlannerAgent
-from easthaven_agents.planner.features import FACTS, MOST_FACTS, SURVEY, list_facts
-from easthaven_agents.planner.search import new_tree, static_value
+from easthaven_agents.planner.candidates import SAMPLER, empties_stock, sample_values
+from easthaven_agents.planner.endgame import ENDGAME, LOST, take_backs_to_win
+from easthaven_agents.planner.facts import FACTS, FIRST_FACTS, MOST_FACTS
+from easthaven_agents.planner.features import SURVEY, list_facts
+from easthaven_agents.planner.search import new_tree, search, static_value
 from easthaven_agents.planner.weights import load_weights, save_weights
 from easthaven_agents.playing import Ending
 from easthaven_agents.shipped import shipped_model
-from easthaven_env import Deal, Game, solve
+from easthaven_env import Deal, Game, Games, solve
 from easthaven_env.rules import PRESETS
 from easthaven_env.view import position_of
 from easthaven_evaluation import evaluate
@@ -36,7 +40,7 @@ def value_of(network, view):
 
 
 @pytest.mark.parametrize("rules", PRESETS)
-def test_facts_are_in_range_and_blind_to_the_names_of_suits(rules):
+def test_facts_are_in_range_and_those_in_sight_are_blind_to_suits(rules):
     swapped = [13 * (1, 0, 3, 2)[card // 13] + card % 13 for card in range(52)]
     for deal in EASY_DEAL, Deal.numbered(10_000), Deal.numbered(10_001):
         mirror = Game(Deal(swapped[card] for card in deal.cards), rules)
@@ -45,7 +49,9 @@ def test_facts_are_in_range_and_blind_to_the_names_of_suits(rules):
                 mirror.play(action if action == 416 else 8 * swapped[action // 8] + action % 8)
             facts = facts_of(game.view())
             assert 0 < facts.min() <= facts.max() < FACTS
-            assert sorted(facts) == sorted(facts_of(mirror.view()))
+            # The later facts come from greedy play, which breaks its ties by suit.
+            mirrored = facts_of(mirror.view())
+            assert sorted(facts[facts < FIRST_FACTS]) == sorted(mirrored[mirrored < FIRST_FACTS])
 
 
 def test_its_confidence_grows_along_an_easy_win():
@@ -62,25 +68,89 @@ def test_more_effort_wins_more_and_beats_the_heuristic():
     assert normal > max(least, heuristic) + 10
 
 
-@pytest.mark.parametrize("number", range(10_000, 10_008))
-def test_it_wins_an_endgame_that_can_be_won(number):
-    game = Game(Deal.numbered(number))
-    line = solve(game).actions
-    for action in line:
-        if len(game.view().unseen) <= 1:
-            break
+def won_games(rules, stop, count):
+    """Games that can be won, played along the solver's line until `stop(view)`."""
+    games = []
+    for number in itertools.count(10_000):
+        game = Game(Deal.numbered(number), rules)
+        for action in solve(game, 3000).actions:
+            if stop(game.view()):
+                games.append(game)
+                break
+            game.play(action)
+        if len(games) == count:
+            return games
+
+
+@pytest.mark.parametrize("rules", ["standard", "kings"])
+def test_it_wins_an_endgame_that_can_be_won(rules):
+    agent = PlannerAgent(rules)
+    for game in won_games(rules, lambda view: len(view.unseen) <= 1, 8):
+        assert play_game(agent, game) == Ending.WON
+
+
+@pytest.mark.parametrize("rules", ["standard", "kings"])
+def test_the_quick_endgame_search_agrees_with_the_solver(rules):
+    rng, endgame, verdicts = np.random.default_rng(0), np.zeros(1, ENDGAME)[0], Counter()
+    for game in won_games(rules, lambda view: view.stock == 0, 40):
+        for _ in range(10):
+            twin = game.view().sample_game(rng)
+            cards = np.array(twin.deal.cards, np.int8)
+            found = take_backs_to_win(endgame, position_of(twin.view()), cards) != LOST
+            verdicts[solve(twin).verdict, found] += 1
+    assert verdicts["impossible", True] == 0 and verdicts["solved", False] <= 6
+    assert min(verdicts["impossible", False], verdicts["solved", True]) > 50
+
+
+def test_a_series_of_outcomes_is_the_same_however_it_is_cut_up():
+    network, sampler = load_weights(SHIPPED)[0], np.zeros(1, SAMPLER)[0]
+    tree, spare, kinds = new_tree(network, 100), new_tree(network, 1), set()
+    for stock in 24, 3, 0:
+        for game in won_games("standard", lambda view, stock=stock: view.stock == stock, 4):
+            tree.nodes["position"][0] = position_of(game.view())
+            nodes = tree.nodes[: search(tree, 100)[1]]
+            for afterstate in nodes[np.isfinite(nodes["value"])][-5:]:
+                whole, pieces = np.zeros((2, 90), np.float32)
+                sample_values(spare, sampler, afterstate, whole, 0)
+                for first, stop in itertools.pairwise([0, 7, 40, 90]):
+                    sample_values(spare, sampler, afterstate, pieces[:stop], first)
+                assert whole.tolist() == pieces.tolist()
+                kinds.add((afterstate["turning"] >= 0, empties_stock(afterstate)))
+    assert len(kinds) == 4
+
+
+def until_a_card_shows(agent, game):
+    unseen, start = game.view().unseen, len(game.actions)
+    while game.view().unseen == unseen and (action := agent.act(game.view())) is not None:
         game.play(action)
-    assert not line or play_game(PlannerAgent(), game) == Ending.WON
+    return game.actions[start:]
 
 
-def test_high_effort_repeats_and_cannot_tell_hidden_cards_apart():
-    cards = Deal.numbered(10_002).cards
-    games = Game(Deal(cards)), Game(Deal([*cards[:49], *cards[49:][::-1]]))
-    for game in games:
-        agent = make_agent("planner:effort=high")
-        while game.view().stock > 3:
-            game.play(agent.act(game.view()))
-    assert games[0].actions == games[1].actions
+@pytest.mark.parametrize("effort", ["normal", "high"])
+@pytest.mark.parametrize("rules", ["standard", "kings"])
+def test_hidden_cards_change_no_line_in_the_late_rounds(rules, effort):
+    agent, rng, lines = PlannerAgent(rules, effort), np.random.default_rng(0), []
+    for rounds in 2, 1, 0:
+        for game in won_games(rules, lambda view, rounds=rounds: view.rounds_left == rounds, 3):
+            twin = game.view().sample_game(rng)
+            agent.reset()
+            lines.append(until_a_card_shows(agent, game))
+            agent.reset()
+            assert until_a_card_shows(agent, twin) == lines[-1]
+    assert sum(map(len, lines)) > 2 * len(lines)
+
+
+def test_batches_keep_a_plan_for_each_game_and_need_no_reset():
+    agent, numbers = PlannerAgent(effort=300), range(10_000, 10_006)
+    for batch in numbers, numbers[::-1]:
+        games, lines = Games(batch), [[] for _ in batch]
+        while ((actions := agent.act_batch(games.views())) >= 0).any():
+            games.play(actions)
+            for line, action in zip(lines, actions.tolist(), strict=True):
+                line += [action] * (action >= 0)
+        for number, line in zip(batch, lines, strict=True):
+            play_game(PlannerAgent(effort=300), game := Game(Deal.numbered(number)))
+            assert list(game.actions) == line
 
 
 @pytest.mark.parametrize("effort", [0, -1, 2.5, True, "huge", 10**9])

@@ -1,70 +1,111 @@
 """The planner learns, by a count of rounds and not by the clock, so that these tests repeat."""
 
+import json
+import tarfile
+from contextlib import ExitStack
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 
-from easthaven_agents.planner.network import DEALING, NETWORK, PLAYING, QUESTIONS, aligned
+from easthaven_agents.planner.network import NETWORK, PLAYING, QUESTIONS, aligned
 from easthaven_agents.planner.search import new_tree, static_value
 from easthaven_agents.planner.weights import load_weights
 from easthaven_agents.shipped import shipped_model
-from easthaven_env import Deal, Rules
 from easthaven_evaluation import evaluate
-from easthaven_training.planner.model import ValueModel
+from easthaven_training import train_planner, training_run
+from easthaven_training.planner.model import ValueModel, _as_product, _sum_of_rows, facts_of
 from easthaven_training.planner.self_play import SelfPlay
-from easthaven_training.planner.trainer import PlannerSettings, PlannerTrainer
+from easthaven_training.planner.settings import PlannerSettings
+from easthaven_training.planner.trainer import PlannerTrainer
 
 DEALS = range(10_000, 10_300)
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 SHIPPED = load_weights(shipped_model("planner", "standard", ".npz"))[0]
 
 
-def self_play(budget):
-    return SelfPlay(SHIPPED, Rules(), np.random.default_rng(0), budget, 0.6, 12)
+def played(games, network=SHIPPED, **settings):
+    return SelfPlay(PlannerSettings(**settings)).play_shuffled(network, 0, games)
 
 
-def wins_before_and_after(trainer, rounds):
-    before = trainer.wins(DEALS)
-    for done in range(rounds):
-        trainer.learn(done / rounds)
-    return before, trainer.wins(DEALS)
+def static_values(network, positions):
+    tree, chances = new_tree(network, 1), []
+    for position in positions:
+        tree.nodes["position"][0] = position
+        chances.append(static_value(tree))
+    return chances
 
 
 def test_the_planner_learns_to_win():
-    before, after = wins_before_and_after(PlannerTrainer(PlannerSettings(effort=30)), 40)
-    assert after > before + 30
+    with ExitStack() as workers:
+        settings = PlannerSettings(effort=30, games_per_round=32, luck_samples=4, smoothing=0.5)
+        trainer = PlannerTrainer(settings, workers)
+        before = trainer.wins(DEALS)
+        for done in range(30):
+            trainer.learn(done / 30)
+        assert trainer.wins(DEALS) > before + 30
 
 
-def test_self_play_wins_the_deals_that_the_agent_does_without_looking_ahead(monkeypatch):
-    monkeypatch.setattr("easthaven_agents.planner.lookahead.FEWEST_OUTCOMES", 10**6)
-    games = self_play(300)
-    ours = [games.play(Deal.numbered(number))[1] for number in DEALS[:60]]
-    assert ours == evaluate(["planner:effort=600"], DEALS[:60], budget=None)[0].won.tolist()
+def test_workers_play_different_games_and_share_out_the_held_out_deals():
+    start = str(FIXTURES / "planner-v1.npz")
+    settings = PlannerSettings(effort=30, games_per_round=8, batch=64, start_from=start, workers=2)
+    with ExitStack() as workers:
+        trainer = PlannerTrainer(settings, workers)
+        assert trainer.wins(DEALS[:101]) == SelfPlay(settings).wins(trainer._network, DEALS[:101])
+        rounds = {trainer._next_round().samples.tobytes() for _ in range(6)}
+        assert len(rounds) == 6
+        assert np.isfinite(trainer.learn(0)["train/loss"]) and trainer.games == 8
 
 
-def test_torch_and_the_planner_compute_the_same_network():
-    samples = np.concatenate([self_play(50).play(Deal.numbered(n))[0] for n in DEALS[:5]])
-    model, network = ValueModel(), aligned(NETWORK)
-    model.copy_from(SHIPPED)
-    model.centre_on(samples["position"])
-    model.copy_into(network)
-    assert np.abs(network["rows"] - SHIPPED["rows"]).max() <= 1
+def test_a_stored_run_of_version_1_goes_on_with_the_network_that_it_had(tmp_path, monkeypatch):
+    monkeypatch.setattr(training_run, "HELD_OUT", DEALS[:10])
+    with tarfile.open(FIXTURES / "planner-run-v1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    before = json.loads((tmp_path / "run.json").read_text())
+    stored = torch.load(tmp_path / "checkpoint.pt")["trainer"]["average"]["module.outputs"]
+    minutes = before["curve"][-1]["seconds"] / 60 + 1e-6
+    card = train_planner(
+        tmp_path, minutes=minutes, effort=1, games_per_round=1, batch=2, reuse=0.01
+    )
 
+    assert card["settings"] == before["settings"]
+    assert card["curve"][:-1] == before["curve"] and card["curve"][-1]["games"] == 2
+    network, exported = load_weights(tmp_path / "planner.npz")
+    assert exported["version"] == 2 and not network["rows"][..., 128:].any()
+    assert network["outputs"][0] == pytest.approx(stored.numpy(), abs=1e-3)
+    assert evaluate([f"{tmp_path}:effort=30"], DEALS[:1], budget=None)[0].steps[0] >= 5
+
+
+@pytest.mark.parametrize(
+    "path", [shipped_model("planner", "standard", ".npz"), FIXTURES / "planner-v1.npz"]
+)
+def test_torch_and_the_planner_compute_the_same_network(path):
+    samples, start = played(5, effort=50).samples, load_weights(path)[0]
     samples = samples[samples["head"] % QUESTIONS == PLAYING]
-    expected = model(samples["position"], torch.tensor(samples["head"]).long()).sigmoid()
-    tree, chances = new_tree(network, 1), []
-    for position in samples["position"]:
-        tree.nodes["position"][0] = position
-        chances.append(static_value(tree))
-    assert chances == pytest.approx(expected.tolist(), abs=2e-3)
+    model, network, facts = ValueModel(), aligned(NETWORK), facts_of(samples["position"])
+    model.copy_from(start)
+    model.centre_on(facts)
+    model.copy_into(network)
+    expected = model(facts, torch.tensor(samples["head"].copy()).long()).sigmoid().tolist()
+    for each in start, network:
+        assert static_values(each, samples["position"]) == pytest.approx(expected, abs=2e-3)
 
 
-def test_taking_out_the_luck_leaves_the_mean_and_cuts_the_noise():
-    games = SelfPlay(SHIPPED, Rules(), np.random.default_rng(0), 50, 1.0, 12)
-    first_deals = 5 * QUESTIONS + DEALING
-    returns, wins = [], []
-    for _ in range(600):
-        samples, won = games.play()
-        returns.append(samples["target"][samples["head"] == first_deals][0])
-        wins.append(won)
-    assert np.mean(returns) == pytest.approx(np.mean(wins), abs=0.05)
-    assert np.var(returns) < 0.7 * np.var(wins)
+def test_the_sums_for_a_gpu_are_those_for_a_cpu():
+    facts, rows = facts_of(played(1, effort=50).samples["position"]), ValueModel().rows()
+    sums = [way(rows, facts) for way in (_sum_of_rows, _as_product)]
+    torch.testing.assert_close(*sums, atol=1e-3, rtol=1e-4)
+    slopes = [torch.autograd.grad(each.square().mean(), rows)[0] for each in sums]
+    torch.testing.assert_close(*slopes, atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("rules", ["standard", "kings"])
+def test_labels_have_the_mean_of_the_results_and_less_noise(rules):
+    network = load_weights(shipped_model("planner", rules, ".npz"))[0]
+    player = SelfPlay(PlannerSettings(effort=50, trace_decay=1, rules=rules))
+    games = [player.play_shuffled(network, seed, 1) for seed in range(300)]
+    first_labels = np.array([game.samples["target"][-1] for game in games])
+    wins = np.array([game.wins for game in games])
+    assert first_labels.mean() == pytest.approx(wins.mean(), abs=0.06)
+    assert first_labels.var() < 0.7 * wins.var()

@@ -1,5 +1,6 @@
 """The planner's value network in torch, for training."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,19 @@ class _SumOfRows(torch.autograd.Function):
         return rows, None
 
 
+def _sum_of_rows(rows: Tensor, facts: Tensor) -> Tensor:
+    if rows.is_cpu:
+        return _SumOfRows.apply(rows, facts.numpy())
+    return _as_product(rows, facts)
+
+
+def _as_product(rows: Tensor, facts: Tensor) -> Tensor:
+    """The same sums as one dense product, which suits a GPU."""
+    counts = rows.new_zeros(len(facts), len(rows))
+    counts.scatter_add_(1, facts.long(), (facts != 0).to(rows.dtype))
+    return counts @ rows
+
+
 def _traits() -> Array:
     """For each fact, a number for its value on each axis of its family."""
     traits = np.zeros((FACTS, max(family.ndim for family in FAMILIES)), np.int16)
@@ -49,14 +63,18 @@ def _traits() -> Array:
 
 
 TRAITS = _traits()
-ROW_RATE = 0.1  # some 150 rows add up, so each must learn more slowly than other weights
-ONE_OF_THESE_HOLDS = torch.tensor(np.isin(np.arange(FACTS), SPACES))[:, None]
+ROW_RATE = 0.1  # some 250 rows add up, so each must learn more slowly than other weights
 
 
-def _facts_of(positions: Array) -> Array:
+@cache
+def _traits_on(device: torch.device) -> Tensor:
+    return torch.tensor(TRAITS, device=device)
+
+
+def facts_of(positions: Array) -> Tensor:
     facts = np.zeros((len(positions), MOST_FACTS), np.int16)
     list_all_facts(np.ascontiguousarray(positions), np.zeros(1, SURVEY), facts)
-    return facts
+    return torch.from_numpy(facts)
 
 
 class ValueModel(nn.Module):
@@ -83,7 +101,7 @@ class ValueModel(nn.Module):
         self.outputs = nn.Parameter(signs.repeat(HEADS, 1) / HEAD_WIDTH**0.5)
 
     def rows(self) -> Tensor:
-        return torch.add(_SumOfRows.apply(self.by_trait, TRAITS), self.by_fact)
+        return _sum_of_rows(self.by_trait, _traits_on(self.by_trait.device)) + self.by_fact
 
     def thresholds(self, rows: Tensor) -> Tensor:
         return self.offsets - ROW_RATE * (self.frequencies @ rows)
@@ -91,23 +109,25 @@ class ValueModel(nn.Module):
     def weights(self) -> Tensor:
         return self.shared + self.by_round.repeat_interleave(QUESTIONS, 0) + self.by_head
 
-    def forward(self, positions: Array, heads: Tensor) -> Tensor:
+    def forward(self, facts: Tensor, heads: Tensor) -> Tensor:
         rows = self.rows()
-        sums = ROW_RATE * _SumOfRows.apply(rows, _facts_of(positions))
+        sums = ROW_RATE * _sum_of_rows(rows, facts)
         active = (sums + self.thresholds(rows)).relu()
         every_head = (active @ self.weights().flatten(0, 1).T).view(-1, HEADS, HEAD_WIDTH)
-        units = every_head[torch.arange(len(heads)), heads] + self.biases[heads]
-        units = torch.cat([units[:, :1], units[:, 1:].relu()], dim=1)
-        return (units * self.outputs[heads]).sum(dim=1)
+        units = every_head + self.biases
+        units = torch.cat([units[..., :1], units[..., 1:].relu()], dim=2)
+        return (units * self.outputs).sum(dim=2).gather(1, heads[:, None])[:, 0]
 
     @torch.no_grad()
-    def centre_on(self, positions: Array) -> None:
+    def centre_on(self, facts: Tensor) -> None:
         """This changes how the model learns, and none of its answers."""
         rows = self.rows()
         before = self.thresholds(rows)
-        counts = np.bincount(_facts_of(positions).ravel(), minlength=FACTS)
-        self.frequencies[1:] = torch.tensor(counts[1:] / len(positions))
-        self.offsets.add_(before - self.thresholds(rows))
+        self.frequencies[1:] = facts.ravel().bincount(minlength=FACTS)[1:] / len(facts)
+        self.offsets.add_((before - self.thresholds(rows)) * self._units_in_use())
+
+    def _units_in_use(self) -> Tensor:
+        return self.weights().flatten(0, 1).any(dim=0)
 
     def shared_and_own_parameters(self) -> tuple[list[Tensor], list[Tensor]]:
         shared: list[Tensor] = [
@@ -123,10 +143,12 @@ class ValueModel(nn.Module):
     @torch.no_grad()
     def copy_from(self, network: Array) -> None:
         """Take over the planner's form of a network, in which nothing is shared yet."""
+        random_traits = self.by_trait.clone()
         for parameter in (*self.parameters(), self.frequencies):
             parameter.zero_()
         self.by_fact.copy_(torch.tensor(network["rows"][0]) / (ROW_SCALE * ROW_RATE))
         self.by_head.copy_(torch.tensor(network["weights"][0]))
+        self.by_trait.copy_(random_traits * ~self._units_in_use())  # units that an older file lacks
         self.biases.copy_(torch.tensor(network["biases"][0]))
         self.outputs.copy_(torch.tensor(network["outputs"][0]))
 
@@ -134,8 +156,9 @@ class ValueModel(nn.Module):
     def copy_into(self, network: Array) -> None:
         """Write the planner's form of the network."""
         rows = self.rows()
-        rows = ROW_RATE * rows + ONE_OF_THESE_HOLDS * self.thresholds(rows)
-        network["rows"][0] = (rows * ROW_SCALE).round().numpy()
-        network["weights"][0] = self.weights().numpy()
-        network["biases"][0] = self.biases.numpy()
-        network["outputs"][0] = self.outputs.numpy()
+        rows, thresholds = ROW_RATE * rows, self.thresholds(rows)
+        rows[int(SPACES.min()) : int(SPACES.max()) + 1] += thresholds  # exactly one of these holds
+        network["rows"][0] = (rows * ROW_SCALE).round().cpu().numpy()
+        network["weights"][0] = self.weights().cpu().numpy()
+        network["biases"][0] = self.biases.cpu().numpy()
+        network["outputs"][0] = self.outputs.cpu().numpy()

@@ -1,27 +1,40 @@
 """The planner's own games, as positions labelled with TD(λ) returns.
 
-Most of the noise in a return is the luck of the cards. So each return is corrected by how much
-better the cards that came look than those that might have come, which is zero on average.
+Most of the noise in a return is the luck of the cards. So an afterstate's label is the average
+value of many imagined outcomes, plus what the game went on to show about the one that came. The
+runners-up of each decision are labelled on the same imagined cards, which teaches the network the
+differences that it chooses by. From the last deal on, the average alone is the label, since those
+outcomes are searched to the end of the game.
 """
+
+import time
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from easthaven_agents.planner import (
     DEALING,
+    NETWORK,
     NO_NODE,
+    NO_VALUE,
     NODE,
-    PACK,
     PLAYING,
+    SAMPLER,
     TURNING,
     Tree,
+    aligned,
     chance_of,
+    empties_stock,
     head_of,
     is_endgame,
     known_game,
-    luck_of,
+    list_candidates,
     new_tree,
+    reveal,
+    sample_values,
     search,
     settle,
+    static_value,
 )
 from easthaven_env import Deal, Rules, View, solve
 from easthaven_env.kernels import (
@@ -33,76 +46,147 @@ from easthaven_env.kernels import (
     compiled,
     new_generator,
     random_below,
+    rounds_left,
     rule_bits,
     set_up,
     shuffle_new_deal,
 )
+from easthaven_training.planner.settings import PlannerSettings
+
+CANDIDATES = 3  # that are labelled in a decision
+LATE_CANDIDATES = 8  # in the last round, where the network errs most and labels are best
+MOST_DECISIONS = 20  # fourteen cards to turn and five rounds to deal
+ENDGAME_BUDGET = 3000
+# numba would compile a callee anew for a plain constant.
+_ZERO: Any = np.int64(0)
+_PLAYING: Any = np.int64(PLAYING)
 
 SAMPLE = np.dtype([("position", POSITION), ("head", np.int32), ("target", np.float32)], align=True)
 DECISION = np.dtype(
-    [("root", NODE, 1), ("on_the_way", NODE, 1), ("afterstate", NODE, 1), ("luck", np.float64)],
+    [
+        ("root", NODE, 1),
+        ("on_the_way", NODE, 1),
+        ("candidates", NODE, LATE_CANDIDATES),
+        ("indices", np.int64, LATE_CANDIDATES),  # the candidates' places in the search
+        ("averages", np.float64, LATE_CANDIDATES),  # of their imagined outcomes
+        ("count", np.int64),
+        ("chosen", np.int64),
+        ("expected", np.float64),  # the chosen one's average, on outcomes that did not choose it
+        ("outcome", np.float64),  # the static value of the position that came
+    ],
     align=True,
 )
-MOST_DECISIONS = 20  # fourteen cards to turn and five rounds to deal
-ENDGAME_BUDGET = 3000
+
+
+class Played(NamedTuple):
+    samples: Array
+    wins: int
+    cpu_seconds: float
 
 
 class SelfPlay:
-    """Plays shuffled deals with a network that may change between games."""
+    """Plays with whatever network it is sent, so that a worker needs no other state."""
 
-    def __init__(
-        self,
-        network: Array,
-        rules: Rules,
-        rng: np.random.Generator,
-        budget: int,
-        trace_decay: float,
-        luck_samples: int,
-    ) -> None:
-        self._rules = rules
-        self._budget, self._trace_decay, self._luck_samples = budget, trace_decay, luck_samples
-        self._tree = new_tree(network, budget)
-        self._packs = np.zeros(1, PACK)
-        self._packs["generator"] = new_generator(rng)
-        self._deal = np.empty(CARDS, np.int8)
+    def __init__(self, settings: PlannerSettings) -> None:
+        self._settings, self._rules = settings, Rules.parse(settings.rules)
+        self._network = aligned(NETWORK)
+        self._trees = new_tree(self._network, settings.effort), new_tree(self._network, 1)
+        self._samplers = np.zeros(1, SAMPLER)
+        self._values = np.empty(settings.luck_samples, np.float32)
         self._decisions = np.zeros(MOST_DECISIONS, DECISION)
 
-    def play(self, deal: Deal | None = None) -> tuple[Array, bool]:
-        """Returns one game's samples, and whether it was won."""
-        if deal is None:
-            shuffle_new_deal(self._packs["generator"][0], self._deal)
-        else:
-            self._deal[:] = deal.cards
-        state = self._tree, self._packs, self._deal, self._decisions
-        made = _play(*state, rule_bits(self._rules), self._budget, self._luck_samples)
-        end = self._tree.nodes["position"][0]
+    def play_shuffled(self, network: Array, seed: int, games: int) -> Played:
+        generator = new_generator(np.random.default_rng(seed))
+        deals = np.empty((games, CARDS), np.int8)
+        for deal in deals:
+            shuffle_new_deal(generator, deal)
+        return self._play_all(network, deals, generator)
+
+    def wins(self, network: Array, numbers: range) -> int:
+        deals = np.array([Deal.numbered(number).cards for number in numbers], np.int8)
+        return self._play_all(network, deals, new_generator(np.random.default_rng(0))).wins
+
+    def _play_all(self, network: Array, deals: Array, generator: Array) -> Played:
+        start = time.process_time()
+        self._network[:] = network
+        games = [self._play(deal, generator) for deal in deals]
+        samples = np.concatenate([np.empty(0, SAMPLE), *(samples for samples, _ in games)])
+        return Played(samples, sum(won for _, won in games), time.process_time() - start)
+
+    def _play(self, deal: Array, generator: Array) -> tuple[Array, bool]:
+        settings, nodes = self._settings, self._trees[0].nodes
+        set_up(nodes["position"][0], deal, rule_bits(self._rules))
+        room = self._samplers, self._values, self._decisions
+        made = _play(*self._trees, *room, deal, generator, settings.effort)
+        end = nodes["position"][0]
         won = False
         if is_endgame(end):
             won = solve(known_game(View(end, self._rules)), ENDGAME_BUDGET).verdict == "solved"
-        samples = np.empty(3 * made + 1, SAMPLE)
-        count = _label(self._decisions[:made], self._tree.nodes, won, self._trace_decay, samples)
+        samples = np.empty((LATE_CANDIDATES + 2) * made + 1, SAMPLE)
+        count = _label(self._decisions[:made], nodes, won, settings.trace_decay, samples)
         return samples[:count], won
 
 
 @compiled
 def _play(
-    tree: Tree, packs: Array, deal: Array, decisions: Array, rules: int, budget: int, samples: int
+    tree: Tree,
+    spare: Tree,
+    samplers: Array,
+    values: Array,
+    decisions: Array,
+    deal: Array,
+    generator: Array,
+    budget: int,
 ) -> int:
     """Play until the root is an endgame or a dead end. Returns the number of decisions."""
-    pack, nodes = packs[0], tree.nodes
-    set_up(nodes[0].position, deal, rules)
-    made = 0
+    nodes, sampler, made = tree.nodes, samplers[0], 0
     while not is_endgame(nodes[0].position):
-        best, _ = search(tree, budget)
+        best, used = search(tree, budget)
         if best == NO_NODE:
             break
         decision = decisions[made]
         made += 1
+        wanted = LATE_CANDIDATES if rounds_left(nodes[0].position) == 1 else CANDIDATES
+        decision.count = list_candidates(tree, used, NO_VALUE, decision.indices[:wanted])
+        sampler.seed = random_below(generator, 1 << 62)
+        for rank in range(decision.count):
+            decision.candidates[rank] = nodes[decision.indices[rank]]
+            sample_values(spare, sampler, decision.candidates[rank], values, _ZERO)
+            decision.averages[rank] = _mean(values)
+
+        decision.chosen = _choose(decision)
+        afterstate = decision.candidates[decision.chosen]
+        decision.expected = decision.averages[decision.chosen]
+        if empties_stock(decision.candidates[0]) and decision.count > 1:
+            sampler.seed += 1
+            sample_values(spare, sampler, afterstate, values, _ZERO)
+            decision.expected = _mean(values)
         decision.root[0] = nodes[0]
-        decision.afterstate[0] = nodes[best]
-        decision.on_the_way[0] = nodes[_any_ancestor(nodes, best, pack.generator)]
-        decision.luck = luck_of(tree, decision.afterstate[0], deal, pack, samples)
+        on_the_way = _any_ancestor(nodes, decision.indices[decision.chosen], generator)
+        decision.on_the_way[0] = nodes[on_the_way]
+        reveal(tree, afterstate, deal)
+        decision.outcome = static_value(tree)
     return made
+
+
+@compiled
+def _mean(values: Array) -> float:
+    total = 0.0
+    for value in values:
+        total += value
+    return total / len(values)
+
+
+@compiled
+def _choose(decision: Record) -> int:
+    """The network's favourite, unless searches to the end of the game know better."""
+    chosen, best = 0, 0.0
+    if empties_stock(decision.candidates[0]):
+        for rank in range(decision.count):
+            score = chance_of(decision.candidates[rank].value) + decision.averages[rank]
+            if score > best:
+                chosen, best = rank, score
+    return chosen
 
 
 @compiled
@@ -118,20 +202,25 @@ def _any_ancestor(nodes: Array, node: int, generator: Array) -> int:
 
 @compiled
 def _label(decisions: Array, nodes: Array, won: bool, trace_decay: float, samples: Array) -> int:
-    target, count = 1.0 * won, 0
+    target, count = 1.0 * won, _ZERO
     settle(nodes[0])
     if nodes[0].turning == NO_COLUMN:
-        count = _add(samples, count, nodes[0], PLAYING, target)
+        count = _add(samples, count, nodes[0], _PLAYING, target)
     for decision in decisions[::-1]:
-        afterstate = decision.afterstate[0]
-        target -= decision.luck
-        question = DEALING if afterstate.turning == NO_COLUMN else TURNING
-        count = _add(samples, count, afterstate, question, target)
-        target = trace_decay * target + (1 - trace_decay) * chance_of(afterstate.value)
+        chosen = decision.candidates[decision.chosen]
+        surprise = 0.0 if empties_stock(chosen) else target - decision.outcome
+        for rank in range(decision.count):
+            candidate = decision.candidates[rank]
+            question = DEALING if candidate.turning == NO_COLUMN else TURNING
+            label = decision.averages[rank] + (0.0 if empties_stock(candidate) else surprise)
+            count = _add(samples, count, candidate, question, label)
+        target = decision.expected + surprise
+        if not empties_stock(chosen):
+            target = trace_decay * target + (1 - trace_decay) * chance_of(chosen.value)
         if decision.root[0].turning == NO_COLUMN:
-            count = _add(samples, count, decision.root[0], PLAYING, target)
+            count = _add(samples, count, decision.root[0], _PLAYING, target)
         if decision.on_the_way[0].parent != NO_NODE:
-            count = _add(samples, count, decision.on_the_way[0], PLAYING, target)
+            count = _add(samples, count, decision.on_the_way[0], _PLAYING, target)
     return count
 
 

@@ -20,15 +20,24 @@ class PlannerSettings(Settings):
 
     start_from: str | None = setting(None, Text(), "the .npz weights to begin with", metavar="FILE")
     effort: int = setting(300, Whole(1, 100_000), "positions a search, in self-play")
-    trace_decay: float = setting(0.6, FRACTION, "the λ of TD(λ)")
-    luck_samples: int = setting(12, Whole(1, 10_000), "imagined cards that measure a card's luck")
+    trace_decay: float = setting(0.5, FRACTION, "the λ of TD(λ)", earlier=0.6)
+    luck_samples: int = setting(
+        16, Whole(1, 10_000), "imagined outcomes that label a line of play", earlier=12
+    )
     learning_rate: float = setting(3e-3, RATE, "at the start; it falls to 0", metavar="RATE")
     own_rate: float = setting(0.3, RATE, "how fast unshared weights learn, in proportion")
     weight_decay: float = setting(0.02, FRACTION, "AdamW's")
     games_per_round: int = setting(128, Whole(1, 1_000_000), "played between updates")
     smoothing: float = setting(0.95, SHARE, "of the running average of the weights, which plays")
-    memory: int = setting(500_000, Whole(1, 100_000_000), "the samples that are kept")
+    memory: int = setting(
+        300_000, Whole(1, 100_000_000), "the samples that are kept, at 1.2 kB each", earlier=500_000
+    )
     batch: int = setting(1024, Whole(1, 1_000_000), "samples in an update")
     reuse: float = setting(
         1.0, Real(0, 100, "from 0 to 100"), "how often a sample is learned from, on average"
     )
+    workers: int = setting(1, Whole(1, 1024), "processes that play the games", fixed=False)
+    ray: str | None = setting(
+        None, Text(), "play on this Ray cluster", metavar="ADDRESS", fixed=False
+    )
+    device: str = setting("cpu", Text(), "a torch device to learn on", fixed=False)

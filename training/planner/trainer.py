@@ -1,31 +1,71 @@
-"""TD(λ) self-play: the planner plays, and its network learns what its positions led to."""
+"""TD(λ) self-play: workers play, and the network learns what their positions led to."""
 
+from collections import deque
+from concurrent.futures import Future
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from easthaven_agents.internal import PLANNER_FILE
-from easthaven_agents.planner import NETWORK, aligned, load_weights, save_weights
-from easthaven_env import Deal, Rules
-from easthaven_training.planner.model import ValueModel
-from easthaven_training.planner.self_play import SAMPLE, SelfPlay
+from easthaven_agents.planner import MOST_FACTS, NETWORK, aligned, load_weights, save_weights
+from easthaven_env.kernels import POSITION, Array
+from easthaven_evaluation.internal import Executor, open_executors
+from easthaven_training.learning_curve import Card
+from easthaven_training.planner.model import ValueModel, facts_of
+from easthaven_training.planner.self_play import Played, SelfPlay
 from easthaven_training.planner.settings import PlannerSettings
-from easthaven_training.training_run import Card
+from easthaven_training.ppo.trainer import check_device
+
+ROUNDS_AHEAD = 2  # for each worker, so that none waits while the network learns
+
+
+class ReplayMemory:
+    """The newest samples, on the device that learns from them."""
+
+    def __init__(self, size: int, device: torch.device) -> None:
+        self._facts = torch.empty((size, MOST_FACTS), dtype=torch.int16, device=device)
+        self._heads = torch.empty(size, dtype=torch.int64, device=device)
+        self._targets = torch.empty(size, device=device)
+        self._size, self._device, self._added = size, device, 0
+
+    def add(self, samples: Array) -> Tensor:
+        """Returns their facts."""
+        samples = samples[-self._size :]
+        places = (self._added + torch.arange(len(samples), device=self._device)) % self._size
+        self._facts[places] = facts = facts_of(samples["position"]).to(self._device)
+        self._heads[places] = torch.tensor(samples["head"].copy()).to(self._heads)
+        self._targets[places] = torch.tensor(samples["target"].copy()).to(self._targets)
+        self._added += len(samples)
+        return facts
+
+    def draw(self, count: int) -> tuple[Tensor, Tensor, Tensor]:
+        """Facts, heads and targets. Early on, the older half was played by a far weaker network."""
+        oldest = max(self._added - self._size, self._added // 2)
+        places = torch.randint(oldest, self._added, (count,), device=self._device) % self._size
+        return self._facts.index_select(0, places), self._heads[places], self._targets[places]
 
 
 class PlannerTrainer:
-    def __init__(self, settings: PlannerSettings) -> None:
+    """Its workers run until the caller closes the stack `workers`."""
+
+    def __init__(self, settings: PlannerSettings, workers: ExitStack) -> None:
+        self._device = check_device(settings.device)
         torch.set_num_threads(1)  # the batches are too small to share
         torch.manual_seed(settings.seed)
         self.settings = settings
         self.games = 0
+        self.worker_seconds = 0.0
         self._model = ValueModel()
         if settings.start_from is not None:
             self._model.copy_from(load_weights(Path(settings.start_from))[0])
+        self._model.to(self._device)
         self._optimizer = torch.optim.AdamW(
             [{"params": part} for part in self._model.shared_and_own_parameters()],
             weight_decay=settings.weight_decay,
@@ -34,58 +74,80 @@ class PlannerTrainer:
         self._average: Any = AveragedModel(
             self._model, multi_avg_fn=get_ema_multi_avg_fn(settings.smoothing), use_buffers=True
         )
-        self._network = aligned(NETWORK)
+        self._memory = ReplayMemory(settings.memory, self._device)
         self._begin()
 
-    def _begin(self) -> None:
-        settings = self.settings
-        self._average.module.copy_into(self._network)
-        self._rng = np.random.default_rng([settings.seed, self.games])
-        self._memory = np.zeros(settings.memory, SAMPLE)
-        self._remembered = 0
-        self._self_play = SelfPlay(
-            self._network,
-            Rules.parse(settings.rules),
-            self._rng,
-            settings.effort,
-            settings.trace_decay,
-            settings.luck_samples,
+        make_player = partial(SelfPlay, settings)
+        self._executors = workers.enter_context(
+            open_executors(make_player, workers=settings.workers, ray=settings.ray)
         )
-        self._self_play.play()  # compiles, off the clock
+        self._playing: deque[tuple[Executor, Future[Played]]] = deque()
+        self._warm_up()
+
+    def _warm_up(self) -> None:
+        """Compile off the clock. The first worker leaves the code in a cache for its neighbours."""
+        playing = self._executors[0].submit("play_shuffled", self._network, 0, 1)
+        facts = facts_of(np.zeros(0, POSITION)).to(self._device)
+        self._model(facts, facts.long().sum(dim=1)).sum().backward()
+        playing.result()
+        self.wins(range(len(self._executors)))
+
+    def _begin(self) -> None:
+        self._export_network()
+        self._rng = np.random.default_rng([self.settings.seed, self.games])
+        torch.manual_seed(self._rng.integers(2**63))
+
+    def _export_network(self) -> None:
+        """A new array each time, since a round that waits its turn still holds the last one."""
+        self._network = aligned(NETWORK)
+        self._average.module.copy_into(self._network)
 
     def learn(self, progress: float) -> dict[str, float]:
-        settings = self.settings
-        games = [self._self_play.play() for _ in range(settings.games_per_round)]
-        samples = np.concatenate([samples for samples, _ in games])
-        self._memory[(self._remembered + np.arange(len(samples))) % settings.memory] = samples
-        self._remembered += len(samples)
-        self.games += len(games)
-        self._model.centre_on(samples["position"])
+        settings, played = self.settings, self._next_round()
+        self.games += settings.games_per_round
+        facts = self._memory.add(played.samples)
+        self._model.centre_on(facts[: settings.batch * 4])
 
         shared, own = self._optimizer.param_groups
         shared["lr"] = settings.learning_rate * (1 - progress)
         own["lr"] = shared["lr"] * settings.own_rate
-        steps = max(1, round(len(samples) * settings.reuse / settings.batch))
-        loss = np.mean([self._step() for _ in range(steps)])
+        steps = max(1, round(len(played.samples) * settings.reuse / settings.batch))
+        loss = torch.stack([self._step() for _ in range(steps)]).mean().item()
         self._average.update_parameters(self._model)
-        self._average.module.copy_into(self._network)
-        wins = sum(won for _, won in games)
-        return {"train/loss": float(loss), "train/win_rate": wins / len(games)}
+        self._export_network()
+        return {"train/loss": loss, "train/win_rate": played.wins / settings.games_per_round}
 
-    def _step(self) -> float:
-        # Early on, the older half was played by a much weaker network.
-        oldest = max(self._remembered - self.settings.memory, self._remembered // 2)
-        chosen = self._rng.integers(oldest, self._remembered, self.settings.batch)
-        batch = self._memory[chosen % self.settings.memory]
-        log_odds = self._model(batch["position"], torch.tensor(batch["head"]).long())
-        loss = binary_cross_entropy_with_logits(log_odds, torch.tensor(batch["target"]))
+    def _next_round(self) -> Played:
+        """Workers take turns, so that equal seeds and workers give equal rounds."""
+        if len(self._executors) == 1 and self.settings.ray is None:  # it plays in this process
+            return self._order_round(self._executors[0]).result()
+        if not self._playing:
+            turns = list(self._executors) * ROUNDS_AHEAD
+            self._playing.extend((executor, self._order_round(executor)) for executor in turns)
+        executor, round_ = self._playing.popleft()
+        played = round_.result()
+        self._playing.append((executor, self._order_round(executor)))
+        self.worker_seconds += played.cpu_seconds
+        return played
+
+    def _order_round(self, executor: Executor) -> Future[Played]:
+        seed, games = int(self._rng.integers(2**63)), self.settings.games_per_round
+        return executor.submit("play_shuffled", self._network, seed, games)
+
+    def _step(self) -> Tensor:
+        facts, heads, targets = self._memory.draw(self.settings.batch)
+        loss = binary_cross_entropy_with_logits(self._model(facts, heads), targets)
         self._optimizer.zero_grad()
         loss.backward()
         self._optimizer.step()
-        return loss.item()
+        return loss.detach()
 
     def wins(self, deals: range) -> int:
-        return sum(self._self_play.play(Deal.numbered(number))[1] for number in deals)
+        shares = [
+            executor.submit("wins", self._network, deals[place :: len(self._executors)])
+            for place, executor in enumerate(self._executors)
+        ]
+        return sum(share.result() for share in shares)
 
     def export(self, folder: Path, card: Card) -> None:
         save_weights(folder / PLANNER_FILE, self._network, card)
@@ -100,7 +162,18 @@ class PlannerTrainer:
 
     def restore(self, state: dict[str, Any]) -> None:
         self.games = state["games"]
-        self._model.load_state_dict(state["model"])
-        self._average.load_state_dict(state["average"])
+        for module, stored in (self._model, state["model"]), (self._average, state["average"]):
+            own = module.state_dict()
+            module.load_state_dict({name: _grown(stored[name], own[name]) for name in own})
         self._optimizer.load_state_dict(state["optimizer"])
+        for parameter, moments in self._optimizer.state.items():
+            for name in "exp_avg", "exp_avg_sq":
+                moments[name] = _grown(moments[name], parameter)
         self._begin()
+
+
+def _grown(stored: Tensor, like: Tensor) -> Tensor:
+    """An earlier release's network has fewer facts and units. Zeros add none of their effect."""
+    grown = torch.zeros_like(like)
+    grown[tuple(slice(length) for length in stored.shape)] = stored
+    return grown
