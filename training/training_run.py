@@ -123,11 +123,14 @@ class _Run:
 
     def _learn(self, progress: float) -> dict[str, float]:
         """Only this counts as training time."""
-        start, cpu_start = time.perf_counter(), time.process_time()
+        start, cpu_start = time.perf_counter(), self._cpu_time()
         figures = self.trainer.learn(progress)
         self.seconds += time.perf_counter() - start
-        self.cpu_seconds += time.process_time() - cpu_start
+        self.cpu_seconds += self._cpu_time() - cpu_start
         return figures
+
+    def _cpu_time(self) -> float:
+        return time.process_time() + getattr(self.trainer, "worker_seconds", 0.0)
 
     def _measure(self) -> float:
         point = {"seconds": self.seconds, "cpu_seconds": self.cpu_seconds}

@@ -17,11 +17,11 @@ from easthaven_agents.internal import PLANNER_FILE
 from easthaven_agents.planner import MOST_FACTS, NETWORK, aligned, load_weights, save_weights
 from easthaven_env.kernels import POSITION, Array
 from easthaven_evaluation.internal import Executor, open_executors
+from easthaven_training.devices import check_device
 from easthaven_training.learning_curve import Card
 from easthaven_training.planner.model import ValueModel, facts_of
 from easthaven_training.planner.self_play import Played, SelfPlay
 from easthaven_training.planner.settings import PlannerSettings
-from easthaven_training.ppo.trainer import check_device
 
 ROUNDS_AHEAD = 2  # for each worker, so that none waits while the network learns
 

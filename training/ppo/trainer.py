@@ -12,7 +12,7 @@ from stable_baselines3.common.utils import update_learning_rate
 
 from easthaven_agents.internal import POLICY_FILE, shipped_model
 from easthaven_agents.planner import load_weights
-from easthaven_env.internal import InputError
+from easthaven_training.devices import check_device
 from easthaven_training.learning_curve import Card, count_wins
 from easthaven_training.ppo.export import export_policy
 from easthaven_training.ppo.imitation import Imitation
@@ -26,17 +26,6 @@ from easthaven_training.ppo.vec_env import EasthavenVecEnv
 from easthaven_training.ppo_settings import PPOSettings
 
 OPTIONS = {"observation": "rich", "avoid_repeats": True, "auto_foundation": True}
-
-
-def check_device(name: str) -> torch.device:
-    try:
-        device = torch.device(
-            ("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else name
-        )
-        torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(f"torch cannot use the device {name!r} here") from error
-    return device
 
 
 class PPOTrainer:
