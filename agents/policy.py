@@ -10,13 +10,13 @@ import numpy as np
 
 from easthaven_agents.onnx_policy import OnnxPolicy
 from easthaven_agents.policy_options import PolicyOptions
-from easthaven_agents.protocol import BATCH_SIZE, RESIGN, BatchAgent
+from easthaven_agents.protocol import RESIGN, BatchAgent
 from easthaven_agents.sb3_policy import is_sb3_model, model_policy, options_of_model
 from easthaven_agents.shipped import warn_of_other_rules
 from easthaven_agents.torch_policy import ModulePolicy, is_torch_module
 from easthaven_env import Rules, View, Views
-from easthaven_env.internal import InputError, true_or_false, whole_number
-from easthaven_env.kernels import Array
+from easthaven_env.internal import InputError, allowed_moves, true_or_false, whole_number
+from easthaven_env.kernels import ACTIONS, Array
 
 _STREAM = 2**20 - 1
 
@@ -47,7 +47,7 @@ class PolicyAgent(BatchAgent):
         *,
         sample: bool = False,
         preprocess: Callable[[Array], Any] | None = None,
-        batch_size: int = BATCH_SIZE,
+        batch_size: int = 1024,
     ) -> None:
         named = {
             "observation": observation,
@@ -99,16 +99,19 @@ class PolicyAgent(BatchAgent):
         actions = np.full(len(views), RESIGN)
         if self._options.auto_foundation:
             actions = views.safe_actions()
-        masks, moves = self._masks(views), views.moves()
-        allowed = masks[moves.game, moves.action] & (actions == RESIGN)[moves.game]
+        moves = views.moves()
+        allowed = self._allowed(views) & (actions == RESIGN)[moves.game]
         # A policy without a memory need not be asked about a forced move.
         fewest = 1 if self._has_state or self._needs_reset else 2
         asked = np.bincount(moves.game[allowed], minlength=len(views)) >= fewest
 
         scores = np.where(allowed, 0.0, -np.inf)
         if asked.any():
-            logits, scored = self._logits(views[asked], masks[asked]), allowed & asked[moves.game]
-            values = logits[(asked.cumsum() - 1)[moves.game[scored]], moves.action[scored]]
+            scored = allowed & asked[moves.game]
+            cells = (asked.cumsum() - 1)[moves.game[scored]], moves.action[scored]
+            masks = np.zeros((asked.sum(), ACTIONS), np.bool_)
+            masks[cells] = True
+            values = self._logits(views[asked], masks)[cells]
             if np.isnan(values).any():
                 raise InputError(f"{self._title} gave NaN for an allowed action")
             scores[scored] = np.maximum(values, np.finfo(np.float64).min, dtype=np.float64)
@@ -117,11 +120,10 @@ class PolicyAgent(BatchAgent):
         return np.where(actions == RESIGN, moves.best(scores, repeats=True), actions)
 
     def dead_ends(self, views: Views) -> Array:
-        return np.count_nonzero(self._masks(views), axis=1) == 0
+        return np.bincount(views.moves().game[self._allowed(views)], minlength=len(views)) == 0
 
-    def _masks(self, views: Views) -> Array:
-        options = self._options
-        return views.action_masks(options.avoid_repeats, options.auto_foundation).view(np.bool_)
+    def _allowed(self, views: Views) -> Array:
+        return allowed_moves(views, self._options.avoid_repeats, self._options.auto_foundation)
 
     def _logits(self, views: Views, masks: Array) -> Array:
         observations = views.observations(self._options.observation)

@@ -3,6 +3,7 @@
 Each case is run by both releases in turn, and the best of a few laps counts.
 """
 
+import itertools
 import json
 import random
 import sys
@@ -19,25 +20,29 @@ from easthaven_env import Deal, Game
 from easthaven_training import evaluate
 
 LAPS = 3
-DEALS = range(10_000, 12_000)
+_FIRST_DEALS = itertools.count(20_000, 3000)
 HAS_BATCHES = hasattr(easthaven_env, "Games")
 
 
 def _evaluated(agent: Any) -> int:
-    """One game at a time costs the same on fewer deals."""
-    return len(evaluate([agent], DEALS if HAS_BATCHES else DEALS[:300], budget=None).deals)
+    """One game at a time costs the same on fewer deals. Each lap has its own, so none is cached."""
+    first = next(_FIRST_DEALS)
+    return len(
+        evaluate([agent], range(first, first + (3000 if HAS_BATCHES else 300)), budget=None).deals
+    )
 
 
 def _network() -> PolicyAgent:
-    """A user's own small network, untrained."""
-    rng = np.random.default_rng(0)
-    first, second = (
-        rng.normal(size=(1253, 64)).astype("f4"),
-        rng.normal(size=(64, 417)).astype("f4"),
+    """A user's own small network, untrained, as in the first release's tutorial."""
+    import torch
+
+    torch.manual_seed(0)
+    layers = torch.nn.Sequential(
+        torch.nn.Linear(1253, 64), torch.nn.ReLU(), torch.nn.Linear(64, 417)
     )
 
     def logits(observations: Any, masks: Any) -> Any:
-        return np.maximum(observations @ first, 0) @ second
+        return layers(torch.as_tensor(observations) / 13).masked_fill(~torch.as_tensor(masks), -1e8)
 
     return PolicyAgent(logits, "rich", avoid_repeats=True)
 
@@ -72,7 +77,7 @@ def _rollouts() -> int:
     return 200
 
 
-_OPENINGS = [*map(Deal.numbered, DEALS)]
+_OPENINGS = [*map(Deal.numbered, range(10_000, 12_000))]
 CASES: dict[str, Callable[[], int]] = {
     "heuristic": lambda: _evaluated("heuristic"),
     "ppo": lambda: _evaluated("ppo"),

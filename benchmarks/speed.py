@@ -50,7 +50,7 @@ def batch_rows() -> Iterator[Row]:
     cases = {
         "heuristic": ("`heuristic` in `evaluate`", "games"),
         "ppo": ("`ppo` in `evaluate`", "games"),
-        "function": ("a small NumPy network in `PolicyAgent`", "games"),
+        "function": ("a small torch network in `PolicyAgent`", "games"),
         "rollouts": ("`heuristic` rollouts from one position", "games"),
         "random_steps": ("random legal steps through `Games`", "steps"),
     }

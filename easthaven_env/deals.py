@@ -1,5 +1,6 @@
 """Deals: the order of the 52 cards, hidden ones included."""
 
+import functools
 import random
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Set
@@ -50,7 +51,7 @@ class Deal:
     @classmethod
     def numbered(cls, number: int) -> "Deal":
         """Deals 0..9999 are kept for published figures; tune on 10000..99999."""
-        return cls(_numbered_pack(number))
+        return cls(list(_numbered_pack(number)))
 
     @classmethod
     def pysol(cls, number: int, microsoft: bool = False) -> "Deal":
@@ -103,7 +104,7 @@ def deal_without_opening(cards: Iterable[int]) -> Deal:
 def opening_cards(deal: Deal | int) -> bytes:
     """The cards of a deal, or of a deal's number, for a game that starts from the opening."""
     if not isinstance(deal, Deal):
-        return bytes(_numbered_pack(deal))
+        return _numbered_pack(deal)
     if hasattr(deal, "_lacks_opening"):
         warnings.warn(
             "this deal was sampled in mid-game, and fits only the cards that were unseen then: "
@@ -130,10 +131,15 @@ def stack_deals(deals: Iterable[Deal | int], least: int = 1) -> Array:
     return np.frombuffer(cards, np.int8).reshape(-1, CARDS)
 
 
-def _numbered_pack(number: int) -> list[int]:
+def _numbered_pack(number: int) -> bytes:
+    return _shuffled(whole_number(number, "a deal's number"))
+
+
+@functools.lru_cache(8192)  # the solver and each agent ask for the same deals in turn
+def _shuffled(number: int) -> bytes:
     cards = list(range(CARDS))
-    random.Random(whole_number(number, "a deal's number")).shuffle(cards)
-    return cards
+    random.Random(number).shuffle(cards)
+    return bytes(cards)
 
 
 def _pysol_pack(number: int, microsoft: bool) -> list[int]:

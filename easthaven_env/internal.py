@@ -8,7 +8,7 @@ from easthaven_env.batches.games import (
     reseed,
     views_in,
 )
-from easthaven_env.batches.views import batch_of_one
+from easthaven_env.batches.views import allowed_moves, batch_of_one
 from easthaven_env.checks import InputError, one_of, real_number, true_or_false, whole_number
 from easthaven_env.deals import stack_deals
 from easthaven_env.envs.options import Options, check_reset_options

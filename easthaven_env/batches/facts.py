@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from easthaven_env.batches.states import has_met
 from easthaven_env.core.cardsets import (
     ACE,
     CHILDREN,
@@ -19,13 +18,10 @@ from easthaven_env.core.cardsets import (
     only,
     size_of,
 )
-from easthaven_env.core.describe import list_actions_ascending
 from easthaven_env.core.jit import compiled
 from easthaven_env.core.moves import (
-    ACTIONS,
     DEAL,
     FOUNDATION,
-    NO_ACTION,
     NO_COLUMN,
     can_build_on,
     card_moved,
@@ -55,8 +51,8 @@ def _record(numbers: str, switches: str) -> np.dtype:
 
 
 MOVE = _record(
-    "game action key card source target uncovers covers",
-    "deals to_foundation turns_card empties_column repeats",
+    "game key card source target uncovers covers",
+    "deals to_foundation turns_card empties_column",
 )
 FACTS = _record(
     "source_breaks target_obstacles low_cards_beneath spare_kings",
@@ -78,27 +74,15 @@ SURVEY = np.dtype(
 
 
 @compiled
-def list_moves(
-    states: Array, keys: Array, first: int, room: Array, moves: Array
-) -> tuple[int, int]:
-    """List games from `first` on while `moves` has room. Returns the next game, and the count."""
-    count = 0
-    for game in range(first, len(states)):
-        if count + ACTIONS > len(moves):
-            return game, count
-        state = states[game]
-        for action in room[: list_actions_ascending(state.position, room)]:
-            move = moves[count]
-            count += 1
-            _describe(state.position, action, move)
-            move.game = game
-            move.repeats = has_met(state, keys, move.key)
-    return len(states), count
+def describe_moves(states: Array, games: Array, actions: Array, moves: Array) -> None:
+    for index, move in enumerate(moves):
+        move.game = games[index]
+        _describe(states[move.game].position, actions[index], move)
 
 
 @compiled
 def _describe(position: Position, action: int, move: Record) -> None:
-    move.action, move.key, move.deals = action, key_after(position, action), action == DEAL
+    move.key, move.deals = key_after(position, action), action == DEAL
     move.card = move.uncovers = move.covers = NO_CARD
     move.source = move.target = NO_COLUMN
     move.to_foundation = move.turns_card = move.empties_column = False
@@ -119,23 +103,6 @@ def _describe(position: Position, action: int, move: Record) -> None:
     else:
         move.turns_card = position.face_down[move.source] > 0
         move.empties_column = not move.turns_card
-
-
-@compiled
-def choose_best(moves: Array, scores: Array, repeats: bool, actions: Array) -> bool:
-    """Fill in each game's action with the highest score. False if a score that counts is NaN."""
-    actions[:] = NO_ACTION
-    game, best = -1, -np.inf
-    for index, move in enumerate(moves):
-        if move.game != game:
-            game, best = move.game, -np.inf
-        if move.repeats and not repeats:
-            continue
-        if np.isnan(scores[index]):
-            return False
-        if scores[index] > best:
-            best, actions[game] = scores[index], move.action
-    return True
 
 
 @compiled

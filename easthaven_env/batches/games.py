@@ -13,7 +13,7 @@ from easthaven_env.batches.views import Views
 from easthaven_env.checks import InputError, whole_number
 from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.moves import ACTIONS
-from easthaven_env.core.position import COLUMN_CARDS, STOCK_START, Array
+from easthaven_env.core.position import COLUMN_CARDS, COLUMNS, STOCK_START, Array
 from easthaven_env.deals import Deal, stack_deals
 from easthaven_env.guard import OneThread
 from easthaven_env.rules import Rules, rule_bits
@@ -42,9 +42,10 @@ class Games:
     ) -> None:
         seed = whole_number(seed, "the seed")
         self._hold(stack_deals(deals, least=0), Rules.parse(rules), _FIRST_STRIDE)
-        core.set_up_games(self._states, self._keys, self._deals, rule_bits(self._rules))
-        face_up = self._deals[:, COLUMN_CARDS - 1 : STOCK_START : COLUMN_CARDS]
-        self._states["seed"] = [_game_seed(cards.tobytes(), seed) for cards in face_up]
+        core.set_up_games(self._states, self._keys, self._deals, rule_bits(self._rules), self._room)
+        face_up = self._deals[:, COLUMN_CARDS - 1 : STOCK_START : COLUMN_CARDS].tobytes()
+        starts = range(0, len(face_up), COLUMNS)
+        self._states["seed"] = [_game_seed(face_up[at : at + COLUMNS], seed) for at in starts]
 
     def _hold(self, deals: Array, rules: Rules, stride: int) -> None:
         self._deals, self._rules, self._stride = deals, rules, stride
@@ -113,23 +114,23 @@ def views_in(games: Games, rows: Array, first_id: int = 0) -> Views:
 
 
 def over_in(games: Games, rows: Array) -> Array:
-    over = np.empty(len(rows), np.bool_)
     with games._guard:
-        core.mark_over(games._states, rows, games._room, over)
-    return over
+        return games._states["legal_count"][rows] == 0
 
 
 def play_in(games: Games, rows: Array, actions: Any) -> None:
     actions = check_actions(actions, len(rows))
     with games._guard:
-        index = core.find_illegal(games._states, rows, actions, games._room)
+        index = core.find_illegal(games._states, rows, actions)
         if index != core.NOT_FOUND:
             error = IllegalActionError(
                 f"action {actions[index]} is not legal in game {rows[index]}"
             )
             error.index = index
             raise error
-        longest = core.play_actions(games._states, games._keys, games._deals, rows, actions)
+        longest = core.play_actions(
+            games._states, games._keys, games._deals, rows, actions, games._room
+        )
         if longest == games._stride:  # a step adds one key at most
             games._make_room()
 
@@ -155,7 +156,7 @@ def imagined_games(positions: Array, rules: Rules, generator: Array) -> Games:
     games._hold(np.empty((len(positions), CARDS), np.int8), rules, _FIRST_STRIDE)
     games._states["position"] = positions
     pack = np.empty(CARDS, np.int8)
-    core.imagine_games(games._states, games._keys, games._deals, generator, pack)
+    core.imagine_games(games._states, games._keys, games._deals, generator, pack, games._room)
     return games
 
 

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from easthaven_env.batches.facts import FACTS, MOVE, SURVEY, choose_best, list_moves, write_facts
-from easthaven_env.batches.states import write_random
+from easthaven_env.batches.facts import FACTS, MOVE, SURVEY, describe_moves, write_facts
+from easthaven_env.batches.states import choose_best, list_moves, write_random
 from easthaven_env.checks import InputError, true_or_false, whole_number
-from easthaven_env.core.moves import ACTIONS
+from easthaven_env.core.moves import NO_ACTION
 from easthaven_env.core.position import Array
 
-_USUAL_MOVES = 12  # a game; more are listed in further rounds
 _MOST_STREAMS = 2**20
 
 
@@ -25,7 +24,7 @@ class _Field:
         if moves is None:
             return self  # type: ignore[return-value]
         records = moves._moves if self._name in MOVE.fields else moves._facts  # type: ignore[operator]
-        values = vars(moves)[self._name] = records[self._name]
+        values = vars(moves)[self._name] = _read_only(records[self._name].copy())
         return values
 
 
@@ -36,11 +35,11 @@ class Moves:
     apply to a move is 0 or False.
     """
 
-    game = _Field()  # the row of its game in the batch
-    repeats = _Field()  # it goes back to a position met since the last new card
+    game: Array  # the row of its game in the batch
+    repeats: Array  # it goes back to a position met since the last new card
 
     # As in `Move`, with -1 for None.
-    action = _Field()
+    action: Array
     key = _Field()
     card = _Field()
     source = _Field()
@@ -67,17 +66,16 @@ class Moves:
     def __init__(self, states: Array, keys: Array) -> None:
         """Moves come from `Views.moves()`."""
         self._states = states
-        parts: list[Array] = []
-        listed, room = 0, np.empty(ACTIONS, np.int16)
-        while listed < len(states) or not parts:
-            part = np.empty(_USUAL_MOVES * len(states) + ACTIONS, MOVE)
-            listed, count = list_moves(states, keys, listed, room, part)
-            parts.append(part[:count])
-        self._moves = parts[0] if len(parts) == 1 else np.concatenate(parts, dtype=MOVE)
-        self._moves.flags.writeable = False
+        count = int(states["legal_count"].sum())
+        self._games, self._actions = np.empty((2, count), np.int64)
+        self._repeats = np.empty(count, np.bool_)
+        list_moves(states, keys, self._games, self._actions, self._repeats)
+        self.game, self.action, self.repeats = map(
+            _read_only, (self._games, self._actions, self._repeats)
+        )
 
     def __len__(self) -> int:
-        return len(self._moves)
+        return len(self._games)
 
     @property
     def builds(self) -> Array:
@@ -107,21 +105,37 @@ class Moves:
             raise InputError(
                 f"scores must have shape ({len(self)},), one for each move, not {scores.shape}"
             )
-        actions, repeats = np.empty(len(self._states), np.int64), true_or_false(repeats, "repeats")
-        if not choose_best(self._moves, scores.astype(np.float64), repeats, actions):
+        scores = scores.astype(np.float64)
+        if not true_or_false(repeats, "repeats"):
+            np.putmask(scores, self._repeats, -np.inf)
+        if np.isnan(scores).any():
             raise InputError("a move's score is NaN")
-        return actions
+        best, chosen = np.full(len(self._states), -np.inf), np.full(len(self._states), NO_ACTION)
+        choose_best(self._games, self._actions, scores, best, chosen)
+        return chosen
 
     def random(self, stream: int = 0) -> Array:
         """A number from 0 to below 1 for each move. See `Views.random`."""
-        return random_numbers(self._states, self.game.copy(), self.action.copy(), stream)
+        return random_numbers(self._states, self._games, self._actions, stream)
+
+    @cached_property
+    def _moves(self) -> Array:
+        moves = np.empty(len(self), MOVE)
+        describe_moves(self._states, self._games, self._actions, moves)
+        return moves
 
     @cached_property
     def _facts(self) -> Array:
         facts = np.zeros(len(self), FACTS)
         write_facts(self._states, self._moves, np.empty(1, SURVEY), facts)
-        facts.flags.writeable = False
         return facts
+
+
+def _read_only(values: Array) -> Array:
+    """Compiled code trusts these numbers, and everyone who asks shares them."""
+    shown = values.view()
+    shown.flags.writeable = False
+    return shown
 
 
 def random_numbers(states: Array, rows: Array, actions: Array, stream: int) -> Array:

@@ -6,13 +6,13 @@ come back.
 
 import numpy as np
 
+from easthaven_env.core.cardsets import contains, first_of, only, without_first
 from easthaven_env.core.episodes import observe, settled_key
 from easthaven_env.core.jit import compiled
 from easthaven_env.core.moves import (
     ACTIONS,
     DEAL,
     NO_ACTION,
-    can_deal,
     key_after,
     list_actions,
     play,
@@ -20,7 +20,6 @@ from easthaven_env.core.moves import (
 )
 from easthaven_env.core.position import (
     POSITION,
-    TAKE_BACK,
     Array,
     Record,
     cards_home,
@@ -30,10 +29,13 @@ from easthaven_env.core.position import (
 from easthaven_env.core.safety import safe_action
 from easthaven_env.core.shuffle import imagine_deal, random_below
 
+WORDS = ACTIONS // 64 + 1
 # All of it is in sight of the player. The deals are kept apart.
 STATE = np.dtype(
     [
         ("position", POSITION),
+        ("legal", np.int64, WORDS),  # its legal actions, as bits
+        ("legal_count", np.int64),
         ("seed", np.int64),
         ("steps", np.int64),
         ("idle_steps", np.int64),
@@ -50,7 +52,7 @@ _FINENESS = 2**53  # of a random number
 
 
 @compiled
-def has_met(state: Record, keys: Array, key: int) -> bool:
+def _has_met(state: Record, keys: Array, key: int) -> bool:
     met = False
     for known in keys[state.first : state.first + state.met]:
         met |= known == key
@@ -58,7 +60,20 @@ def has_met(state: Record, keys: Array, key: int) -> bool:
 
 
 @compiled
-def _arrive(state: Record, keys: Array) -> None:
+def _is_legal(state: Record, action: int) -> bool:
+    return contains(state.legal[action >> 6], action & 63)
+
+
+@compiled
+def note_legal(state: Record, room: Array) -> None:
+    state.legal[:] = 0
+    state.legal_count = list_actions(state.position, room)
+    for action in room[: state.legal_count]:
+        state.legal[action >> 6] |= only(action & 63)
+
+
+@compiled
+def _arrive(state: Record, keys: Array, room: Array) -> None:
     """Note the position that a game has come to. Its history must have room for one more."""
     position = state.position
     unseen, home = cards_unseen(position), cards_home(position)
@@ -67,43 +82,45 @@ def _arrive(state: Record, keys: Array) -> None:
     state.idle_steps += 1
     if state.met == 0 or home > state.most_home:
         state.most_home, state.idle_steps = home, 0
-    if not has_met(state, keys, position.key):
+    if not _has_met(state, keys, position.key):
         keys[state.first + state.met] = position.key
         state.met += 1
     state.won = is_won(position)
+    note_legal(state, room)
 
 
 @compiled
-def set_up_games(states: Array, keys: Array, deals: Array, rules: int) -> None:
+def set_up_games(states: Array, keys: Array, deals: Array, rules: int, room: Array) -> None:
     for row, state in enumerate(states):
         set_up(state.position, deals[row], rules)
-        _arrive(state, keys)
+        _arrive(state, keys, room)
 
 
 @compiled
-def imagine_games(states: Array, keys: Array, deals: Array, generator: Array, pack: Array) -> None:
+def imagine_games(
+    states: Array, keys: Array, deals: Array, generator: Array, pack: Array, room: Array
+) -> None:
     """Give each state, which holds a position, a deal that fits it and a seed."""
     for row, state in enumerate(states):
         imagine_deal(generator, state.position, deals[row], pack)
         state.seed = random_below(generator, 2**32)
-        _arrive(state, keys)
+        _arrive(state, keys, room)
 
 
 @compiled
-def find_illegal(states: Array, rows: Array, actions: Array, room: Array) -> int:
+def find_illegal(states: Array, rows: Array, actions: Array) -> int:
     """The index of the first action that is neither legal nor NO_ACTION, or NOT_FOUND."""
     for index, action in enumerate(actions):
-        allowed = action == NO_ACTION
-        if not allowed:
-            for legal in room[: list_actions(states[rows[index]].position, room)]:
-                allowed |= legal == action
-        if not allowed:
+        is_legal = 0 <= action < ACTIONS and _is_legal(states[rows[index]], action)
+        if not is_legal and action != NO_ACTION:
             return index
     return NOT_FOUND
 
 
 @compiled
-def play_actions(states: Array, keys: Array, deals: Array, rows: Array, actions: Array) -> int:
+def play_actions(
+    states: Array, keys: Array, deals: Array, rows: Array, actions: Array, room: Array
+) -> int:
     """Returns the longest history among the games that moved."""
     longest = 0
     for index, action in enumerate(actions):
@@ -111,16 +128,34 @@ def play_actions(states: Array, keys: Array, deals: Array, rows: Array, actions:
             state = states[rows[index]]
             play(state.position, deals[rows[index]], action)
             state.steps += 1
-            _arrive(state, keys)
+            _arrive(state, keys, room)
             longest = max(longest, state.met)
     return longest
 
 
 @compiled
-def mark_over(states: Array, rows: Array, room: Array, over: Array) -> None:
-    for index, row in enumerate(rows):
-        position = states[row].position
-        over[index] = not can_deal(position) and list_actions(position, room) == 0
+def list_moves(states: Array, keys: Array, games: Array, actions: Array, repeats: Array) -> None:
+    """An entry for each legal action of each game, ascending."""
+    at = 0
+    for game, state in enumerate(states):
+        word, bits = 0, state.legal[0]
+        for _ in range(state.legal_count):
+            while bits == 0:
+                word += 1
+                bits = state.legal[word]
+            games[at], actions[at] = game, 64 * word + first_of(bits)
+            repeats[at] = _has_met(state, keys, key_after(state.position, actions[at]))
+            bits = without_first(bits)
+            at += 1
+
+
+@compiled
+def choose_best(games: Array, actions: Array, scores: Array, best: Array, chosen: Array) -> None:
+    """Each game's first action that scores above its `best`, and highest."""
+    for index, game in enumerate(games):
+        is_better = scores[index] > best[game]
+        chosen[game] = actions[index] if is_better else chosen[game]
+        best[game] = scores[index] if is_better else best[game]
 
 
 @compiled
@@ -159,29 +194,14 @@ def write_safe_actions(states: Array, actions: Array) -> None:
 
 
 @compiled
-def write_can_deal(states: Array, dealing: Array) -> None:
-    for row, state in enumerate(states):
-        dealing[row] = can_deal(state.position)
-
-
-@compiled
-def write_masks(
-    states: Array,
-    keys: Array,
-    avoid_repeats: bool,
-    auto_foundation: bool,
-    scratches: Array,
-    masks: Array,
+def write_settled_repeats(
+    states: Array, keys: Array, games: Array, actions: Array, trials: Array, repeats: Array
 ) -> None:
-    """Fill zeroed masks as an environment with these options would."""
-    scratch = scratches[0]
-    for row, state in enumerate(states):
-        position = state.position
-        for action in scratch.actions[: list_actions(position, scratch.actions)]:
-            key = key_after(position, action)
-            if auto_foundation and position.rules & TAKE_BACK and action != DEAL:
-                key = settled_key(position, action, scratch.trial)
-            masks[row, action] = not (avoid_repeats and has_met(state, keys, key))
+    """Like `list_moves`, for where the table settles after the safe moves that follow."""
+    for index, action in enumerate(actions):
+        state = states[games[index]]
+        key = settled_key(state.position, action, trials) if action != DEAL else 0
+        repeats[index] = action != DEAL and _has_met(state, keys, key)
 
 
 @compiled

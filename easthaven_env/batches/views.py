@@ -9,9 +9,8 @@ from easthaven_env.batches import states as core
 from easthaven_env.batches.moves import Moves, random_numbers
 from easthaven_env.batches.rows import is_one_row, rows_of
 from easthaven_env.checks import true_or_false
-from easthaven_env.core.episodes import SCRATCH
-from easthaven_env.core.moves import ACTIONS
-from easthaven_env.core.position import COLUMNS, STOCK_CARDS, Array
+from easthaven_env.core.moves import ACTIONS, DEAL
+from easthaven_env.core.position import COLUMNS, POSITION, STOCK_CARDS, Array
 from easthaven_env.observations import layout_of
 from easthaven_env.rules import Rules
 from easthaven_env.view import View, position_of
@@ -92,9 +91,7 @@ class Views:
 
     @property
     def can_deal(self) -> Array:
-        dealing = np.empty(len(self), np.bool_)
-        core.write_can_deal(self._states, dealing)
-        return dealing
+        return self._states["legal"][:, DEAL >> 6] >> (DEAL & 63) & 1 == 1
 
     def moves(self) -> Moves:
         """Every legal move of every game."""
@@ -105,14 +102,8 @@ class Views:
     def action_masks(self, avoid_repeats: bool = False, auto_foundation: bool = False) -> Array:
         """Rows of 417 int8 values: 1 for each action allowed by an environment with the options."""
         masks = np.zeros((len(self), ACTIONS), np.int8)
-        core.write_masks(
-            self._states,
-            self._keys,
-            true_or_false(avoid_repeats, "avoid_repeats"),
-            true_or_false(auto_foundation, "auto_foundation"),
-            np.empty(1, SCRATCH),
-            masks,
-        )
+        moves, allowed = self.moves(), allowed_moves(self, avoid_repeats, auto_foundation)
+        masks[moves.game, moves.action] = allowed
         return masks
 
     def observations(self, kind: str = "compact") -> Array:
@@ -141,6 +132,18 @@ class Views:
         return _views_from_bytes, (self._states.tobytes(), self._keys, self._ids, self._rules)
 
 
+def allowed_moves(views: Views, avoid_repeats: bool, auto_foundation: bool) -> Array:
+    """For each of `views.moves()`, whether an environment with these options allows it."""
+    moves, settles = views.moves(), true_or_false(auto_foundation, "auto_foundation")
+    if not true_or_false(avoid_repeats, "avoid_repeats"):
+        return np.ones(len(moves), np.bool_)
+    if not (settles and views.rules.take_back):
+        return ~moves.repeats
+    repeats, listed = np.empty(len(moves), np.bool_), (moves.game, moves.action)
+    core.write_settled_repeats(views._states, views._keys, *listed, np.empty(1, POSITION), repeats)
+    return ~repeats
+
+
 def positions_of(views: Views) -> Array:
     """A copy, for our own compiled code."""
     if not isinstance(views, Views):
@@ -153,7 +156,8 @@ def batch_of_one(
 ) -> Views:
     """For an agent that is shown one view after another, and keeps the rest itself."""
     states = np.zeros(1, core.STATE)
-    states[0] = (position_of(view), seed, steps, idle_steps, 0, len(history), 0, 0, view.won)
+    states[0] = (position_of(view), 0, 0, seed, steps, idle_steps, 0, len(history), 0, 0, view.won)
+    core.note_legal(states[0], np.empty(ACTIONS, np.int16))
     return Views(states, np.fromiter(history, np.int64), np.zeros(1, np.int64), view.rules)
 
 

@@ -92,15 +92,6 @@ def test_best_takes_the_first_of_the_highest_and_passes_over_repeats():
     assert moves.best(np.zeros(len(moves)))[0] == moves.action[~moves.repeats][0]
 
 
-def test_more_moves_than_usual_are_all_listed():
-    games = Games([EASY_DEAL] * 3000, "loose")
-    while len(games.views()[0].moves()) <= 13:
-        moves = games[0].views().moves()
-        games.play(moves.best(moves.empties_column + 1.0 * moves.to_foundation).repeat(3000))
-    actions = games.views()[0].legal_actions()
-    assert games.views().moves().action.tolist() == actions * 3000
-
-
 @pytest.mark.parametrize(
     ("actions", "error", "cause"),
     [
