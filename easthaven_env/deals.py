@@ -72,8 +72,10 @@ class Deal:
                 could mean two deals.
         """
         from easthaven_env.deal_text.layout import parse_cards
+        from easthaven_env.deal_text.position_scanning import pointing_to_advise
 
-        return cls(parse_cards(text))
+        with pointing_to_advise(text):
+            return cls(parse_cards(text))
 
     def __str__(self) -> str:
         """The layout, one column a line, as `parse` reads it."""

@@ -20,3 +20,4 @@ from easthaven_env.game import MAX_ACTIONS
 from easthaven_env.levels import LEVELS
 from easthaven_env.observations import KIND_OF_SIZE, LAYOUTS, OBSERVATION_VERSION, layout_of
 from easthaven_env.rules import PRESETS
+from easthaven_env.sampling import every_game

@@ -74,6 +74,7 @@ from easthaven_env.core.position import (
 )
 from easthaven_env.core.safety import safe_action
 from easthaven_env.core.shuffle import (
+    imagine_deal,
     is_hidden_slot,
     new_generator,
     random_below,

@@ -1,11 +1,12 @@
 """What a player sees."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from easthaven_env.cards import CARD_NAMES
+from easthaven_env.cards import CARD_NAMES, RANK_LETTERS, SUIT_LETTERS
 from easthaven_env.core import position as core
 from easthaven_env.core.describe import MOVE_FACTS, describe_moves, list_actions_ascending
 from easthaven_env.core.moves import ACTIONS, DEAL, FOUNDATION, NO_ACTION, NO_COLUMN, TARGETS
@@ -13,6 +14,7 @@ from easthaven_env.core.position import BASE, UNSEEN, Array, Position
 from easthaven_env.core.safety import safe_action
 from easthaven_env.observations import observe
 from easthaven_env.rules import Rules
+from easthaven_env.seen_cards import position_from
 
 if TYPE_CHECKING:
     from easthaven_env.sampling import Game, Games
@@ -55,7 +57,7 @@ class Move(NamedTuple):
 class View:
     """An immutable position without its deal. It holds no hidden card, so it can leak none.
 
-    Views come from `Game.view()`. Two views are equal when they look the same.
+    Views come from `Game.view()` and `View.parse`. Two views are equal when they look the same.
     """
 
     _position: Position
@@ -63,8 +65,35 @@ class View:
 
     def __init__(self, position: Position, rules: Rules) -> None:
         if not isinstance(position, np.void) or position.dtype != core.POSITION:
-            raise TypeError("a View comes from Game.view()")
+            raise TypeError("a View comes from Game.view() or View.parse()")
         vars(self).update(_position=position, _rules=rules)
+
+    @classmethod
+    def parse(cls, text: str | bytes, rules: Rules | str | None = None) -> "View":
+        """A typed position with `??` or `##` for each face-down card, or a board from `replay`.
+
+        Args:
+            rules: by default those that a line such as "Rules: kings" names, or else "standard".
+
+        Raises:
+            ValueError: naming the line of a doubled or unknown card, of a column that cannot be, or
+                of cards that leave a stock of impossible size.
+        """
+        from easthaven_env.deal_text.position_layout import parse_position
+
+        return parse_position(text, rules)
+
+    @classmethod
+    def from_cards(
+        cls,
+        columns: Sequence[Sequence[int]],
+        face_down: Sequence[int],
+        foundations: Sequence[int],
+        rules: Rules | str = "standard",
+    ) -> "View":
+        """The view that has these attributes, checked as by `parse`. The stock is what is left."""
+        rules = Rules.parse(rules)
+        return cls(position_from(columns, face_down, foundations, rules), rules)
 
     @property
     def rules(self) -> Rules:
@@ -177,6 +206,18 @@ class View:
             turns_card=from_base and self.face_down[source] > 0,
             empties_column=from_base and self.face_down[source] == 0,
         )
+
+    def __str__(self) -> str:
+        """One column a line, as `parse` reads it."""
+        homes = zip(self.foundations, SUIT_LETTERS, strict=True)
+        lines = [] if self.rules == Rules() else [["Rules:", str(self.rules)]]
+        lines.append(
+            ["Foundations:", *(RANK_LETTERS[top - 1] + suit for top, suit in homes if top)]
+        )
+        for column, cards in enumerate(self.columns):
+            names = ["??"] * self.face_down[column] + [CARD_NAMES[card] for card in cards]
+            lines.append([f"Column {column + 1}:", *names])
+        return "\n".join(map(" ".join, lines))
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError("a View is immutable")

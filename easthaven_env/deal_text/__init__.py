@@ -1,5 +1,5 @@
-"""Deals as people name, type and save them."""
+"""Deals and positions as people name, type and save them."""
 
-from easthaven_env.deal_text.sources import read_deal
+from easthaven_env.deal_text.sources import read_deal, read_view
 
-__all__ = ["read_deal"]
+__all__ = ["read_deal", "read_view"]

@@ -26,7 +26,7 @@ _SUITS = {
 _RANK, _SUIT, _SYMBOL = ("|".join(names) for names in (_RANKS, _SUITS, _SYMBOLS))
 _PUNCTUATION = r"""\s,;:=|/\\.'"`“”‘’*•()<>\[\]{}+_\-–—\x1a"""  # noqa: RUF001
 _END = rf"(?![^{_PUNCTUATION}])"
-_TOKEN = re.compile(
+TOKEN = re.compile(
     rf"""
       (?P<card> (?P<rank>{_RANK}) (?:\ of\ |\ )? (?P<suit>{_SUIT}) {_END}
               | (?P<first_suit>{_SYMBOL}) (?P<last_rank>{_RANK}) {_END} )
@@ -98,7 +98,7 @@ class Scanner:
             if token.lastgroup == "card":
                 if not group.cards:
                     self.groups.append(group)
-                group.cards.append(Card(_card(token), line, self._face_up or _bracketed(token)))
+                group.cards.append(Card(card_in(token), line, self._face_up or is_bracketed(token)))
             elif token.lastgroup == "bar":
                 group.bars.append(len(group.cards))
             elif token.lastgroup == "facing":
@@ -140,11 +140,11 @@ def unknown_card(line: int, token: Token, also: str = "") -> InputError:
 def _tokens(line: str) -> Iterator[Token]:
     def keep_if_cards(aside: Token) -> str:
         """Drops the likes of "(31 cards)" and "(as dealt)"."""
-        kinds = [token.lastgroup for token in _TOKEN.finditer(aside[0])]
+        kinds = [token.lastgroup for token in TOKEN.finditer(aside[0])]
         return aside[0] if kinds.count("card") > kinds.count("word") else " "
 
     code = _COMMENT.split(line, maxsplit=1)[0]
-    return _TOKEN.finditer(_ASIDE.sub(keep_if_cards, code))
+    return TOKEN.finditer(_ASIDE.sub(keep_if_cards, code))
 
 
 def _without_title(tokens: list[Token]) -> list[Token]:
@@ -157,7 +157,7 @@ def _without_title(tokens: list[Token]) -> list[Token]:
     return [token for token in tokens if token.start() > colon or token.lastgroup == "stock"]
 
 
-def _card(token: Token) -> int:
+def card_in(token: Token) -> int:
     rank, suit = token["rank"] or token["last_rank"], token["suit"] or token["first_suit"]
     return CARD_NAMES.index(_RANKS[rank.lower()] + _SUITS[suit.lower()])
 
@@ -167,7 +167,7 @@ def _place(token: Token) -> str:
     return places[0] if places else "stock"
 
 
-def _bracketed(token: Token) -> bool:
+def is_bracketed(token: Token) -> bool:
     start, end = token.span()
     before, after = token.string[start - 1 : start], token.string[end : end + 1]
     return before + after in ("<>", "()", "[]") or after == "*"

@@ -1,13 +1,22 @@
-"""The DEAL of the command line: a number, `pysol:N`, or a file."""
+"""The DEAL of the command line, which is a number, `pysol:N` or a file, and its POSITION."""
 
 import os
 import re
 import reprlib
+import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from easthaven_env.checks import InputError
 from easthaven_env.deal_text.decoding import SIZE_LIMIT
+from easthaven_env.deal_text.position_scanning import NotADealError
 from easthaven_env.deals import Deal
+from easthaven_env.game import Game
+from easthaven_env.rules import Rules
+from easthaven_env.view import View
+
+Parsed = TypeVar("Parsed")
 
 _NUMBER = re.compile(r"[-+]?([0-9]+(_[0-9]+)*|[1-9][0-9]{0,2}(,[0-9]{3})+)")
 _MOST_DIGITS = 100
@@ -44,6 +53,10 @@ def _number(text: str) -> int:
 
 
 def _read_file(path: Path) -> Deal:
+    return _parse_file(path, Deal.parse)
+
+
+def _parse_file(path: Path, parse: Callable[[bytes], Parsed]) -> Parsed:
     try:
         with path.open("rb") as file:
             content = file.read(SIZE_LIMIT + 1)  # never more, as a device may have no end
@@ -53,6 +66,24 @@ def _read_file(path: Path) -> Deal:
             "a deal is a number, pysol:N or a file"
         ) from None
     try:
-        return Deal.parse(content)
+        return parse(content)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def read_view(spec: int | str | os.PathLike[str], rules: Rules | str | None = None) -> View:
+    """A position in a file or, for "-", on standard input. Any DEAL gives its opening."""
+
+    def parse(content: bytes) -> View:
+        try:
+            return Game(Deal.parse(content), rules or "standard").view()
+        except NotADealError:
+            return View.parse(content, rules)
+
+    if spec == "-":
+        return parse(sys.stdin.buffer.read(SIZE_LIMIT + 1))
+    name = spec.strip() if isinstance(spec, str) else ""
+    is_file = name and not _NUMBER.fullmatch(name) and not name.lower().startswith("pysol:")
+    if isinstance(spec, os.PathLike) or is_file:
+        return _parse_file(Path(os.path.expanduser(str(spec))), parse)  # noqa: PTH111
+    return Game(read_deal(spec), rules or "standard").view()

@@ -170,7 +170,7 @@ def test_anything_gives_a_deal_or_one_short_line(content):
     try:
         deal = Deal.parse(content)
     except ValueError as error:
-        assert re.match(r"lines? \d+|found no cards|this is not text", str(error))
+        assert re.match(r"lines? \d+|found no cards|this is not", str(error))
         assert str(error).isprintable() and len(str(error)) < 250
     else:
         assert sorted(deal.cards) == list(range(52))
