@@ -17,6 +17,7 @@ COMMANDS = {
     "study": "sort deals into solved, impossible and undecided, with opening statistics",
     "report": "print a stored run of compare or study, and write its report again",
     "solve": "solve one deal, and print a winning line",
+    "advise": "say what the best lines in a position are, each with its chance of a win",
     "train": "train a PPO policy or the planner's value function",
     "replay": "show one game of an agent, as text or as a GIF",
     "record": "write an agent's games as a Minari dataset",

@@ -1,5 +1,6 @@
 """Measures agents and the game: evaluation, the solvability study, and their results."""
 
+from easthaven_evaluation.advice.advising import advise
 from easthaven_evaluation.datasets import record
 from easthaven_evaluation.evaluation import evaluate, study
 from easthaven_evaluation.habits import measure_habits
@@ -12,6 +13,7 @@ __all__ = [
     "ImpossibleWinError",
     "Results",
     "Study",
+    "advise",
     "evaluate",
     "load_results",
     "measure_habits",

@@ -17,12 +17,17 @@ def win_chances(views: Views) -> Array:
 
     A won game has 1, and one without a legal action 0.
     """
-    positions, path = positions_of(views), shipped_model("planner", views.rules, ".npz")
-    network, trained_for = _network_in(path)
-    warn_of_other_rules(path.name, trained_for, views.rules)
+    positions = positions_of(views)
     chances = np.empty(len(views))
-    _evaluate(new_tree(network, 1), positions, chances)
+    _evaluate(new_tree(shipped_network(views.rules), 1), positions, chances)
     return np.where(views.action_masks().any(axis=1), chances, views.won)
+
+
+def shipped_network(rules: Rules) -> Array:
+    path = shipped_model("planner", rules, ".npz")
+    network, trained_for = _network_in(path)
+    warn_of_other_rules(path.name, trained_for, rules)
+    return network
 
 
 @cache

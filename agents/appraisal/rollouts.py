@@ -1,0 +1,145 @@
+"""Short rollouts from an afterstate on imagined deals, with the luck of their cards taken out.
+
+The *luck* of a new card is the network's value of the position that came, less its average over
+those that might have come. That is zero on average, however wrong the network is.
+"""
+
+import numpy as np
+
+from easthaven_agents.planner import (
+    DEALING,
+    NO_NODE,
+    NODE,
+    SAMPLER,
+    TURNING,
+    Tree,
+    answer,
+    chance_of,
+    empties_stock,
+    expected_value,
+    head_of,
+    list_candidates,
+    look_at,
+    reveal,
+    sample_values,
+    search,
+    static_value,
+)
+from easthaven_env.kernels import (
+    CARDS,
+    DEAL,
+    NO_COLUMN,
+    Array,
+    Record,
+    cards_unseen,
+    compiled,
+    imagine_deal,
+    move,
+    rounds_left,
+)
+
+SEARCH = 200  # positions, for each decision in a rollout
+OUTCOMES = 24  # that each new card in a rollout is compared with
+LUCK_OUTCOMES = 256  # that a round of a played game is compared with
+CANDIDATES = 6  # lines that race for the last deal
+MARGIN = 1.0  # in log-odds: a line this far behind the best does not race
+DECIDED = 0.004  # a rollout this near to a win or a loss stops
+FEWEST_UNSEEN = 3  # the network is not asked about positions with fewer
+_ZERO = np.int64(0)  # numba would compile a callee anew for a plain constant
+
+ROLLOUT = np.dtype(
+    [
+        ("afterstate", NODE, 1),
+        ("candidates", NODE, CANDIDATES),
+        ("indices", np.int64, CANDIDATES),
+        ("sampler", SAMPLER),
+        ("generator", np.uint64, 1),
+        ("p", np.int64, 8),
+        ("values", np.float32, OUTCOMES),
+        ("deal", np.int8, CARDS),
+        ("room", np.int8, CARDS),
+    ],
+    align=True,
+)
+
+
+@compiled
+def afterstate_value(tree: Tree, afterstate: Record) -> float:
+    network, layer, position = tree.networks[0], tree.scratches[0].layer, afterstate.position
+    look_at(network, position, layer)
+    question = DEALING if afterstate.turning == NO_COLUMN else TURNING
+    return chance_of(answer(network, layer, head_of(position, question)))
+
+
+@compiled
+def roll_out(
+    tree: Tree, rollouts: Array, start: Record, seed: int, rounds: int, values: Array
+) -> None:
+    """Play on for some stock rounds, and let the network judge the rest.
+
+    Afterstates of one position meet the same deals, if they are given the same seed.
+    """
+    rollout = rollouts[0]
+    for index in range(len(values)):
+        rollout.generator[0] = seed + index
+        imagine_deal(rollout.generator, start.position, rollout.deal, rollout.room)
+        rollout.afterstate[0] = start
+        values[index] = _play_on(tree, rollout, rounds_left(start.position) - rounds)
+
+
+@compiled
+def _play_on(tree: Tree, rollout: Record, last_round: int) -> float:
+    afterstate, luck = rollout.afterstate[0], 0.0
+    while True:
+        position = afterstate.position
+        expected = _mean_outcome(tree, rollout, afterstate, rounds_left(position))
+        is_far = afterstate.turning == NO_COLUMN and rounds_left(position) <= last_round
+        is_late = empties_stock(afterstate) or cards_unseen(position) <= FEWEST_UNSEEN
+        if is_far or is_late or not DECIDED < expected < 1 - DECIDED:
+            return expected - luck
+        reveal(tree, afterstate, rollout.deal)
+        luck += static_value(tree) - expected
+        best, used = search(tree, rollout.p[0])
+        if best == NO_NODE:
+            return -luck
+        rollout.afterstate[0] = tree.nodes[best]
+        if empties_stock(afterstate) and rollout.p[1]:
+            _race(tree, rollout, used)
+
+
+@compiled
+def _race(tree: Tree, rollout: Record, used: int) -> None:
+    """The network errs most about the last deal, so a few lines meet searched outcomes."""
+    count = list_candidates(tree, used, rollout.afterstate[0].value - MARGIN, rollout.indices)
+    for rank in range(count):
+        rollout.candidates[rank] = tree.nodes[rollout.indices[rank]]
+    best = 0.0
+    for candidate in rollout.candidates[: count * (count > 1)]:
+        score = chance_of(candidate.value) + 2 * _mean_outcome(tree, rollout, candidate, _ZERO - 1)
+        if score > best:
+            rollout.afterstate[0], best = candidate, score
+
+
+@compiled
+def _mean_outcome(tree: Tree, rollout: Record, afterstate: Record, stream: int) -> float:
+    rollout.sampler.seed = np.int64(rollout.generator[0]) + stream
+    sample_values(tree, rollout.sampler, afterstate, rollout.values, _ZERO)
+    total = 0.0
+    for value in rollout.values:
+        total += value
+    return total / OUTCOMES
+
+
+@compiled
+def write_luck(
+    tree: Tree, rollouts: Array, before: Array, actions: Array, after: Array, luck: Array
+) -> None:
+    """For positions before and after actions that show new cards."""
+    afterstate, pack = rollouts[0].afterstate[0], rollouts[0].sampler.pack
+    for index, action in enumerate(actions):
+        afterstate.position = before[index]
+        afterstate.turning = NO_COLUMN if action == DEAL else move(afterstate.position, action)
+        pack.generator[0] = afterstate.position.key
+        expected = expected_value(tree, afterstate, pack, _ZERO + LUCK_OUTCOMES)
+        tree.nodes[0].position = after[index]
+        luck[index] = static_value(tree) - expected

@@ -1,0 +1,1 @@
+"""Why an agent loses: each of its decisions, judged by what it could see."""
