@@ -1,32 +1,80 @@
-"""Every Python example in the manual runs, and every link in it leads somewhere."""
+"""Every example in the manual runs, and in the first release's, and every link leads somewhere."""
 
+import os
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("agents/weights/*.md")]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+CARDS = sorted(ROOT.glob("agents/weights/*.md"))
+RELEASED = sorted(ROOT.glob("tests/fixtures/manual-v1/*.txt"))
+
+# For the examples that call an agent "mine.py:Mine" without showing it.
+ANY_AGENT = """
+class Mine:
+    def __init__(self, depth=1, patience=30):
+        pass
+
+    def act(self, view):
+        return view.legal_actions()[-1] if view.stock else None
+"""
 
 
-def examples_in(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+def examples_in(page, language):
+    text = page.read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
 
 
-@pytest.mark.parametrize("page", [*filter(examples_in, PAGES)], ids=lambda page: page.name)
-def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
+def pages_with(language):
+    current = [pytest.param(page, id=page.name) for page in PAGES]
+    old = [pytest.param(page, id=f"v1-{page.stem}", marks=pytest.mark.slow) for page in RELEASED]
+    return [page for page in current + old if examples_in(page.values[0], language)]
+
+
+@pytest.fixture
+def in_its_folder(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    for example in examples_in(page):
+    monkeypatch.setenv("EASTHAVEN_DATA", str(tmp_path / "data"))
+    Path("mine.py").write_text(ANY_AGENT)
+    for example in examples_in(page, "python"):
         if saved_as := re.match(r"# (\w+\.py)\n", example):
             Path(saved_as[1]).write_text(example, encoding="utf-8")
-    Path("examples.py").write_text("\n".join(examples_in(page)), encoding="utf-8")
-    runpy.run_path(str(tmp_path / "examples.py"), run_name="__main__")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+@pytest.mark.parametrize("page", pages_with("python"))
+def test_a_pages_python_examples_run_in_order(page, in_its_folder):
+    Path("examples.py").write_text("\n".join(examples_in(page, "python")), encoding="utf-8")
+    runpy.run_path(str(Path("examples.py").absolute()), run_name="__main__")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", pages_with("sh"))
+def test_a_pages_shell_examples_run_in_order_at_small_sizes(page, in_its_folder):
+    """Only `easthaven` really runs: the other commands install, serve or measure."""
+    small = f'easthaven() {{ "{sys.executable}" -P "{ROOT}/tests/support/small_run.py" "$@"; }}'
+    idle = [f"{name}() {{ :; }}" for name in ("make", "pip", "python", "python3", "tensorboard")]
+    Path(".venv/bin").mkdir(parents=True)
+    Path(".venv/bin/activate").touch()
+    script = "\n".join(["set -e", small, *idle, *examples_in(page, "sh")])
+    done = subprocess.run(["bash", "-c", script], capture_output=True, text=True, env=os.environ)
+    assert done.returncode == 0, done.stderr
+
+
+def anchors_in(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES + CARDS, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    targets = [(page.parent / file if file else page, anchor) for file, anchor in links]
+    assert [file for file, _ in targets if not file.exists()] == []
+    assert [(file.name, at) for file, at in targets if at and at not in anchors_in(file)] == []
