@@ -1,32 +1,58 @@
-"""Where the time of `easthaven train ppo` goes, with its defaults, on one thread."""
+"""The speed of `easthaven train ppo` with its defaults, on one thread, against the first release.
+
+The two releases train from scratch in turn, and the best lap of each counts, by CPU time.
+"""
 
 import json
+import sys
 import time
 from collections import defaultdict
 from typing import Any
 
+import torch
+
 from easthaven_training.ppo.trainer import PPOSettings, PPOTrainer
 
-WARM_UP = 10  # rollouts, after which the games are at all stages
-ROLLOUTS = 20
+WARM_UP = 327_680  # steps, after which the games are at all stages
+LAP = 65_536
+LAPS = 5
+TURNS = 2
 
 
-def measure() -> dict[str, float]:
-    """Shares of the time, and steps a second."""
-    settings = PPOSettings(threads=1)
-    trainer = PPOTrainer(settings)
-    for _ in range(WARM_UP):
-        trainer.learn(0)
+def measure() -> dict[str, Any]:
+    """The steps a second of both releases, and the shares of today's time."""
+    from first_release import output_of
 
+    turns = [
+        [json.loads(output_of(__file__, "alone", released=old)) for old in (False, True)]
+        for _ in range(TURNS)
+    ]
+    today, released = (
+        max(runs, key=lambda run: run["steps_a_second"]) for runs in zip(*turns, strict=True)
+    )
+    return today | {"released_steps_a_second": released["steps_a_second"]}
+
+
+def _measure_this_release() -> dict[str, Any]:
+    first_release: Any = () if hasattr(PPOSettings, "threads") else (torch.device("cpu"), 1)
+    trainer = PPOTrainer(PPOSettings(), *first_release)
+
+    def steps_a_second(steps: int) -> float:
+        first, began = trainer.model.num_timesteps, time.process_time()
+        while trainer.model.num_timesteps < first + steps:
+            trainer.learn(0)
+        return (trainer.model.num_timesteps - first) / (time.process_time() - began)
+
+    steps_a_second(WARM_UP)
     seconds: dict[str, float] = defaultdict(float)
 
     def clock(part: str, owner: Any, method: str) -> None:
         untimed = getattr(owner, method)
 
         def timed(*args: Any, **kwargs: Any) -> Any:
-            began = time.perf_counter()
+            began = time.process_time()
             result = untimed(*args, **kwargs)
-            seconds[part] += time.perf_counter() - began
+            seconds[part] += time.process_time() - began
             return result
 
         setattr(owner, method, timed)
@@ -36,16 +62,12 @@ def measure() -> dict[str, float]:
     clock("choosing", trainer.model.policy, "forward")
     clock("learning", trainer.model, "train")
     clock("all", trainer, "learn")
-    for _ in range(ROLLOUTS):
-        trainer.learn(0)
+    best = max(steps_a_second(LAP) for _ in range(LAPS))
 
     total = seconds.pop("all")
     shares = {part: spent / total for part, spent in seconds.items()}
-    return shares | {
-        "bookkeeping": 1 - sum(shares.values()),
-        "steps_a_second": ROLLOUTS * settings.games * settings.rollout / total,
-    }
+    return {"steps_a_second": best, "shares": shares | {"bookkeeping": 1 - sum(shares.values())}}
 
 
 if __name__ == "__main__":
-    print(json.dumps(measure(), indent=2))
+    print(json.dumps(_measure_this_release() if sys.argv[1:] else measure(), indent=2))

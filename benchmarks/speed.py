@@ -61,14 +61,15 @@ def batch_rows() -> Iterator[Row]:
 
 
 def ppo_rows() -> Iterator[Row]:
-    shares = ppo.measure()
+    figures = ppo.measure()
+    today, released = figures["steps_a_second"], figures["released_steps_a_second"]
     yield (
         "PPO training, one thread",
-        f"{round(shares.pop('steps_a_second'), -2):,.0f} steps/s",
-        "",
-        "",
+        f"{round(today, -2):,.0f} steps/s",
+        f"first release: {round(released, -2):,.0f}",
+        f"{today / released:.2g}",
     )
-    for part, share in shares.items():
+    for part, share in figures["shares"].items():
         yield f"of that, {part}", f"{share:.0%} of the time", "", ""
 
 
