@@ -1,5 +1,6 @@
 """Helpers for our other packages. They are unstable: any release may change them."""
 
+from easthaven_agents.defaults import Numbers, numeric_options
 from easthaven_agents.heuristic import TIPS, usual_habits
 from easthaven_agents.onnx_policy import CHECKSUM, UNSEALED, seal
 from easthaven_agents.playing import (

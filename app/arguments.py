@@ -155,13 +155,15 @@ def add_timeout(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_out(parser: argparse.ArgumentParser, text: str) -> None:
+    parser.add_argument("--out", type=argument_type(_parse_folder), metavar="DIR", help=text)
+
+
 def add_long_run(parser: argparse.ArgumentParser) -> None:
     """`--out` and `--ray`."""
-    parser.add_argument(
-        "--out",
-        type=argument_type(_parse_folder),
-        metavar="DIR",
-        help="keep results here as they come, and write a CSV, a JSON summary and an HTML report; "
+    add_out(
+        parser,
+        "keep results here as they come, and write a CSV, a JSON summary and an HTML report; "
         "the same command goes on with an interrupted run",
     )
     parser.add_argument("--ray", metavar="ADDRESS", help="work on the Ray cluster at HOST:PORT")

@@ -18,6 +18,8 @@ COMMANDS = {
     "report": "print a stored run of compare or study, and write its report again",
     "solve": "solve one deal, and print a winning line",
     "advise": "say what the best lines in a position are, each with its chance of a win",
+    "analyse": "say why an agent loses: the points that each kind of its decisions costs",
+    "tune": "fit an agent's numeric options, and confirm the gain on other deals",
     "train": "train a PPO policy or the planner's value function",
     "replay": "show one game of an agent, as text or as a GIF",
     "record": "write an agent's games as a Minari dataset",

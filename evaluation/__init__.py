@@ -1,6 +1,7 @@
 """Measures agents and the game: evaluation, the solvability study, and their results."""
 
 from easthaven_evaluation.advice.advising import advise
+from easthaven_evaluation.analysis.analysing import analyse
 from easthaven_evaluation.datasets import record
 from easthaven_evaluation.evaluation import evaluate, study
 from easthaven_evaluation.habits import measure_habits
@@ -14,6 +15,7 @@ __all__ = [
     "Results",
     "Study",
     "advise",
+    "analyse",
     "evaluate",
     "load_results",
     "measure_habits",

@@ -38,7 +38,7 @@ def heading(summary: Summary) -> str:
     ]
     if "planned_deals" in summary:
         parts[1] = f"unfinished: {count:,} of {summary['planned_deals']:,} deals"
-    if summary["budget"] is not None:
+    if summary.get("budget") is not None:
         parts.append(f"solver budget {summary['budget']:,}")
     if "seed" in summary:
         parts.append(f"seed {summary['seed']}")

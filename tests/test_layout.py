@@ -60,11 +60,11 @@ def test_the_environments_never_call_the_solver():
         (
             "easthaven_training",
             "AgentResults ImpossibleWinError LearningCurve Results Study evaluate study "
-            "train_planner train_ppo",
+            "train_planner train_ppo tune",
         ),
         (
             "easthaven_evaluation",
-            "AgentResults ImpossibleWinError Results Study advise evaluate load_results "
+            "AgentResults ImpossibleWinError Results Study advise analyse evaluate load_results "
             "measure_habits record replay report study",
         ),
         ("easthaven_training.ppo", "EasthavenVecEnv MoveNetwork MoveScoringPolicy export_policy"),

@@ -3,6 +3,7 @@
 from easthaven_evaluation import AgentResults, ImpossibleWinError, Results, Study, evaluate, study
 from easthaven_training.learning_curve import LearningCurve
 from easthaven_training.train import train_planner, train_ppo
+from easthaven_training.tuning import tune
 
 __all__ = [
     "AgentResults",
@@ -14,4 +15,5 @@ __all__ = [
     "study",
     "train_planner",
     "train_ppo",
+    "tune",
 ]

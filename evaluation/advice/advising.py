@@ -18,7 +18,7 @@ from easthaven_evaluation.advice.lines import (
     quick_values,
     standard_error,
 )
-from easthaven_evaluation.advice.rollouts import full_values
+from easthaven_evaluation.advice.rollouts import full_error, full_values
 from easthaven_evaluation.advice.stopping import check_stop
 from easthaven_evaluation.running.runner import progress_bar
 from easthaven_evaluation.tables import percent, percent_range
@@ -167,7 +167,7 @@ def _rolled_out(
     best, told = values[leader], []
     for line, own in zip(lines, values, strict=True):
         chance = best.mean() + (own - best[: len(own)]).mean()
-        told.append(Line.of(view, line, chance, _error_of(own)))
+        told.append(Line.of(view, line, chance, full_error(view, own)))
     told.sort(key=lambda line: -line.chance)
     return Advice(view, told, None, len(best), settled=len(racing) == 1)
 
@@ -175,8 +175,3 @@ def _rolled_out(
 def _may_beat(values: Array, leaders: Array) -> bool:
     gains = values - leaders
     return bool(gains.mean() + APART * standard_error(gains) > TIE)
-
-
-def _error_of(values: Array) -> float:
-    """Never nothing: the next rollout might be the first to go the other way."""
-    return float(np.hypot(standard_error(values), 1 / len(values)))

@@ -13,7 +13,7 @@ from easthaven_env.internal import every_game
 from easthaven_env.kernels import Array
 from easthaven_evaluation.statistics import Interval, Z
 
-ROUNDS_AHEAD = 2  # the stock rounds that a short rollout plays before the network judges
+ROUNDS_AHEAD = 1  # the stock rounds that a short rollout plays before the network judges
 # The standard error of a short rollout's level at an even chance, which more of them cannot lessen.
 MODEL_ERROR = 0.025
 FEW_UNSEEN = 2  # after a turn the last of them is known, so the solver plays fair

@@ -1,5 +1,7 @@
 """The luck of the new cards in played games. On average it is zero, for any fair player."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from easthaven_agents.appraisal import Appraiser
@@ -7,7 +9,7 @@ from easthaven_env import Games, Views
 from easthaven_env.kernels import Array
 
 
-def luck_along(appraiser: Appraiser, games: Games, lines: list[list[int]]) -> Array:
+def luck_along(appraiser: Appraiser, games: Games, lines: Sequence[Sequence[int]]) -> Array:
     """Play each game's actions. Returns a row for each game, with the luck of each action."""
     actions = np.full((len(lines), max(map(len, lines), default=0)), -1)
     for row, line in zip(actions, lines, strict=True):

@@ -1,5 +1,6 @@
 """Full rollouts: after a line, the planner itself plays imagined deals to their end."""
 
+import math
 from collections.abc import Sequence
 from threading import Event
 
@@ -9,7 +10,7 @@ from easthaven_agents.appraisal import Appraiser, reaches_card
 from easthaven_agents.internal import as_batch_agent, batches_for, play_batch
 from easthaven_env import View
 from easthaven_env.kernels import Array
-from easthaven_evaluation.advice.lines import is_exact, quick_values
+from easthaven_evaluation.advice.lines import is_exact, quick_values, standard_error
 from easthaven_evaluation.advice.luck import luck_along
 from easthaven_evaluation.advice.stopping import check_stop
 
@@ -33,3 +34,8 @@ def full_values(
         played = play_batch(planner, games, batch, lambda _: check_stop(stop))
         lines += [[*line, *played.line(game)] for game in range(len(batch))]
     return games.won - luck_along(appraiser, copies, lines).sum(axis=1)
+
+
+def full_error(view: View, values: Array) -> float:
+    """The standard error, allowing that the next rollout may be the first to go the other way."""
+    return 0.0 if is_exact(view) else math.hypot(standard_error(values), 1 / len(values))

@@ -1,21 +1,21 @@
 """One played game, decision by decision. Each is judged from its view alone."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from threading import Event
-
-import numpy as np
+from typing import NamedTuple
 
 from easthaven_agents.appraisal import Appraiser, afterstate_of, moves_of, reaches_card, shows_card
 from easthaven_env import Deal, Game, Games, Rules, View
 from easthaven_env.internal import InputError
+from easthaven_env.kernels import Array
 from easthaven_evaluation.advice.lines import Line, quick_values, standard_error
 from easthaven_evaluation.advice.luck import luck_along
 from easthaven_evaluation.advice.stopping import check_stop
 from easthaven_evaluation.analysis.kinds import kind_of
 from easthaven_evaluation.statistics import Interval, Z
 
-ROLLOUTS = 48  # for each line, where one game is looked at by itself
+ROLLOUTS = 64  # for each line, where one game is looked at by itself
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Decision:
     points: float
     interval: Interval
     kind: str | None
-    luck: float
+    luck: float = 0.0
 
     @property
     def before(self) -> float:
@@ -88,63 +88,74 @@ def review_game(
         finished: if not, the moves since the last new card are not taken for giving up.
         stop: another thread may set this event, to end the call with `StoppedError`.
     """
-    rules = Rules.parse(rules)
-    return review(Appraiser(rules), deal, rules, actions, finished, ROLLOUTS, stop)
-
-
-def review(
-    appraiser: Appraiser,
-    deal: Deal | int,
-    rules: Rules,
-    actions: Sequence[int],
-    finished: bool,
-    rollouts: int,
-    stop: Event | None = None,
-) -> Review:
     game = Game(deal if isinstance(deal, Deal) else Deal.numbered(deal), rules)
-    stretches = list(_stretches(game, actions, finished))
-    (luck,) = luck_along(appraiser, Games([game.deal], rules), [[*game.actions]])
-    decisions = []
-    for step, view, line in stretches:
+    stretches, appraiser = stretches_of(game, actions, finished), Appraiser(game.rules)
+    (luck,) = luck_along(appraiser, Games([game.deal], game.rules), [game.actions])
+    judge, decisions = Judge(appraiser, ROLLOUTS), []
+    for stretch in stretches:
         check_stop(stop)
-        came = float(luck[step : step + len(line)].sum())
-        decisions.append(_judge(appraiser, step, view, line, came, rollouts))
+        decision = judge.against_planner(stretch) or judge.as_planners(stretch)
+        decisions.append(
+            replace(decision, luck=float(luck[stretch.step :][: len(stretch.line)].sum()))
+        )
     return Review(game.won, decisions)
 
 
-def _stretches(
-    game: Game, actions: Sequence[int], finished: bool
-) -> Iterator[tuple[int, View, list[int]]]:
-    """Plays the game. Gives each decision's step, view and line."""
-    first, view = 0, game.view()
+class Stretch(NamedTuple):
+    """A decision that is not judged yet."""
+
+    step: int
+    view: View
+    line: list[int]
+
+
+def stretches_of(game: Game, actions: Sequence[int], finished: bool) -> list[Stretch]:
+    """Plays the actions in the game."""
+    stretches, first, view = [], 0, game.view()
     for step, action in enumerate(actions, 1):
         try:
             game.play(action)
         except ValueError as error:
             raise InputError(f"step {step}: {error}") from None
         if shows_card(view, game):
-            yield first, view, [*game.actions[first:]]
+            stretches.append(Stretch(first, view, [*game.actions[first:]]))
             first, view = step, game.view()
     if (finished or game.won) and view.legal_actions():
-        yield first, view, [*game.actions[first:]]
+        stretches.append(Stretch(first, view, [*game.actions[first:]]))
+    return stretches
 
 
-def _judge(
-    appraiser: Appraiser, step: int, view: View, line: list[int], luck: float, rollouts: int
-) -> Decision:
-    other = appraiser.planners_line(view)
-    if _come_to_the_same(view, line, other):
-        played = Line.estimated(view, line, quick_values(appraiser, view, line, rollouts))
-        return Decision(step, view, played, played, 0.0, (0.0, 0.0), None, luck)
-    own, others = (quick_values(appraiser, view, each, rollouts) for each in (line, other))
-    lines = Line.estimated(view, line, own), Line.estimated(view, other, others)
-    points, interval = points_between(others, own)
-    return Decision(
-        step, view, *lines, points, interval, kind_of(appraiser, view, line, other), luck
-    )
+class Judge(NamedTuple):
+    """It is shown views and lines, and never a deal."""
+
+    appraiser: Appraiser
+    rollouts: int
+
+    def against_planner(self, stretch: Stretch) -> Decision | None:
+        """None if the line comes to the same as the planner's.
+
+        The planner has chosen its line before either is valued. The best of many noisy values would
+        be too high, and would charge even a perfect player.
+        """
+        step, view, line = stretch
+        other = self.appraiser.planners_line(view)
+        if _come_to_the_same(view, line, other):
+            return None
+        own, others = self._values(view, line), self._values(view, other)
+        lines = Line.estimated(view, line, own), Line.estimated(view, other, others)
+        kind = kind_of(self.appraiser, view, line, other)
+        return Decision(step, view, *lines, *points_between(others, own), kind)
+
+    def as_planners(self, stretch: Stretch) -> Decision:
+        step, view, line = stretch
+        played = Line.estimated(view, line, self._values(view, line))
+        return Decision(step, view, played, played, 0.0, (0.0, 0.0), None)
+
+    def _values(self, view: View, line: list[int]) -> Array:
+        return quick_values(self.appraiser, view, line, self.rollouts)
 
 
-def points_between(better: np.ndarray, worse: np.ndarray) -> tuple[float, Interval]:
+def points_between(better: Array, worse: Array) -> tuple[float, Interval]:
     """From paired values."""
     losses = 100 * (better - worse)
     points, reach = float(losses.mean()), Z * standard_error(losses)

@@ -3,7 +3,10 @@
 import base64
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib.style
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -20,6 +23,19 @@ _MOST_PAIRS_DRAWN = 45  # all pairs of ten agents; the table has any number
 
 
 def render_page(results: Results | Study, summary: Summary, curves: dict[str, Curve]) -> str:
+    with plot_style():
+        if isinstance(results, Study):
+            template = "study.html.jinja"
+            figures = {"verdicts": plots.verdicts(summary), "effort": plots.effort(results)}
+        else:
+            template, figures = "compare.html.jinja", _comparison_figures(results, summary)
+            if any(curves.values()):
+                figures["curves"] = plots.learning_curves(summary, curves)
+        pictures = {name: data_url(figure) for name, figure in figures.items()}
+    return fill_template(template, summary=summary, pictures=pictures)
+
+
+def fill_template(name: str, **values: Any) -> str:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -28,19 +44,14 @@ def render_page(results: Results | Study, summary: Summary, curves: dict[str, Cu
         lstrip_blocks=True,
     )
     templates.filters["printable"] = printable
+    return templates.get_template(name).render(tables=tables, **values)
+
+
+@contextmanager
+def plot_style() -> Iterator[None]:
     with matplotlib.style.context(plots.STYLE, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # only the layout uses our font
-        if isinstance(results, Study):
-            template = "study.html.jinja"
-            figures = {"verdicts": plots.verdicts(summary), "effort": plots.effort(results)}
-        else:
-            template, figures = "compare.html.jinja", _comparison_figures(results, summary)
-            if any(curves.values()):
-                figures["curves"] = plots.learning_curves(summary, curves)
-        pictures = {name: _data_url(figure) for name, figure in figures.items()}
-    return templates.get_template(template).render(
-        summary=summary, pictures=pictures, tables=tables
-    )
+        yield
 
 
 def _comparison_figures(results: Results, summary: Summary) -> dict[str, Figure]:
@@ -56,7 +67,7 @@ def _comparison_figures(results: Results, summary: Summary) -> dict[str, Figure]
     return figures
 
 
-def _data_url(figure: Figure) -> str:
+def data_url(figure: Figure) -> str:
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"

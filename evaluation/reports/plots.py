@@ -154,6 +154,17 @@ def effort(study: Study) -> Figure:
     return figure
 
 
+def points_lost(labels: list[str], rows: list[Summary]) -> Figure:
+    figure, axes = _rows(labels)
+    for place, row in enumerate(rows):
+        axes.barh(place, row["points"], height=0.55, color=ORANGE, alpha=0.25)
+        _point(axes, place, row["points"], row["interval"], ORANGE)
+    axes.axvline(0, color=GREY, lw=1)
+    axes.use_sticky_edges = False
+    axes.set(xlabel="points lost a game, with 95% interval")
+    return figure
+
+
 def _rows(labels: list[str], spare_height: float = 1.0) -> tuple[Figure, Axes]:
     figure = Figure((_WIDTH, spare_height + 0.38 * len(labels)))
     axes = figure.subplots()
