@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 
 import batches
+import planner
 import ppo
 import scaling
 import solver
@@ -60,6 +61,17 @@ def batch_rows() -> Iterator[Row]:
         yield what, f"{today:,.0f} {unit}/s", beside, f"{today / released:.3g}"
 
 
+def planner_rows() -> Iterator[Row]:
+    figures = planner.measure()
+    for rules in "standard", "kings":
+        today, released = figures[rules]["today"], figures[rules]["released"]
+        beside = f"first release: {released:.1f}"
+        yield f"`planner`, `{rules}`", f"{today:.1f} ms a game", beside, f"{today / released:.2f}"
+    one, two = figures["training"]["one"], figures["training"]["two"]
+    beside = f"one worker: {one:.0f}"
+    yield "`train planner`, two workers", f"{two:.0f} games/s", beside, f"{two / one:.2f}"
+
+
 def ppo_rows() -> Iterator[Row]:
     figures = ppo.measure()
     today, released = figures["steps_a_second"], figures["released_steps_a_second"]
@@ -108,7 +120,15 @@ def _seconds(words: list[str]) -> float:
 
 def main() -> None:
     print("| what | measured | baseline | ratio |\n|---|---|---|---|")
-    for rows in environment_rows, batch_rows, ppo_rows, solver_rows, start_up_rows, scaling_rows:
+    for rows in (
+        environment_rows,
+        batch_rows,
+        planner_rows,
+        ppo_rows,
+        solver_rows,
+        start_up_rows,
+        scaling_rows,
+    ):
         for row in rows():
             print(f"| {' | '.join(row)} |", flush=True)
 

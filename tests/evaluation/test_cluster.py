@@ -36,7 +36,29 @@ class Mine:
 """
 
 
-def test_a_cluster_that_loses_a_node_gives_the_same_results(tmp_path, monkeypatch):
+@pytest.fixture(scope="module")
+def cluster():
+    with loopback_cluster() as started:
+        yield started
+
+
+@pytest.mark.slow
+def test_the_planner_trains_on_a_cluster(cluster, tmp_path):
+    flags = ["--minutes=1e-6", "--effort=5", "--luck-samples=1", "--games-per-round=8"]
+    flags += ["--out", tmp_path / "run", "--ray", cluster.address]
+    with start("train", "planner", *flags, env=cluster.env, cwd=tmp_path) as run:
+        try:
+            _, err = run.communicate(timeout=300)
+        finally:
+            run.kill()
+    assert run.returncode == 0, err
+    card = json.loads((tmp_path / "run/run.json").read_text())
+    assert card["curve"][-1]["games"] == 8 and "ray" not in card["settings"]
+    logs = Path(cluster.env["RAY_TMPDIR"]).glob("ray/session_latest/logs/worker-*")
+    assert any("_call_on_node" in log.read_text() for log in logs), "the nodes played"
+
+
+def test_a_cluster_that_loses_a_node_gives_the_same_results(cluster, tmp_path, monkeypatch):
     project, gate = tmp_path / "project", tmp_path / "gate"
     project.mkdir()
     gate.mkdir()
@@ -52,21 +74,18 @@ def test_a_cluster_that_loses_a_node_gives_the_same_results(tmp_path, monkeypatc
     agents = ["greedy", f"mine.py:Mine:{options}", f"mine:Mine:{options}"]
     expected = evaluate(agents, range(10_000, 10_040), budget=2000).to_dict()
 
-    with loopback_cluster() as cluster:
-        for name in "mine.py", "cluster_habit.py":  # in the nodes' own working folder
-            (Path(cluster.env["RAY_TMPDIR"]) / name).write_text("raise SystemExit('a shadow')")
-        flags = ["--deals=10000:10040", "--budget=2000", "--timeout=200", "--json"]
-        with start("compare", *agents, *flags, "--ray", cluster.address, env=cluster.env) as run:
-            try:
-                wait_until(lambda: len(list(gate.glob("node-*"))) == 2, run)
-                cluster.kill_second_node()
-                (gate / "open").touch()
-                out, err = run.communicate(timeout=200)
-            finally:
-                run.kill()
-        files = {
-            Path(file) for node in gate.glob("node-*") for file in node.read_text().split("\n")
-        }
+    for name in "mine.py", "cluster_habit.py":  # in the nodes' own working folder
+        (Path(cluster.env["RAY_TMPDIR"]) / name).write_text("raise SystemExit('a shadow')")
+    flags = ["--deals=10000:10040", "--budget=2000", "--timeout=200", "--json"]
+    with start("compare", *agents, *flags, "--ray", cluster.address, env=cluster.env) as run:
+        try:
+            wait_until(lambda: len(list(gate.glob("node-*"))) == 2, run)
+            cluster.kill_second_node()
+            (gate / "open").touch()
+            out, err = run.communicate(timeout=200)
+        finally:
+            run.kill()
+    files = {Path(file) for node in gate.glob("node-*") for file in node.read_text().split("\n")}
 
     assert run.returncode == 0, err
     assert untimed(json.loads(out)) == untimed(expected)

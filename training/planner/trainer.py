@@ -15,6 +15,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from easthaven_agents.internal import PLANNER_FILE
 from easthaven_agents.planner import MOST_FACTS, NETWORK, aligned, load_weights, save_weights
+from easthaven_env.internal import InputError
 from easthaven_env.kernels import POSITION, Array
 from easthaven_evaluation.internal import Executor, open_executors
 from easthaven_training.devices import check_device
@@ -30,7 +31,10 @@ class ReplayMemory:
     """The newest samples, on the device that learns from them."""
 
     def __init__(self, size: int, device: torch.device) -> None:
-        self._facts = torch.empty((size, MOST_FACTS), dtype=torch.int16, device=device)
+        try:
+            self._facts = torch.empty((size, MOST_FACTS), dtype=torch.int16, device=device)
+        except RuntimeError:
+            raise InputError(f"{size:,} samples do not fit in memory; lower --memory") from None
         self._heads = torch.empty(size, dtype=torch.int64, device=device)
         self._targets = torch.empty(size, device=device)
         self._size, self._device, self._added = size, device, 0
@@ -86,11 +90,13 @@ class PlannerTrainer:
 
     def _warm_up(self) -> None:
         """Compile off the clock. The first worker leaves the code in a cache for its neighbours."""
-        playing = self._executors[0].submit("play_shuffled", self._network, 0, 1)
+        first, *others = self._executors
+        playing = first.submit("play_shuffled", self._network, 0, 1)
         facts = facts_of(np.zeros(0, POSITION)).to(self._device)
         self._model(facts, facts.long().sum(dim=1)).sum().backward()
         playing.result()
-        self.wins(range(len(self._executors)))
+        for playing in [each.submit("play_shuffled", self._network, 0, 1) for each in others]:
+            playing.result()
 
     def _begin(self) -> None:
         self._export_network()
