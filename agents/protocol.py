@@ -7,7 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from easthaven_agents.trail import Trail
+from easthaven_agents.trail import Trail, batch_along
 from easthaven_env import Move, View, Views
 from easthaven_env.kernels import ACTIONS, Array
 
@@ -62,7 +62,7 @@ class BatchAgent:
     def _as_batch(self, view: View) -> Views:
         self._trail = self._trail or Trail()
         self._steps += 1
-        return self._trail.as_batch(view, self._seed, self._steps - 1)
+        return batch_along(self._trail, view, self._seed, self._steps - 1)
 
 
 def is_agent(candidate: object) -> bool:

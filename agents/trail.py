@@ -48,7 +48,8 @@ class Trail:
         else:
             self._met[key] = _Progress(last.most_home, last.moves_since + 1)
 
-    def as_batch(self, view: View, seed: int, steps: int) -> Views:
-        """Note the position, and return it as a batch of one that knows the trail."""
-        self.visit(view)
-        return batch_of_one(view, self._met, self._met[view.key].moves_since, seed, steps)
+
+def batch_along(trail: Trail, view: View, seed: int, steps: int) -> Views:
+    """Note the position, and return it as a batch of one that knows the trail."""
+    trail.visit(view)
+    return batch_of_one(view, trail._met, trail._met[view.key].moves_since, seed, steps)

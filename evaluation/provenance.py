@@ -2,12 +2,17 @@
 
 import hashlib
 import platform
+import re
 from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
 import easthaven_agents
 import easthaven_env
+
+
+# A file of another kind that an option names may be the agent's log.
+_CODE_OR_MODEL = re.compile(r"\.(py|onnx|data|bin|np[yz]|pth?|zip|safetensors|h5|pkl|json)", re.I)
 
 
 def versions() -> dict[str, str]:
@@ -30,7 +35,7 @@ def code_digest() -> str:
 def file_digests(files: Iterable[Path]) -> list[str]:
     """By name and content, so that moving a project's folder changes nothing."""
     digests = []
-    for path in set(files):
+    for path in {file for file in files if _CODE_OR_MODEL.fullmatch(file.suffix)}:
         with path.open("rb") as file:
             digests.append(f"{hashlib.file_digest(file, 'sha256').hexdigest()} {path.name}")
     return sorted(digests)

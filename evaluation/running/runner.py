@@ -96,10 +96,9 @@ class _Run:
 
     def _check_replacement(self, call: Call) -> None:
         """A new worker loads the agents' files as they are now."""
-        files, change = call("describe").files, None
-        if self._files is not None and files != self._files:
-            names = {digest.partition(" ")[2] for digest in {*files} ^ {*self._files}}
-            change = f"{', '.join(sorted(names))} changed during the run"
+        gone = {*(self._files or ())} - {*call("describe").files}
+        names = ", ".join(sorted(digest.partition(" ")[2] for digest in gone))
+        change = f"{names} changed during the run" if names else None
         if change := change or find_change(self._sheet, call, files_changed=False):
             raise InputError(f"a worker died, and no new one can take over: {change}")
 

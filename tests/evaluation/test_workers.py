@@ -87,7 +87,9 @@ import os
 from pathlib import Path
 
 class Mine:
-    def __init__(self):
+    def __init__(self, log):
+        with open(log, "a") as file:
+            file.write("loaded")
         self.rounds, self.games = int(Path("model.txt").read_text()), 0
 
     def reset(self, seed):
@@ -104,14 +106,17 @@ class Mine:
 
 @pytest.mark.parametrize(
     ("edited", "cause"),
-    [("mine.py", "mine.py changed during the run"), ("model.txt", "plays deal . differently now")],
+    [
+        ("mine.py", "mine.py changed during the run"),
+        ("model.txt", "agent .* plays deal . differently now"),
+    ],
 )
 def test_a_new_worker_does_not_go_on_with_an_edited_agent(edited, cause, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("mine.py").write_text(EDITOR.replace("EDITED", repr(edited)))
     Path("model.txt").write_text("4")
-    with pytest.raises(ValueError, match=f"a worker died, and no new one can take over: .*{cause}"):
-        in_a_worker("mine.py:Mine", deals=range(10))
+    with pytest.raises(ValueError, match=f"a worker died, and no new one can take over: {cause}"):
+        in_a_worker("mine.py:Mine:log=log.txt", deals=range(10))
 
 
 def test_an_agent_that_cannot_be_pickled_is_refused():
