@@ -1,0 +1,125 @@
+"""`advise`: its lines, its certainties, and that it judges from the view alone."""
+
+import io
+import json
+import threading
+from functools import cache
+
+import numpy as np
+import pytest
+
+from easthaven_agents import make_agent, play_out
+from easthaven_app.cli import main
+from easthaven_env import Deal, Game, View
+from easthaven_env.internal import InputError
+from easthaven_evaluation import advise, replay
+from easthaven_evaluation.internal import StoppedError
+
+
+def position(foundations, *columns, rules="standard"):
+    columns = [*columns, *[""] * (7 - len(columns))]
+    lines = [f"Column {number}: {cards}" for number, cards in enumerate(columns, 1)]
+    return View.parse("\n".join([f"Foundations: {foundations}", *lines]), rules)
+
+
+WON = position("KC KD TH TS", "?? ?? JH", "?? JS", "KH")
+# Both Jacks are face down, and no red King is left to hold a Queen.
+LOST = position("TC KD KH TS", "?? ?? QC", "?? ?? QS", rules="kings")
+
+
+@cache
+def views_of(deal, rules="standard"):
+    return [view for _, view in replay("heuristic", deal, rules).scenes]
+
+
+@pytest.mark.parametrize("rules", ["standard", "kings", "loose"])
+@pytest.mark.filterwarnings("ignore:.*trained")
+def test_lines_are_legal_differ_and_end_at_the_next_new_card(rules):
+    for view in views_of(10_002, rules)[:40:8]:
+        lines, ends = advise(view, "low").lines, set()
+        assert [line.chance for line in lines] == sorted((x.chance for x in lines), reverse=True)
+        for line in lines:
+            game = view.sample_game(np.random.default_rng(0))
+            for action in line.actions:
+                assert game.view().unseen == view.unseen
+                game.play(action)
+            assert game.view().unseen != view.unseen and len(line.moves) == len(line.actions)
+            assert 0 <= line.interval[0] <= line.chance <= line.interval[1] <= 1
+            ends.add(game.view())
+        assert len(ends) == len(lines)
+
+
+def test_the_opening_has_each_turn_once_and_prefers_them_to_dealing():
+    lines = advise(Game(Deal.numbered(5)).view()).lines
+    assert sorted(line.moves[-1][:2] for line in lines[:2]) == ["9D", "QS"]
+    assert [line.moves for line in lines[2:]] in ([], [["deal from the stock"]])
+
+
+def test_advice_is_the_same_wherever_the_unseen_cards_lie():
+    view = Game(Deal.numbered(10_002)).view()
+    other = view.sample_game(np.random.default_rng(1))
+    assert other.deal != Deal.numbered(10_002)
+    assert (
+        advise(other.view(), "low") == advise(View.parse(str(view)), "low") == advise(view, "low")
+    )
+
+
+def test_a_certain_win_says_so_and_its_line_leads_there():
+    advice = advise(WON)
+    assert advice.certain == "won" and "won for certain" in str(advice)
+    assert (advice.lines[0].chance, advice.lines[0].interval) == (1, (1, 1))
+    assert play_out(make_agent("planner"), WON.sample_games(20, np.random.default_rng(0))).all()
+
+
+def test_a_certain_loss_says_so():
+    tops = ["9C", "9S", "9D", "9H", "QC KC", "QS KS", "QD KD"]
+    for view in LOST, position("7C 7D 7H 7S", *(f"?? ?? {cards}" for cards in tops)):
+        advice = advise(view)
+        assert (advice.certain, advice.lines) == ("lost", [])
+        assert "lost for certain" in str(advice)
+
+
+def test_a_position_that_hangs_on_one_card_is_not_certain():
+    """The Jack must lie on the Queen, since nothing could take the Queen off it."""
+    view = position("KC KD KH 9S", "?? ?? TS", "KS", rules="kings")
+    advice = advise(view)
+    assert advice.certain is None and advice.lines[0].chance == 0.5
+
+
+def test_a_finished_game_has_no_lines():
+    assert str(advise(position("KC KD KH KS"))) == "The game is won."
+
+
+def test_rollouts_agree_with_the_quick_chance_and_stop_when_settled():
+    view = next(
+        view for view in views_of(10_002) if view.rounds_left == 2 and not all(view.columns)
+    )
+    quick, full = advise(view), advise(view, 640)
+    assert quick.rollouts == 0 and full.settled and 64 <= full.rollouts < 640
+    assert full.lines[0].chance == pytest.approx(quick.lines[0].chance, abs=0.1)
+
+
+def test_another_thread_can_stop_it():
+    stop = threading.Event()
+    threading.Timer(0.3, stop.set).start()
+    with pytest.raises(StoppedError):
+        advise(Game(Deal.numbered(5)).view(), 100_000, stop=stop)
+
+
+@pytest.mark.parametrize("effort", ["max", 0, 1.5, True, 10**7])
+def test_a_bad_effort_is_refused(effort):
+    with pytest.raises(InputError, match="effort must be low, normal, high or from 1"):
+        advise(WON, effort)
+
+
+def test_the_command_takes_a_file_standard_input_or_a_deal(tmp_path, monkeypatch, capsys):
+    view, file = Game(Deal.numbered(5), "kings").view(), tmp_path / "position.txt"
+    file.write_text(str(view))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(file.read_bytes())))
+    for words in [str(file)], ["-"], ["5", "--rules", "kings"]:
+        assert main(["advise", *words, "--effort", "low", "--json"]) == 0
+        assert json.loads(capsys.readouterr().out) == advise(view, "low").to_dict()
+    assert main(["advise", str(file), "--effort", "low"]) == 0
+    assert "1. Wins " in capsys.readouterr().out
+    assert main(["solve", str(file)]) == 2
+    assert "easthaven advise" in capsys.readouterr().err

@@ -1,0 +1,87 @@
+"""`tune`."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from easthaven_agents import make_agent
+from easthaven_app.cli import main
+from easthaven_env.internal import InputError
+from easthaven_training import evaluate, tune
+from easthaven_training.tuning import tuning
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+MINE = """
+from easthaven_agents import make_agent
+
+class Mine:
+    def __init__(self, build: float = -1, depth=2, name="x", loud=False, seed=1):
+        assert isinstance(depth, int) and depth > 1, "too shallow"
+        self.act_batch = make_agent(f"heuristic:builds={50 * build}").act_batch
+
+class Plain:
+    def act(self, view):
+        return None
+"""
+SMALL = {"generations": 2, "games": 20, "timeout": None}
+ONE_WEIGHT = {"agent": "heuristic:builds=-5.0,dig_low=false", "only": ["builds"], **SMALL}
+
+
+@pytest.fixture(autouse=True)
+def mine(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text(MINE)
+
+
+def test_it_mends_a_users_option_and_confirms_that_on_other_deals():
+    with pytest.warns(UserWarning, match="trials that fail count as the worst.*too shallow"):
+        result = tune("mine.py:Mine:loud=true", spread=1, generations=3, games=20, timeout=None)
+    assert result.start == {"build": -1.0, "depth": 2} and result.options["build"] > 0
+    assert result.agent.startswith("mine.py:Mine:loud=true,build=") and result.interval[0] > 0
+    deals = tuning.HELD_OUT_DEALS[: result.held_out]
+    measured = evaluate(["mine.py:Mine", result.agent], deals, budget=None).agents
+    assert [agent.won.mean() for agent in measured] == [result.before, result.after]
+    assert str(result).splitlines()[-1] == result.agent
+
+
+def test_no_deal_is_shared_or_kept_for_published_figures():
+    assert (
+        10_000
+        <= tuning.TUNING_DEALS.start
+        < tuning.TUNING_DEALS.stop
+        <= tuning.HELD_OUT_DEALS.start
+    )
+
+
+def test_a_run_that_goes_on_ends_as_an_unbroken_one():
+    tune(**ONE_WEIGHT | {"generations": 1}, out="run")
+    assert tune(**ONE_WEIGHT, out="run") == tune(**ONE_WEIGHT)
+    with pytest.raises(InputError, match="holds another run, which differs in its rules"):
+        tune(**ONE_WEIGHT, rules="kings", out="run")
+    Path("run/tuning.json").write_text("{")
+    with pytest.raises(InputError, match="is damaged"):
+        tune(**ONE_WEIGHT, out="run")
+
+
+def test_a_stored_run_of_version_1_goes_on():
+    shutil.copytree(FIXTURES / "tuning-v1", "run")
+    stored = json.loads(Path("run/tuning.json").read_text())
+    assert tune(**ONE_WEIGHT, out="run").options == stored["result"]["options"]
+    assert tune(**ONE_WEIGHT | {"generations": 3}, out="run").generations == 3
+
+
+@pytest.mark.parametrize("agent", ["greedy", "planner", "mine.py:Plain"])
+def test_an_agent_with_nothing_to_tune_is_told_how_to_offer_options(agent):
+    with pytest.raises(InputError, match=r"no numeric options.*__init__\(self, turn=3.0"):
+        tune(agent, **SMALL)
+
+
+def test_the_command_keeps_to_its_minutes_and_prints_an_agent(capsys):
+    assert main(["tune", "heuristic", "--minutes", "0.005", "--workers", "1", "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert make_agent(result["agent"]) and result["generations"] < 5
+    assert 0.2 < result["before"] < 0.6 and result["options"] != result["start"]
+    assert main(["tune", "heuristic", "--only", "build", "--workers", "1"]) == 2
+    assert "unknown numeric option 'build'" in capsys.readouterr().err
