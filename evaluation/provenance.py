@@ -10,7 +10,6 @@ from pathlib import Path
 import easthaven_agents
 import easthaven_env
 
-
 # A file of another kind that an option names may be the agent's log.
 _CODE_OR_MODEL = re.compile(r"\.(py|onnx|data|bin|np[yz]|pth?|zip|safetensors|h5|pkl|json)", re.I)
 
