@@ -2,9 +2,12 @@
 
 Each case records its actions first, and then replays them on the clock, so that choosing them
 costs nothing. The cases take turns and the best lap counts, so that all meet the same machine.
+Times are the CPU time of the process, except with two threads. Pgx is measured if it is installed.
 """
 
+import importlib.util
 import json
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -24,6 +27,8 @@ WARM_UP = 150  # steps before the clock starts, so that the games are at all sta
 
 
 def measure() -> dict[str, float]:
+    from first_release import output_of  # not on the path of the first release's process
+
     cases = {
         "open_spiel": _open_spiel(),
         "single": _single(),
@@ -37,7 +42,10 @@ def measure() -> dict[str, float]:
         "open_compact_1024": _vector(1024, steps=300, name="EasthavenOpen-v0"),
         "open_rich_1024": _vector(1024, steps=200, name="EasthavenOpen-v0", observation="rich"),
         "filling_1024": _filling(1024),
+        "released_compact_1024": lambda: float(output_of(__file__, "compact", released=True)),
     }
+    if importlib.util.find_spec("pgx"):
+        cases |= {f"pgx_{game}": _pgx(game, 1024) for game in ("2048", "connect_four")}
     laps = [{name: lap() for name, lap in cases.items()} for _ in range(LAPS)]
     return {name: max(lap[name] for lap in laps) for name in cases}
 
@@ -71,11 +79,13 @@ def _vector(games: int, steps: int, name: str = "Easthaven-v0", **options: Any) 
     for _ in range(WARM_UP):
         envs.step(next(actions))
 
+    clock = time.perf_counter if options.get("num_threads", 1) > 1 else time.process_time
+
     def lap() -> float:
-        began = time.perf_counter()
+        began = clock()
         for _ in range(steps):
             info = envs.step(next(actions))[-1]
-        seconds = time.perf_counter() - began
+        seconds = clock() - began
         assert not info["illegal_action"].any()
         return games * steps / seconds
 
@@ -94,12 +104,12 @@ def _single(name: str = "Easthaven-v0", steps: int = 20_000) -> Lap:
 
     def lap() -> float:
         env.reset(seed=0)
-        began = time.perf_counter()
+        began = time.process_time()
         for action in script:
             _, _, terminated, truncated, _ = env.step(action)
             if terminated or truncated:
                 env.reset()
-        return steps / (time.perf_counter() - began)
+        return steps / (time.process_time() - began)
 
     return lap
 
@@ -115,7 +125,7 @@ def _open_spiel(games: int = 50) -> Lap:
         scripts.append(state.history())
 
     def lap() -> float:
-        steps, began = 0, time.perf_counter()
+        steps, began = 0, time.process_time()
         for script in scripts:
             state = game.new_initial_state()
             for action in script:
@@ -124,7 +134,34 @@ def _open_spiel(games: int = 50) -> Lap:
                     state.legal_actions_mask()
                     steps += 1
                 state.apply_action(action)
-        return steps / (time.perf_counter() - began)
+        return steps / (time.process_time() - began)
+
+    return lap
+
+
+def _pgx(game: str, games: int, steps: int = 100) -> Lap:
+    """One compiled call a step, which starts ended games anew, as ours does."""
+    jax, pgx = importlib.import_module("jax"), importlib.import_module("pgx")
+    jax.config.update("jax_platforms", "cpu")
+    env, rng = pgx.make(game), np.random.default_rng(0)
+    auto_reset = importlib.import_module("pgx.experimental").auto_reset
+    step = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
+    keys = list(jax.random.split(jax.random.PRNGKey(0), (1 + WARM_UP + steps, games)))
+    state = start = jax.jit(jax.vmap(env.init))(keys.pop())
+    script = []
+    for index, key in enumerate(keys):
+        if index == WARM_UP:
+            start, script = state, []
+        action = jax.numpy.asarray(_any_allowed(np.asarray(state.legal_action_mask), rng))
+        script.append((action, key))
+        state = step(state, action, key)
+
+    def lap() -> float:
+        state, began = start, time.process_time()
+        for action, key in script:
+            state = step(state, action, key)
+        jax.block_until_ready(state)
+        return games * steps / (time.process_time() - began)
 
     return lap
 
@@ -134,14 +171,18 @@ def _filling(games: int, steps: int = 2000) -> Lap:
     observations, info = EasthavenVectorEnv(games).reset()
 
     def lap() -> float:
-        began = time.perf_counter()
+        began = time.process_time()
         for _ in range(steps):
             np.empty_like(observations).fill(1)
             np.empty_like(info["action_mask"]).fill(1)
-        return games * steps / (time.perf_counter() - began)
+        return games * steps / (time.process_time() - began)
 
     return lap
 
 
 if __name__ == "__main__":
-    print(json.dumps(measure(), indent=2))
+    if sys.argv[1:] == ["compact"]:  # how `measure` runs the first release
+        compact = _vector(1024, steps=300)
+        print(max(compact() for _ in range(LAPS)))
+    else:
+        print(json.dumps(measure(), indent=2))

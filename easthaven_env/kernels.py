@@ -23,8 +23,8 @@ from easthaven_env.core.cardsets import (
     size_of,
     without_first,
 )
-from easthaven_env.core.episodes import FACE_DOWN_SLOTS, HIDDEN_SLOTS, observe
 from easthaven_env.core.jit import compiled, compiled_floats
+from easthaven_env.core.kin import ACES, children_of, next_home, parents_of
 from easthaven_env.core.moves import (
     ACTIONS,
     DEAL,
@@ -44,6 +44,7 @@ from easthaven_env.core.moves import (
     set_up,
     turn_top_card,
 )
+from easthaven_env.core.observing import FACE_DOWN_SLOTS, HIDDEN_SLOTS, observe
 from easthaven_env.core.position import (
     ANY_PILE,
     BASE,
@@ -83,5 +84,4 @@ from easthaven_env.core.shuffle import (
 )
 from easthaven_env.envs.vector import positions_in
 from easthaven_env.rules import rule_bits
-from easthaven_env.solver.kin import ACES, children_of, next_home, parents_of
 from easthaven_env.view import position_of

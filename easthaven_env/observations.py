@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from easthaven_env.checks import InputError, one_of
-from easthaven_env.core import compact, episodes, rich
+from easthaven_env.core import compact, observing, rich
 from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.position import COLUMNS, Array, Position
 
@@ -60,8 +60,8 @@ def split_observation(observation: Any) -> ObservationParts:
     The open game adds the columns' "next_to_turn" and "second_to_turn", and the table's "stock".
     """
     shape = tuple(getattr(observation, "shape", ()))
-    if shape and (size := shape[-1] - episodes.HIDDEN_SLOTS) in KIND_OF_SIZE:
-        parts, stock = split_observation(observation[..., :size]), size + episodes.FACE_DOWN_SLOTS
+    if shape and (size := shape[-1] - observing.HIDDEN_SLOTS) in KIND_OF_SIZE:
+        parts, stock = split_observation(observation[..., :size]), size + observing.FACE_DOWN_SLOTS
         parts.columns["next_to_turn"] = observation[..., size:stock:2]
         parts.columns["second_to_turn"] = observation[..., size + 1 : stock : 2]
         parts.table["stock"] = observation[..., stock:]
@@ -84,5 +84,5 @@ def layout_of(kind: str) -> Layout:
 
 def observe(position: Position, kind: str) -> Array:
     observation = np.empty(layout_of(kind).size, np.uint8)
-    episodes.observe(position, observation)
+    observing.observe(position, observation)
     return observation

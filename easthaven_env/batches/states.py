@@ -7,7 +7,7 @@ come back.
 import numpy as np
 
 from easthaven_env.core.cardsets import contains, first_of, only, without_first
-from easthaven_env.core.episodes import observe, settled_key
+from easthaven_env.core.episodes import settled_key
 from easthaven_env.core.jit import compiled
 from easthaven_env.core.moves import (
     ACTIONS,
@@ -18,6 +18,7 @@ from easthaven_env.core.moves import (
     play,
     set_up,
 )
+from easthaven_env.core.observing import observe
 from easthaven_env.core.position import (
     POSITION,
     Array,

@@ -1,5 +1,7 @@
 """The compact observation: the whole View in 239 bytes. Frozen with Easthaven-v0."""
 
+from typing import Any
+
 import numpy as np
 
 from easthaven_env.core.cardsets import CARDS, KING, RANK, only
@@ -13,6 +15,7 @@ from easthaven_env.core.position import (
     ROUNDS,
     SINGLE_CARDS,
     TAKE_BACK,
+    Array,
     Position,
     Record,
     is_card,
@@ -42,6 +45,10 @@ def record_type(*groups: dict[str, int]) -> np.dtype:
 
 
 COMPACT = record_type(CARD_FIELDS, COLUMN_FIELDS, TABLE_FIELDS)
+# What each field of a card is worth, where the four are read as one little-endian number.
+_FACE_UP, _HOME, _COLUMN, _DEPTH = (256**field for field in range(len(CARD_FIELDS)))
+_CARD_BYTES = CARDS * len(CARD_FIELDS)
+_int32: Any = np.int32
 
 
 @compiled
@@ -50,6 +57,27 @@ def write_compact(position: Position, seen: Record) -> None:
     for column in range(COLUMNS):
         write_pile(position, column, seen)
     write_table(position, seen)
+
+
+@compiled
+def move_pile(position: Position, source: int, target: int, observation: Array) -> None:
+    """Update an observation for a move between two columns that turned no card."""
+    seen = observation.view(COMPACT)[0]
+    left, top = position.top[source], position.top[target]
+    count = seen.cards[left].depth if is_card(left) else seen.columns[source].face_up
+    # A card's four fields are read as one number, so that this loop is a few vector instructions.
+    rows = observation[:_CARD_BYTES].view(np.int32)
+    in_source, in_target = _int32(_FACE_UP + source * _COLUMN), _int32(_FACE_UP + target * _COLUMN)
+    moved, across = _int32(count * _DEPTH), _int32(in_target - in_source)
+    for card in range(CARDS):
+        row = rows[card]
+        place = _int32(row & (_DEPTH - 1))
+        change = across if row < moved else _int32(-moved)
+        rows[card] += change if place == in_source else moved if place == in_target else _int32(0)
+    seen.columns[source].face_up -= count
+    seen.columns[target].face_up += count
+    seen.columns[source].top_rank = RANK[left] if is_card(left) else 0
+    seen.columns[target].top_rank = RANK[top]
 
 
 @compiled

@@ -3,7 +3,6 @@
 import numpy as np
 
 from easthaven_env.core.cardsets import CARDS
-from easthaven_env.core.compact import COMPACT, write_compact
 from easthaven_env.core.jit import compiled
 from easthaven_env.core.moves import (
     ACTIONS,
@@ -16,12 +15,15 @@ from easthaven_env.core.moves import (
     play,
     set_up,
 )
+from easthaven_env.core.observing import (
+    NO_STAGE,
+    SHOWN,
+    copy_observation,
+    observe_again,
+    write_hidden,
+)
 from easthaven_env.core.position import (
-    COLUMN_CARDS,
-    COLUMNS,
     POSITION,
-    STOCK_CARDS,
-    STOCK_START,
     TAKE_BACK,
     Array,
     Position,
@@ -31,16 +33,12 @@ from easthaven_env.core.position import (
     cards_unseen,
     is_won,
 )
-from easthaven_env.core.rich import RICH, write_rich
 from easthaven_env.core.safety import safe_action
 from easthaven_env.core.shuffle import random_below, shuffle_new_deal
 
 NEXT_STEP, SAME_STEP, DISABLED = range(3)
 TERMINATED, TRUNCATED, WON, ILLEGAL, FLAGS = range(5)
 WIN_REWARD, HOME_REWARD, TURN_REWARD = 1.0, 0.01, 0.02
-COMPACT_SIZE, RICH_SIZE = COMPACT.itemsize, RICH.itemsize
-FACE_DOWN_SLOTS = (COLUMN_CARDS - 1) * COLUMNS
-HIDDEN_SLOTS = FACE_DOWN_SLOTS + STOCK_CARDS  # what EasthavenOpen-v0 appends
 
 SETTINGS = np.dtype(
     [
@@ -56,6 +54,7 @@ SETTINGS = np.dtype(
 EPISODE = np.dtype(
     [
         ("position", POSITION),
+        ("shown", SHOWN),
         ("generator", np.uint64, 1),
         ("allowed", np.int64, ACTIONS // 64 + 1),  # the last mask, as bits
         ("steps", np.int64),
@@ -72,37 +71,12 @@ SCRATCH = np.dtype([("trial", POSITION, 1), ("actions", np.int16, ACTIONS)], ali
 
 
 @compiled
-def observe(position: Position, observation: Array) -> None:
-    """Write the kind of observation that the array has the size of."""
-    observation[:] = 0
-    if len(observation) == COMPACT_SIZE:
-        write_compact(position, observation.view(COMPACT)[0])
-    else:
-        write_rich(position, observation.view(RICH)[0])
-
-
-@compiled
-def write_hidden(episode: Record, slots: Array) -> None:
-    """1 + each hidden card, and 0 for none: each column's from its top, then the stock's."""
-    position, deal = episode.position, episode.deal
-    for column in range(COLUMNS):
-        count, lowest = position.face_down[column], deal[COLUMN_CARDS * column] + 1
-        slots[2 * column] = deal[COLUMN_CARDS * column + 1] + 1 if count == 2 else lowest * count
-        slots[2 * column + 1] = lowest * (count == 2)
-    stock, shown = deal[STOCK_START + position.dealt :], slots[FACE_DOWN_SLOTS:]
-    shown[:] = 0
-    for slot in range(len(stock)):
-        shown[slot] = stock[slot] + 1
-
-
-@compiled
-def show(episode: Record, observation: Array) -> None:
-    """An array that is longer than either kind of observation is the open game's."""
-    size = len(observation)
-    if size not in (COMPACT_SIZE, RICH_SIZE):
-        size -= HIDDEN_SLOTS
-        write_hidden(episode, observation[size:])
-    observe(episode.position, observation[:size])
+def show(episode: Record, kept: Array, observation: Array) -> None:
+    """`kept` is the game's last observation. A longer array than that is the open game's."""
+    observe_again(episode.position, episode.shown, kept)
+    copy_observation(kept, observation[: len(kept)])
+    if len(observation) > len(kept):
+        write_hidden(episode.position, episode.deal, observation[len(kept) :])
 
 
 @compiled
@@ -180,6 +154,7 @@ def begin(episode: Record, history: Array, settings: Record) -> None:
     set_up(episode.position, episode.deal, settings.rules)
     episode.steps = episode.remembered = 0
     episode.truncated = False
+    episode.shown.stage = NO_STAGE
     settle(episode, history, settings)
 
 
@@ -187,7 +162,9 @@ def begin(episode: Record, history: Array, settings: Record) -> None:
 def advance(episode: Record, history: Array, settings: Record, action: int) -> float:
     """Play an allowed action, and return its reward."""
     position = episode.position
-    home, face_down = cards_home(position), cards_face_down(position)
+    home = face_down = 0
+    if settings.progress_reward:
+        home, face_down = cards_home(position), cards_face_down(position)
     play(position, episode.deal, action)
     settle(episode, history, settings)
     reward = WIN_REWARD * is_won(position)
@@ -201,6 +178,7 @@ def advance(episode: Record, history: Array, settings: Record, action: int) -> f
 def reset_games(
     episodes: Array,
     history: Array,
+    kept: Array,
     all_settings: Array,
     pool: Array,
     scratches: Array,
@@ -217,13 +195,14 @@ def reset_games(
                 draw_deal(episode, pool)
             begin(episode, history[game], settings)
         write_mask(episode, history[game], settings, scratches[0], masks[game])
-        show(episode, observations[game])
+        show(episode, kept[game], observations[game])
 
 
 @compiled
 def step_games(
     episodes: Array,
     history: Array,
+    kept: Array,
     all_settings: Array,
     pool: Array,
     scratches: Array,
@@ -264,28 +243,10 @@ def step_games(
 
         if settings.autoreset == SAME_STEP and (episode.terminated or episode.truncated):
             write_mask(episode, keys, settings, scratch, final_masks[game])
-            show(episode, final_observations[game])
+            show(episode, kept[game], final_observations[game])
             draw_deal(episode, pool)
             begin(episode, keys, settings)
             write_mask(episode, keys, settings, scratch, masks[game])
-        show(episode, observations[game])
+        show(episode, kept[game], observations[game])
         longest = max(longest, episode.remembered)
     return longest
-
-
-@compiled
-def follow_game(
-    episodes: Array,
-    history: Array,
-    all_settings: Array,
-    scratches: Array,
-    observations: Array,
-    masks: Array,
-) -> int:
-    """Show one game whose position was set from outside, as if it had been stepped there."""
-    episode, settings = episodes[0], all_settings[0]
-    if settings.avoid_repeats:
-        remember(episode, history[0])
-    write_mask(episode, history[0], settings, scratches[0], masks[0])
-    observe(episode.position, observations[0])
-    return episode.remembered

@@ -16,6 +16,7 @@ from easthaven_env.core.cardsets import (
     without_first,
 )
 from easthaven_env.core.jit import compiled
+from easthaven_env.core.kin import next_home
 from easthaven_env.core.position import (
     ANY_PILE,
     BASE,
@@ -35,6 +36,7 @@ from easthaven_env.core.position import (
     cards_on_top,
     column_of,
     empty_columns,
+    home_cards,
     is_card,
     is_won,
     lay,
@@ -95,12 +97,21 @@ def carriers_of(position: Position, card: int) -> int:
 
 
 @compiled
+def _carrier_of(position: Position, card: int) -> int:
+    """The card beneath, as a set, if it can be picked up with this one."""
+    return only(position.beneath[card]) & carriers_of(position, card)
+
+
+@compiled
 def liftable(position: Position) -> int:
     """The cards that can be picked up, each with all that lies on it."""
-    cards = waiting = cards_on_top(position)
+    cards, waiting = cards_on_top(position), 0
+    for column in range(COLUMNS):
+        top = min(position.top[column], CARDS - 1)
+        waiting |= _carrier_of(position, top) * is_card(position.top[column])
+    cards |= waiting
     while waiting:  # one loop for all columns: the end of each loop costs a mispredicted branch
-        card = first_of(waiting)
-        carrier = only(position.beneath[card]) & carriers_of(position, card)
+        carrier = _carrier_of(position, first_of(waiting))
         cards |= carrier
         waiting = without_first(waiting) | carrier
     if position.rules & TAKE_BACK and not is_won(position):
@@ -125,12 +136,16 @@ def accepted_by(position: Position, column: int) -> int:
 def list_actions(position: Position, actions: Array) -> int:
     """Write the legal actions, in no special order, and return how many there are."""
     count = 0
-    in_reach = liftable(position)
+    in_reach, due_home = liftable(position), next_home(home_cards(position))
+    columns = 0  # few columns have an action, and a test for each would often be mispredicted
     for column in range(COLUMNS):
-        top = position.top[column]
-        if is_card(top) and is_next_home(position, top):
-            actions[count] = action_of(top, FOUNDATION)
-            count += 1
+        cards = in_reach & accepted_by(position, column) | due_home & only(position.top[column])
+        columns |= (cards != 0) << column
+    while columns:
+        column = first_of(columns)
+        columns = without_first(columns)
+        actions[count] = action_of(position.top[column], FOUNDATION)
+        count += contains(due_home, position.top[column])
         cards = in_reach & accepted_by(position, column)
         while cards:
             actions[count] = action_of(first_of(cards), column)

@@ -5,6 +5,8 @@ A break is *stuck* if it can go neither home nor onto a top card. A card's *pare
 that it builds on, and its *children* the two that build on it.
 """
 
+from typing import NamedTuple
+
 from easthaven_env.core import compact
 from easthaven_env.core.cardsets import (
     ALL_CARDS,
@@ -16,7 +18,6 @@ from easthaven_env.core.cardsets import (
     LOWER_RANKED,
     PARENTS,
     RANK,
-    SUIT,
     SUITS,
     card_of,
     contains,
@@ -26,7 +27,7 @@ from easthaven_env.core.cardsets import (
     without_first,
 )
 from easthaven_env.core.jit import compiled
-from easthaven_env.core.moves import can_build_on, is_next_home
+from easthaven_env.core.kin import children_of, next_home, parents_of, twins_of
 from easthaven_env.core.position import (
     COLUMNS,
     LAST_ROUND_COLUMNS,
@@ -36,7 +37,6 @@ from easthaven_env.core.position import (
     cards_on_top,
     empty_columns,
     home_cards,
-    is_card,
     is_empty,
     stock_left,
 )
@@ -85,10 +85,23 @@ TABLE_FIELDS = compact.TABLE_FIELDS | {
 }
 
 RICH = compact.record_type(CARD_FIELDS, COLUMN_FIELDS, TABLE_FIELDS)
+EVERY_COLUMN = 2**COLUMNS - 1
+
+
+class Sets(NamedTuple):
+    """The sets of cards that the fields count."""
+
+    face_up: int
+    tops: int
+    breaks: int
+    near: int
+    ready: int
+    buried: int
+    over_lower_of_suit: int
 
 
 @compiled
-def write_rich(position: Position, seen: Record) -> None:
+def write_rich(position: Position, seen: Record) -> Sets:
     """Fill a zeroed observation."""
     compact.write_table(position, seen)
     for suit in range(SUITS):
@@ -96,93 +109,120 @@ def write_rich(position: Position, seen: Record) -> None:
             row = seen.cards[card_of(suit, rank)]
             row.rank = rank
             row.steps_home = max(rank - position.foundation[suit], 0)
-
-    tops, home = cards_on_top(position), home_cards(position)
-    face_up = near = ready = buried = 0
     for column in range(COLUMNS):
-        pile = compact.write_pile(position, column, seen)
-        near_here, ready_here, buried_here = _write_column(position, column, pile, tops, seen)
-        face_up |= pile
-        near |= near_here
-        ready |= ready_here
-        buried |= buried_here
-    unseen = ALL_CARDS & ~face_up & ~home
+        summary = seen.columns[column]
+        summary.in_next_round = column < stock_left(position)
+        summary.in_last_round = column < min(stock_left(position), LAST_ROUND_COLUMNS)
+    seen.table.home = size_of(home_cards(position))
+    return update_rich(position, seen, EVERY_COLUMN, Sets(0, 0, 0, 0, 0, 0, 0))
 
-    while face_up:
-        card = first_of(face_up)
-        face_up = without_first(face_up)
-        row, parents, children = seen.cards[card], PARENTS[card], CHILDREN[card]
-        row.parents_unseen = size_of(parents & unseen)
-        row.parents_on_top = size_of(parents & tops)
-        row.parents_near = size_of(parents & near)
-        row.children_unseen = size_of(children & unseen)
-        row.children_home = size_of(children & home)
-        row.children_ready = size_of(children & ready)
-        row.children_buried = size_of(children & buried)
+
+@compiled
+def update_rich(position: Position, seen: Record, columns: int, before: Sets) -> Sets:
+    """Rewrite all that follows from a change in these columns, which are the bits of a number."""
+    tops, home = cards_on_top(position), home_cards(position)
+    # A break in another column may have become stuck, or ceased to be.
+    breaks = before.breaks & _with_other_parents(tops, before.tops)
+    while breaks:
+        columns |= 1 << seen.cards[first_of(breaks)].column
+        breaks = without_first(breaks)
+    sets = before
+    while columns:
+        sets = _write_column(position, first_of(columns), tops, next_home(home), sets, seen)
+        columns = without_first(columns)
+
+    unseen, turned = ALL_CARDS & ~sets.face_up & ~home, sets.face_up ^ before.face_up
+    stale = turned | _with_other_parents(tops, before.tops)
+    stale |= children_of(turned | sets.near ^ before.near)
+    stale |= parents_of(turned | sets.ready ^ before.ready | sets.buried ^ before.buried)
+    _count_kin(stale & sets.face_up, sets, unseen, home, seen)
 
     table = seen.table
-    table.home = size_of(home)
     table.face_down = cards_face_down(position)
     table.empty = empty_columns(position)
+    table.breaks = size_of(sets.breaks)
+    table.over_lower_of_suit = size_of(sets.over_lower_of_suit)
     table.kings_unseen = size_of(unseen & KINGS)
-    for suit in range(SUITS):
-        rank = position.foundation[suit] + 1
-        table.next_home_unseen += rank <= KING and contains(unseen, card_of(suit, rank))
+    table.next_home_unseen = size_of(unseen & next_home(home))
+    return sets
+
+
+@compiled
+def _with_other_parents(cards: int, others: int) -> int:
+    """The cards that have more parents in one of these sets than in the other."""
+    one = children_of(cards) ^ children_of(others)
+    return one | children_of(cards & twins_of(cards) ^ others & twins_of(others))
+
+
+@compiled
+def _count_kin(cards: int, sets: Sets, unseen: int, home: int, seen: Record) -> None:
+    while cards:
+        card = first_of(cards)
+        cards = without_first(cards)
+        row, parents, children = seen.cards[card], PARENTS[card], CHILDREN[card]
+        row.parents_unseen = size_of(parents & unseen)
+        row.parents_on_top = size_of(parents & sets.tops)
+        row.parents_near = size_of(parents & sets.near)
+        row.children_unseen = size_of(children & unseen)
+        row.children_home = size_of(children & home)
+        row.children_ready = size_of(children & sets.ready)
+        row.children_buried = size_of(children & sets.buried)
 
 
 @compiled
 def _write_column(
-    position: Position, column: int, pile: int, tops: int, seen: Record
-) -> tuple[int, int, int]:
-    """Walk down a column. Returns its cards that are near, ready and buried, as sets."""
-    near = ready = buried = above = 0
-    breaks = stuck = top_run = rank = lowest_rank = fewest_steps = 0
-    holds_child = False
+    position: Position, column: int, tops: int, due_home: int, sets: Sets, seen: Record
+) -> Sets:
+    """Walk down a column. Returns `sets`, with this column's cards where they now belong."""
+    pile = under = compact.write_pile(position, column, seen)
+    movable = children_of(tops & ~pile)
+    above = in_runs = breaks = stuck = holders = over_lower_of_suit = 0
+    over_break = over_stuck = 0  # the cards down to the highest break, and the highest stuck one
+    rank, lowest_rank, fewest_steps = 0, KING, KING
     card = position.top[column]
-    while is_card(card):
-        beneath = position.beneath[card]
-        in_run = can_build_on(card, beneath)
-        under = pile & ~above & ~only(card)
-        rank = RANK[card]
-        steps = rank - position.foundation[SUIT[card]]
-        lowest_rank = min(lowest_rank, rank) if above else rank
-        fewest_steps = min(fewest_steps, steps) if above else steps
-        top_run += breaks == 0
-
+    while under:
+        beneath, rank = position.beneath[card], RANK[card]
+        in_run = contains(PARENTS[card], beneath)
+        under ^= only(card)
         row = seen.cards[card]
+        lowest_rank = min(lowest_rank, rank)
+        fewest_steps = min(fewest_steps, row.steps_home)
         row.beneath = beneath + 1 if under else 0
         row.in_run = in_run
         row.cards_under = size_of(under) + position.face_down[column]
-        row.breaks_above = breaks
-        row.stuck_above = stuck
+        row.breaks_above = size_of(breaks)
+        row.stuck_above = size_of(stuck)
         row.lower_under = size_of(under & LOWER_RANKED[card])
         row.lower_of_suit_under = size_of(under & LOWER_OF_SUIT[card])
         row.parents_under = size_of(under & PARENTS[card])
         row.parents_above = size_of(above & PARENTS[card])
-        seen.table.over_lower_of_suit += under & LOWER_OF_SUIT[card] != 0
 
-        near |= only(card) * ((breaks > 0) & (stuck == 0) & (not holds_child))
-        ready |= only(card) * ((not in_run) & (breaks == 0))
-        buried |= only(card) * ((not in_run) & (breaks > 0))
-        is_break = (under != 0) & (not in_run)
-        goes_home = is_next_home(position, card) & (not holds_child)
-        breaks += is_break
-        stuck += is_break & (not goes_home) & (PARENTS[card] & tops & ~pile == 0)
-        holds_child = in_run
         above |= only(card)
+        over_break = over_break if breaks else above
+        over_stuck = over_stuck if stuck else above
+        over_lower_of_suit |= only(card) if under & LOWER_OF_SUIT[card] else 0
+        in_runs |= only(card) if in_run else 0
+        holders |= only(beneath) if in_run else 0
+        breaks = above & ~in_runs if under else breaks
+        stuck = breaks & ~movable & ~(due_home & ~holders)
         card = beneath
 
     summary = seen.columns[column]
+    seen.table.stuck += size_of(stuck) - summary.stuck
     summary.top = position.top[column] + 1 if pile else 0
     summary.empty = is_empty(position, column)
-    summary.breaks = breaks
-    summary.stuck = stuck
-    summary.top_run = top_run
+    summary.breaks = size_of(breaks)
+    summary.stuck = size_of(stuck)
+    summary.top_run = size_of(over_break)
     summary.bottom_rank = rank
-    summary.lowest_rank = lowest_rank
-    summary.fewest_steps_home = fewest_steps
-    summary.in_next_round = column < stock_left(position)
-    summary.in_last_round = column < min(stock_left(position), LAST_ROUND_COLUMNS)
-    seen.table.breaks += breaks
-    seen.table.stuck += stuck
-    return near, ready, buried
+    summary.lowest_rank = lowest_rank if pile else 0
+    summary.fewest_steps_home = fewest_steps if pile else 0
+    return Sets(
+        sets.face_up | pile,
+        tops,
+        sets.breaks & ~pile | breaks,
+        sets.near & ~pile | over_stuck & ~over_break & ~holders,
+        sets.ready & ~pile | over_break & ~in_runs,
+        sets.buried & ~pile | pile & ~over_break & ~in_runs,
+        sets.over_lower_of_suit & ~pile | over_lower_of_suit,
+    )

@@ -12,6 +12,7 @@ from gymnasium import spaces
 from easthaven_env.core import episodes as core
 from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.moves import ACTIONS
+from easthaven_env.core.observing import HIDDEN_SLOTS
 from easthaven_env.core.position import Array
 from easthaven_env.deals import Deal
 from easthaven_env.envs.options import Options, stack_pool
@@ -45,7 +46,8 @@ class Episodes:
         self.games = games
         self.options = options
         self.started = False
-        self._size = layout_of(options.observation).size + core.HIDDEN_SLOTS * options.hidden_cards
+        self._kept = np.zeros((games, layout_of(options.observation).size), np.uint8)
+        self._size = self._kept.shape[1] + HIDDEN_SLOTS * options.hidden_cards
         self.set_deals(deals)
         self._records = np.zeros(games, core.EPISODE)
         self._history = np.zeros((games, _FIRST_HISTORY_LENGTH * options.avoid_repeats), np.int64)
@@ -127,8 +129,9 @@ class Episodes:
         finals = self.final_observations, self.final_masks
         return core.step_games(*self._state(thread), first, stop, actions, *step, *finals)
 
-    def _state(self, thread: int) -> tuple[Array, Array, Array, Array, Array]:
-        return self._records, self._history, self._settings, self._pool, self._scratches[thread]
+    def _state(self, thread: int) -> tuple[Array, ...]:
+        games = self._records, self._history, self._kept
+        return *games, self._settings, self._pool, self._scratches[thread]
 
     def _blank_outputs(self) -> tuple[Array, Array]:
         games = self.games

@@ -1,159 +1,120 @@
-"""Proves a loss early, by showing that even a far more generous game cannot be won.
+"""Proves a loss early, by showing that even the generous game of generous.py cannot be won.
 
-In that game a card is *pinned* until there is some way for it to leave its place. From then on it
-is *free*: it lies in every column that it could have reached, all at once, and is in nobody's
-way. Nothing is ever used up, so there is no choice to make. Each round, everything that can
-happen does, and then the next cards are dealt on top. Every real line of play stays within what
-this game allows, so a card that does not get home here never gets home.
+Suppose that a real line wins. The generous game follows it as long as the same cards fill the
+space, so each filler is tried. It also makes whatever claim comes first, and falls behind the
+real line only if a claim which that line does not make gets in the way of a move. So after a
+loss, each claim that got in the way is barred in turn, and the game is played again. One series
+of such bars agrees with the real line, and ends in a win. If every series loses, no line wins.
 """
 
 import numpy as np
 
-from easthaven_env.core.cardsets import (
-    ALL_CARDS,
-    CARDS,
-    KINGS,
-    NO_CARD,
-    PARENTS,
-    contains,
-    only,
-)
+from easthaven_env.core.cardsets import ALL_CARDS, CARDS, NO_CARD, first_of, only, without_first
 from easthaven_env.core.jit import compiled
-from easthaven_env.core.position import (
-    ANY_PILE,
-    COLUMN_CARDS,
-    COLUMNS,
-    KINGS_ONLY,
-    SINGLE_CARDS,
-    STOCK_START,
-    TAKE_BACK,
-    Array,
-    Position,
-    Record,
-    home_cards,
-    is_card,
+from easthaven_env.core.moves import NO_COLUMN
+from easthaven_env.core.position import ANY_PILE, TAKE_BACK, Array, Position, Record
+from easthaven_env.solver.generous import (
+    CLAIMS,
+    GENEROUS_GAME,
+    LEAVES_FIRST,
+    column_pinning,
+    deal_round,
+    fill_space,
+    is_alone,
+    lay_out,
+    play_round,
 )
-from easthaven_env.solver.kin import children_of, next_home, parents_of
 
-GENEROUS_GAME = np.dtype(
+# A proof that needs more room than this is given up.
+MOST_GAMES = 12
+MOST_ATTEMPTS = 128
+
+PROOF = np.dtype(
     [
-        ("rules", np.int64),
-        ("home", np.int64),  # the cards that may be home
-        ("free", np.int64),
-        ("exposed", np.int64, COLUMNS),  # the cards that may be a column's top in this round
-        ("carriers", np.int64, COLUMNS),  # the cards that, moved, take along its highest pinned one
-        ("covers", np.int64, CARDS),  # the face-up cards that a pinned card may lie on
-        ("pinned", np.int8, COLUMNS),  # a column's highest pinned card, or NO_CARD
-        ("under", np.int8, CARDS),  # the next pinned card down, or NO_CARD
+        ("rounds", np.int64),  # how many rounds of generous games the last proof played
+        ("start", GENEROUS_GAME),
+        ("games", GENEROUS_GAME, MOST_GAMES),  # each follows the last by filling its space
+        ("conflicts", np.int64, CLAIMS),
+        # For each attempt still to make: the claims that it bars, and those that it takes the
+        # real line to make, since other attempts bar them.
+        ("barred", np.int64, (MOST_ATTEMPTS, CLAIMS)),
+        ("agreed", np.int64, (MOST_ATTEMPTS, CLAIMS)),
     ],
     align=True,
 )
 
 
 @compiled
-def _carriers_of(game: Record, card: int) -> int:
-    """A pinned card, and the deeper cards of every run that it may be the top of."""
-    carriers = only(card)
-    while not game.rules & SINGLE_CARDS:
-        run = PARENTS[card] & game.covers[card]
-        while run:
-            carriers |= run
-            run = parents_of(run) & game.covers[card]
-        card = game.under[card]
-        if card == NO_CARD or not contains(carriers, card):
-            break
-    return carriers
+def _is_past_proving(game: Record) -> bool:
+    """With two spaces, or a card taken back into one, the generous game nearly always wins."""
+    spare = game.spaces if game.rules & TAKE_BACK else without_first(game.spaces)
+    return game.home == ALL_CARDS or spare != 0
 
 
 @compiled
-def _pin(game: Record, column: int, card: int) -> None:
-    """Make a card, or NO_CARD, the highest pinned one of its column."""
-    game.pinned[column] = card
-    game.carriers[column] = 0
-    if card != NO_CARD:
-        game.carriers[column] = _carriers_of(game, card)
-        game.exposed[column] |= only(card)
-
-
-@compiled
-def _lay_out(game: Record, position: Position, deal: Array) -> None:
-    game.rules = position.rules
-    game.home = game.free = home_cards(position)
-    for column in range(COLUMNS):
-        hidden = NO_CARD
-        for depth in range(position.face_down[column]):
-            card = deal[COLUMN_CARDS * column + depth]
-            game.under[card], game.covers[card] = hidden, 0
-            hidden = card
-        card = top = position.top[column]
-        while is_card(card):
-            beneath = position.beneath[card]
-            game.under[card] = beneath if is_card(beneath) else hidden
-            game.covers[card] = only(beneath) & ALL_CARDS
-            card = beneath
-        game.exposed[column] = 0
-        _pin(game, column, top if is_card(top) else NO_CARD)
-
-
-@compiled
-def _play_round(game: Record) -> bool:
-    """Free every card that can be. False if a space opens for any card: then all can be."""
-    exposed = welcome = 0  # the cards that may be on top, and those that have a column to go to
-    while True:
-        before = (exposed, welcome, game.home, game.free)
-        for column in range(COLUMNS):
-            card = game.pinned[column]
-            while card != NO_CARD and (
-                game.carriers[column] & welcome or contains(next_home(game.home), card)
-            ):
-                game.free |= only(card)
-                game.home |= only(card) & next_home(game.home)
-                game.exposed[column] |= game.covers[card]
-                card = game.under[card]
-                _pin(game, column, card)
-            if card == NO_CARD:
-                if not game.rules & KINGS_ONLY:
+def _every_filling_loses(proof: Record, barred: Array, deal: Array, effort: int) -> bool:
+    games, depth, is_played = proof.games, 0, False
+    games[0] = proof.start
+    space = NO_COLUMN  # the one that the newest game has just filled
+    while depth >= 0:
+        if not is_played:
+            proof.rounds += 1
+            play_round(games[depth], barred, proof.conflicts)
+            if proof.rounds > effort or _is_past_proving(games[depth]):
+                return False
+            # A filler that left again cost nothing, so no other filler can do better.
+            if space != NO_COLUMN and games[depth].pinned[space] == NO_CARD:
+                games[depth - 1] = games[depth]
+                depth -= 1
+        game, space, is_played = games[depth], NO_COLUMN, True
+        if game.fillers:
+            card = first_of(game.fillers)
+            game.fillers = without_first(game.fillers)
+            if is_alone(game, card):
+                # Changing columns matters only if one is dealt onto, and could go on for ever.
+                if game.slot + min(column_pinning(game, card), first_of(game.spaces)) < CARDS:
                     return False
-                welcome |= KINGS
-            exposed |= game.exposed[column]
-        welcome |= children_of(exposed)
-        game.home |= exposed & game.free & next_home(game.home)
-        if game.rules & TAKE_BACK:
-            exposed |= game.home & welcome
-        if before == (exposed, welcome, game.home, game.free):
-            return True
+                continue
+            depth += 1
+            if depth == MOST_GAMES:
+                return False
+            games[depth] = game
+            space, is_played = first_of(game.spaces), False
+            fill_space(games[depth], space, card)
+        elif game.slot < CARDS:
+            deal_round(game, deal)
+            is_played = False
+        else:
+            depth -= 1
+    return True
 
 
 @compiled
-def _deal_round(game: Record, cards: Array) -> None:
-    """Lay each free card in reach wherever it could be by now, and then deal on top of them all."""
-    in_reach = game.home if game.rules & TAKE_BACK else 0
-    for column in range(COLUMNS):
-        in_reach |= game.exposed[column] & game.free
-    for column in range(COLUMNS):
-        arriving = children_of(game.exposed[column]) & in_reach
-        if game.pinned[column] == NO_CARD:
-            arriving |= KINGS & in_reach
-        while arriving & ~game.exposed[column]:
-            game.exposed[column] |= arriving
-            arriving = children_of(arriving) & in_reach
-        if column < len(cards):
-            card = cards[column]
-            game.under[card], game.covers[card] = game.pinned[column], game.exposed[column]
-            game.exposed[column] = 0
-            _pin(game, column, card)
-
-
-@compiled
-def is_blocked(game: Record, position: Position, deal: Array) -> bool:
-    """True proves the position lost; False proves nothing. `game` is room to work in."""
+def is_blocked(proof: Record, position: Position, deal: Array, effort: int) -> bool:
+    """True proves the position lost; False proves nothing. `effort` is the most rounds to play."""
+    proof.rounds = 0
     if position.rules & ANY_PILE:
         return False
-    _lay_out(game, position, deal)
-    slot = STOCK_START + position.dealt
-    while _play_round(game):
-        if slot >= CARDS:
-            return game.home != ALL_CARDS
-        _deal_round(game, deal[slot:])
-        slot += COLUMNS
-    return False
+    lay_out(proof.start, position, deal)
+    barred, agreed = proof.barred, proof.agreed
+    for kind in range(CLAIMS):  # a card that lies on its parent already has made its claims
+        barred[0, kind], agreed[0, kind] = 0, proof.start.in_runs * (kind != LEAVES_FIRST)
+    last = 0
+    while last >= 0:
+        proof.conflicts[:] = 0
+        if not _every_filling_loses(proof, barred[last], deal, effort):
+            return False
+        for kind in range(CLAIMS):
+            claims = proof.conflicts[kind] & ~agreed[last, kind] & ~barred[last, kind]
+            while claims:
+                if last + 1 == MOST_ATTEMPTS:
+                    return False
+                for each in range(CLAIMS):
+                    barred[last + 1, each] = barred[last, each]
+                    agreed[last + 1, each] = agreed[last, each]
+                barred[last, kind] |= only(first_of(claims))
+                agreed[last + 1, kind] |= only(first_of(claims))
+                last += 1
+                claims = without_first(claims)
+        last -= 1  # in which every claim is agreed, as in the attempt that has just lost
+    return True

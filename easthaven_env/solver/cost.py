@@ -2,27 +2,31 @@
 
 import numpy as np
 
-from easthaven_env.core.cardsets import CARDS, PARENTS, RANK, SUIT, contains, only, size_of
+from easthaven_env.core.cardsets import (
+    CARDS,
+    CHILDREN,
+    PARENTS,
+    RANK,
+    SUIT,
+    contains,
+    only,
+    size_of,
+)
 from easthaven_env.core.jit import compiled
+from easthaven_env.core.kin import next_home
 from easthaven_env.core.position import (
     COLUMN_CARDS,
     COLUMNS,
+    SINGLE_CARDS,
     STOCK_START,
     Array,
     Position,
+    Record,
     cards_face_down,
-    cards_home,
     empty_columns,
+    home_cards,
     is_card,
 )
-
-# What each of these adds. Tuned on deals 10000..39999.
-NOT_HOME = 2
-FACE_DOWN = 4
-COLUMN_IN_USE = 4
-BREAK = 6  # a card on a face-up card that it does not build on
-OVER_LOWER = 6  # a run's deepest card, somewhere above a lower card
-OVER_OWN_SUIT = 4  # a card that lies, or will be dealt, above a lower one of its suit
 
 _BIT = 1 << np.arange(CARDS, dtype=np.int64)
 _is_higher = RANK[:, None] < RANK[None, :]
@@ -31,18 +35,26 @@ HIGHER_OF_SUIT = (_is_higher & (SUIT[:, None] == SUIT[None, :])) @ _BIT
 
 
 @compiled
-def cost_of(position: Position, deal: Array) -> int:
-    breaks = over_lower = over_own_suit = 0
+def cost_of(position: Position, deal: Array, tuning: Record) -> int:
+    """tuning.py says what each weight is for."""
+    home = home_cards(position)
+    due, singly = next_home(home), position.rules & SINGLE_CARDS != 0
+    all_heads = in_stock = breaks = 0
+    over_lower = over_own_suit = over_parents = over_next_home = 0
     for column in range(COLUMNS):
-        above = heads = 0
+        stock = heads = over_a_parent = 0
         slot = STOCK_START + position.dealt + column
         while slot < CARDS:
-            above |= only(deal[slot])
+            stock |= only(deal[slot])
             slot += COLUMNS
-        card = position.top[column]
+        above = stock
+        card, hidden = position.top[column], position.face_down[column]
         while is_card(card):
-            over_lower |= heads & HIGHER[card]
+            over_lower |= above & HIGHER[card]
             over_own_suit |= above & HIGHER_OF_SUIT[card]
+            over_parents |= over_a_parent & CHILDREN[card]
+            over_a_parent |= (heads | stock) & CHILDREN[card]
+            over_next_home += contains(due, card) * size_of(above ^ stock if singly else heads)
             beneath = position.beneath[card]
             is_head = not contains(PARENTS[card], beneath)
             breaks += is_head & is_card(beneath)
@@ -50,17 +62,36 @@ def cost_of(position: Position, deal: Array) -> int:
             heads |= only(card) * is_head
             card = beneath
         for depth in (1, 0):  # products, since branches here would be mispredicted
-            card = deal[COLUMN_CARDS * column + depth]
-            is_there = depth < position.face_down[column]
-            over_lower |= (heads & HIGHER[card]) * is_there
+            card, is_there = deal[COLUMN_CARDS * column + depth], depth < hidden
+            over_lower |= (above & HIGHER[card]) * is_there
             over_own_suit |= (above & HIGHER_OF_SUIT[card]) * is_there
+            over_parents |= (over_a_parent & CHILDREN[card]) * is_there
+            over_a_parent |= ((heads | stock) & CHILDREN[card]) * is_there
+            is_due = contains(due, card) & is_there
+            over_next_home += is_due * size_of(above ^ stock if singly else heads)
             above |= only(card) * is_there
             heads |= only(card) * is_there
-    return (
-        NOT_HOME * (CARDS - cards_home(position))
-        + FACE_DOWN * cards_face_down(position)
-        + COLUMN_IN_USE * (COLUMNS - empty_columns(position))
-        + BREAK * breaks
-        + OVER_LOWER * size_of(over_lower)
-        + OVER_OWN_SUIT * size_of(over_own_suit)
+        all_heads |= heads
+        in_stock |= stock
+    return int(
+        tuning.not_home * (CARDS - size_of(home))
+        + tuning.face_down * cards_face_down(position)
+        + tuning.column_in_use * (COLUMNS - empty_columns(position))
+        + tuning.breaks * breaks
+        + tuning.head_over_lower * size_of(over_lower & all_heads)
+        + tuning.run_over_lower * size_of(over_lower & ~all_heads & ~in_stock)
+        + tuning.stock_over_lower * size_of(over_lower & in_stock)
+        + tuning.over_own_suit * size_of(over_own_suit & ~in_stock)
+        + tuning.stock_over_own_suit * size_of(over_own_suit & in_stock)
+        + tuning.over_parents * size_of(over_parents)
+        + tuning.over_next_home * over_next_home
     )
+
+
+@compiled
+def doubt_of(rounds: int, tuning: Record) -> int:
+    """The longer the generous game held out against a win, the less a real win is likely.
+
+    A position takes this cost from the last deal that led to it.
+    """
+    return min(int(tuning.doubt * np.log2(np.float32(max(rounds, 1)))), 255)

@@ -12,6 +12,7 @@ only to send the card under it home. All this needs runs to move as one, and not
 
 from easthaven_env.core.cardsets import PARENTS, contains, first_of, only, without_first
 from easthaven_env.core.jit import compiled
+from easthaven_env.core.kin import children_of
 from easthaven_env.core.moves import NO_ACTION, action_of, can_build_on
 from easthaven_env.core.position import (
     ANY_PILE,
@@ -22,7 +23,6 @@ from easthaven_env.core.position import (
     is_card,
     stock_left,
 )
-from easthaven_env.solver.kin import children_of
 
 
 @compiled

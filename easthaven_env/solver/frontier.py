@@ -1,7 +1,7 @@
 """The positions that wait to be expanded, and which of them comes next.
 
 Each round of the stock has its own queue, cheapest first, and the queues take turns. So a search
-never stays with one choice of when to deal. The last round gets half of all turns.
+never stays with one choice of when to deal. Its tuning says how often each has a turn.
 """
 
 import numpy as np
@@ -17,13 +17,11 @@ from easthaven_env.core.position import (
     Record,
     rounds_left,
 )
-from easthaven_env.solver.cost import cost_of
 from easthaven_env.solver.store import NO_NODE
+from easthaven_env.solver.tuning import TURNS
 
 COSTS = 1024
-TURNS = 2 * ROUNDS
 CROWD_BITS = 12
-CROWDING = 6  # what each doubling of a position's crowd adds to its cost
 
 FRONTIER = np.dtype(
     [
@@ -48,23 +46,25 @@ def _crowd_of(position: Position) -> int:
 
 
 @compiled
-def push(frontier: Record, nodes: Array, node: int, position: Position, deal: Array) -> None:
+def push(
+    frontier: Record, nodes: Array, node: int, position: Position, cost: int, tuning: Record
+) -> None:
     # A crowd that grows and leads nowhere gives way to dearer positions elsewhere.
     crowd = _crowd_of(position)
     frontier.crowds[crowd] += 1
-    crowding = int(CROWDING * np.log2(np.float32(frontier.crowds[crowd])))
-    queue, cost = rounds_left(position), min(cost_of(position, deal) + crowding, COSTS - 1)
+    crowding = int(tuning.crowding * np.log2(np.float32(frontier.crowds[crowd])))
+    queue, cost = rounds_left(position), min(cost + crowding, COSTS - 1)
     nodes[node].next = frontier.newest[queue, cost]
     frontier.newest[queue, cost] = node
     frontier.cheapest[queue] = min(frontier.cheapest[queue], cost)
 
 
 @compiled
-def pop(frontier: Record, nodes: Array) -> int:
+def pop(frontier: Record, nodes: Array, tuning: Record) -> int:
     """NO_NODE only if every queue is empty."""
     for _ in range(TURNS):
         frontier.turn = frontier.turn + 1 if frontier.turn + 1 < TURNS else 0
-        queue = frontier.turn if frontier.turn <= ROUNDS else 0
+        queue = tuning.turns[frontier.turn]
         for cost in range(frontier.cheapest[queue], COSTS):
             node = frontier.newest[queue, cost]
             if node != NO_NODE:

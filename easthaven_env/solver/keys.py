@@ -18,6 +18,7 @@ from easthaven_env.core.cardsets import (
     without_first,
 )
 from easthaven_env.core.jit import compiled
+from easthaven_env.core.kin import CLUBS
 from easthaven_env.core.position import (
     BASE,
     COLUMN_CARDS,
@@ -31,7 +32,6 @@ from easthaven_env.core.position import (
     stock_left,
 )
 from easthaven_env.solver.endgame import arrange, loose_cards
-from easthaven_env.solver.kin import CLUBS
 
 KEY_WORDS = 5
 # Places that exist in keys alone.

@@ -12,6 +12,7 @@ from easthaven_env.core.cardsets import (
     without_first,
 )
 from easthaven_env.core.jit import compiled
+from easthaven_env.core.kin import next_home
 from easthaven_env.core.moves import (
     DEAL,
     FOUNDATION,
@@ -40,7 +41,6 @@ from easthaven_env.core.position import (
 )
 from easthaven_env.core.safety import is_safe_home
 from easthaven_env.solver.keys import is_interchangeable
-from easthaven_env.solver.kin import next_home
 
 LONGEST_STEP = 1 + CARDS  # one action of choice, and then every card home
 

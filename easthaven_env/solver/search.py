@@ -6,14 +6,24 @@ import numpy as np
 
 from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.jit import compiled
-from easthaven_env.core.moves import ACTIONS, DEAL, NO_ACTION, play
-from easthaven_env.core.position import COLUMNS, POSITION, Array, Position, Record, is_won
-from easthaven_env.solver.blockage import GENEROUS_GAME, is_blocked
+from easthaven_env.core.moves import ACTIONS, NO_ACTION, can_deal, play
+from easthaven_env.core.position import (
+    COLUMNS,
+    POSITION,
+    Array,
+    Position,
+    Record,
+    is_won,
+    stock_left,
+)
+from easthaven_env.solver.blockage import PROOF, is_blocked
+from easthaven_env.solver.cost import cost_of, doubt_of
 from easthaven_env.solver.endgame import gathering_action, loose_cards
 from easthaven_env.solver.frontier import FRONTIER, pop, push
 from easthaven_env.solver.keys import KEY_WORDS, PLACES, pack, unpack
 from easthaven_env.solver.pruning import LONGEST_STEP, list_useful_actions, take_step
 from easthaven_env.solver.store import (
+    DOUBT,
     ENTRY,
     FULLEST,
     NO_NODE,
@@ -22,14 +32,14 @@ from easthaven_env.solver.store import (
     is_stored,
     same_key,
 )
+from easthaven_env.solver.tuning import TUNING, tuning_for
 
-SEARCHING, WON, EXHAUSTED, OUT_OF_BUDGET = range(4)
-SLICE = 50_000  # positions in one compiled call, which Ctrl-C has to wait for
+SEARCHING, WON, EXHAUSTED, OUT_OF_BUDGET, BLOCKED = range(5)
+SLICE = 10_000  # positions in one compiled call, which Ctrl-C has to wait for
 FIRST_TABLE = 8192
 
 # numba would compile a callee anew for each constant argument, and for each width of integer.
 _int: Any = np.int64
-_bool: Any = np.bool_
 
 STATE = np.dtype(
     [
@@ -38,7 +48,8 @@ STATE = np.dtype(
         ("places", np.int8, PLACES),
         ("boards", POSITION, 2),  # a position, and one that follows from it
         ("frontier", FRONTIER),
-        ("generous_game", GENEROUS_GAME),
+        ("tuning", TUNING),
+        ("proof", PROOF),
         ("actions", np.uint16, ACTIONS),
         ("step", np.uint16, LONGEST_STEP),
         ("deal", np.uint8, CARDS),
@@ -53,20 +64,23 @@ class Search:
     def __init__(self, start: Position, deal: Array, budget: int) -> None:
         self._start = np.frombuffer(start.tobytes(), POSITION)
         self._nodes = np.empty(budget + 1, NODE)
+        self._doubts = np.empty(budget + 1, DOUBT)
         self._table = np.zeros(FIRST_TABLE, ENTRY)
         self._state = np.zeros(1, STATE)[0]
         self._state["boards"] = self._start
         self._state["deal"] = deal
+        self._state["tuning"] = tuning_for(int(start["rules"]))
 
     @property
     def positions(self) -> int:
-        return int(self._state["stored"])
+        """The start counts, even if it was proven lost and never stored."""
+        return max(int(self._state["stored"]), 1)
 
     def run(self) -> int:
         """Returns WON, EXHAUSTED or OUT_OF_BUDGET."""
         while True:
             room = int(FULLEST * len(self._table))
-            status = _search(self._state, self._table, self._nodes, room)
+            status = _search(self._state, self._table, self._nodes, self._doubts, room)
             if status != SEARCHING:
                 return status
             if self.positions >= room:
@@ -93,16 +107,34 @@ class Search:
 
 
 @compiled
-def _store(state: Record, table: Array, nodes: Array, parent: int, check_blockage: bool) -> None:
-    """Keep the second board, whose key is at hand. Unless it is proven lost, it waits its turn."""
+def _is_blocked(state: Record, position: Position) -> bool:
+    """The longer a search has lasted, the more a proof may save, and the harder it is tried."""
+    tuning = state.tuning
+    most = tuning.most_effort if stock_left(position) > 0 else tuning.most_late_effort
+    effort = min(tuning.first_effort + state.stored // tuning.positions_per_effort, most)
+    return is_blocked(state.proof, position, state.deal, effort)
+
+
+@compiled
+def _store(state: Record, table: Array, nodes: Array, doubts: Array, parent: int) -> int:
+    """Keep the second board, whose key is at hand, unless it is proven lost."""
+    position, doubt = state.boards[1], doubts[parent]
+    # Blockages come with the deals, and a position that has one need not be remembered.
+    if position.dealt != state.boards[0].dealt or parent == NO_NODE:
+        if _is_blocked(state, position):
+            return BLOCKED
+        doubt = doubt_of(state.proof.rounds, state.tuning)
+    if state.stored + 1 == len(nodes):
+        return OUT_OF_BUDGET
     state.stored += 1
-    node, position = state.stored, state.boards[1]
+    node = state.stored
     for word in range(KEY_WORDS):
         nodes[node].key[word] = state.key[word]
-    nodes[node].parent = parent
+    nodes[node].parent, doubts[node] = parent, doubt
     enter_nodes(table, nodes, node, node + 1)
-    if not (check_blockage and is_blocked(state.generous_game, position, state.deal)):
-        push(state.frontier, nodes, node, position, state.deal)
+    cost = cost_of(position, state.deal, state.tuning) + doubt
+    push(state.frontier, nodes, node, position, cost, state.tuning)
+    return WON if is_won(position) else SEARCHING
 
 
 @compiled
@@ -115,32 +147,38 @@ def _follow(state: Record, loose: int, action: int) -> int:
 
 
 @compiled
-def _search(state: Record, table: Array, nodes: Array, room: int) -> int:
+def _expand(state: Record, table: Array, nodes: Array, doubts: Array, node: int) -> int:
+    position = state.boards[0]
+    loose = unpack(state.places, nodes[node].key, state.deal, position)
+    # A position can be blocked only if dealing leads to a blockage, so the deal is tried first.
+    status = BLOCKED if stock_left(position) > 0 and not can_deal(position) else SEARCHING
+    for index in range(list_useful_actions(position, loose, state.actions) - 1, -1, -1):
+        worth_proving = status == BLOCKED and state.stored >= state.tuning.proving_from
+        if worth_proving and _is_blocked(state, position):
+            break
+        _follow(state, loose, _int(state.actions[index]))
+        status = SEARCHING
+        if not is_stored(table, nodes, state.key):
+            status = _store(state, table, nodes, doubts, node)
+        if status in (WON, OUT_OF_BUDGET):
+            return status
+    return SEARCHING
+
+
+@compiled
+def _search(state: Record, table: Array, nodes: Array, doubts: Array, room: int) -> int:
     """Search for one slice, or until the table has no more room."""
-    parent, child = state.boards[0], state.boards[1]
     if state.stored == 0:
         _follow(state, _int(0), _int(NO_ACTION))
-        _store(state, table, nodes, _int(NO_NODE), _bool(True))
-        if is_won(child):
+        if _store(state, table, nodes, doubts, _int(NO_NODE)) == WON:
             return WON
     for _ in range(SLICE):
         if state.stored >= room:
             break
-        node = pop(state.frontier, nodes)
-        if node == NO_NODE:
-            return EXHAUSTED
-        loose = unpack(state.places, nodes[node].key, state.deal, parent)
-        for index in range(list_useful_actions(parent, loose, state.actions)):
-            action = _int(state.actions[index])
-            _follow(state, loose, action)
-            if is_stored(table, nodes, state.key):
-                continue
-            if state.stored + 1 == len(nodes):
-                return OUT_OF_BUDGET
-            # Blockages come with the deals. Looking after other moves costs more than it saves.
-            _store(state, table, nodes, node, action == DEAL)
-            if is_won(child):
-                return WON
+        node = pop(state.frontier, nodes, state.tuning)
+        status = EXHAUSTED if node == NO_NODE else _expand(state, table, nodes, doubts, node)
+        if status != SEARCHING:
+            return status
     return SEARCHING
 
 

@@ -31,3 +31,10 @@ def parents_of(cards: int) -> int:
 def next_home(home: int) -> int:
     """The cards that the foundations take next."""
     return ((home & ~KINGS) << 1 | ACES) & ~home
+
+
+@compiled
+def twins_of(cards: int) -> int:
+    """The other cards of the same ranks and colours."""
+    black = (cards & CLUBS) << 3 * KING | cards >> 3 * KING
+    return black | (cards & CLUBS << KING) << KING | cards >> KING & CLUBS << KING
