@@ -104,7 +104,7 @@ def export_policy(
     observations = torch.zeros((2, layout_of(settled.observation).size), dtype=torch.uint8)
     masks = torch.ones((2, ACTIONS), dtype=torch.bool)
     network = _Logits(module, observations, masks).eval()
-    batch = {0: torch.export.Dim("batch")}
+    batch = {0: torch.export.Dim.DYNAMIC}
     for chatty in ("torch.onnx", "onnx_ir"):  # about torchvision, and about their own defaults
         logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings():
