@@ -25,7 +25,7 @@ class NetworkError:
     def __init__(self, rules: str) -> None:
         network = load_weights(shipped_model("planner", rules, ".npz"))[0]
         self._tree, self._spare = new_tree(network, SEARCH_BUDGET), new_tree(network, SEARCH_BUDGET)
-        self._sampler = np.zeros(1, SAMPLER)[0]
+        self._samplers = np.zeros(2, SAMPLER)
 
     def squared(self, view: View) -> float | None:
         """None unless that line deals. A product of two estimates leaves out their noise."""
@@ -35,12 +35,11 @@ class NetworkError:
             return None
         afterstate, product = self._tree.nodes[best], 1.0
         for half in range(2):
-            self._sampler["seed"] = view.key % 2**61 + half
+            self._samplers["seed"] = view.key % 2**61 + half
             values, corrections = np.zeros((2, DEALS_A_HALF), np.float32)
-            sample_values(self._spare, self._sampler, afterstate, values, 0)
+            sample_values(self._spare, self._samplers[0], afterstate, values, 0)
             if not empties_stock(afterstate):
-                room = self._spare, self._sampler
-                sample_corrections(*room, afterstate, corrections, 0, SEARCH_BUDGET)
+                sample_corrections(self._spare, self._samplers, afterstate, corrections, 0)
             product *= (values + corrections).mean() - chance_of(float(afterstate["value"]))
         return product
 

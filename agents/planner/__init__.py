@@ -12,9 +12,6 @@ from easthaven_agents.planner.candidates import (
 from easthaven_agents.planner.chance import (
     PACK,
     expected_value,
-    gather_unseen,
-    imagine,
-    luck_of,
     reveal,
 )
 from easthaven_agents.planner.endgame import is_endgame, known_game

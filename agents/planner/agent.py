@@ -17,7 +17,7 @@ from easthaven_env import Rules, View, Views
 from easthaven_env.internal import InputError
 from easthaven_env.kernels import Array, position_of, positions_of
 
-EFFORTS = {"low": 30, "normal": 4_000, "high": 100_000}
+EFFORTS = {"low": 30, "normal": 4_000, "high": 30_000}
 MOST_EFFORT = 10_000_000
 WIDEST_SEARCH = 10_000  # positions; a search takes half of the effort, up to this many
 ENDGAME_FACTOR = 10  # the solver's positions are cheaper, and a game has one endgame

@@ -4,10 +4,12 @@ All candidates meet the same imagined cards, so that luck mostly cancels between
 that leaves no stock is valued by a search to the end of the game, and any other by the network.
 """
 
+from typing import Any
+
 import numpy as np
 
 from easthaven_agents.planner.chance import PACK, gather_unseen, reveal
-from easthaven_agents.planner.endgame import ENDGAME, LOST, take_backs_to_win
+from easthaven_agents.planner.endgame import ENDGAME, LOST, is_endgame, take_backs_to_win
 from easthaven_agents.planner.search import (
     NO_NODE,
     NO_VALUE,
@@ -36,6 +38,9 @@ from easthaven_env.kernels import (
 
 # How often the planner wins a deal on which the search had to take back so many moves.
 WON_AFTER_TAKE_BACKS = np.array([1.0, 0.91, 0.87, 0.84, 0.81, 0.73])
+REPLY_BUDGET = 100  # positions, for the search that follows an imagined outcome
+REPLY_ENDINGS = 32  # imagined deals that value its line, if that is the last deal
+_REPLY_BUDGET: Any = np.int64(REPLY_BUDGET)  # numba would compile a callee anew for a constant
 
 SAMPLER = np.dtype([("pack", PACK), ("endgame", ENDGAME), ("seed", np.int64)], align=True)
 
@@ -143,10 +148,14 @@ def sample_values(
 
 @compiled
 def sample_corrections(
-    tree: Tree, sampler: Record, afterstate: Record, values: Array, first: int, budget: int
+    tree: Tree, samplers: Array, afterstate: Record, values: Array, first: int
 ) -> int:
-    """Like `sample_values`, for what a search from each outcome finds beyond its static value."""
+    """Like `sample_values`, for what a search from each outcome finds beyond its static value.
+
+    The tree has room for REPLY_BUDGET. The second sampler is for what follows that search's line.
+    """
     period, spent = _distinct_outcomes(afterstate), 0
+    sampler, inner, nodes = samplers[0], samplers[1], tree.nodes
     sampler.pack.left = 0
     for number in range(first, len(values)):
         if 0 < period <= number:
@@ -154,8 +163,21 @@ def sample_corrections(
             continue
         _imagine_outcome(sampler, afterstate, number)
         reveal(tree, afterstate, sampler.pack.deal)
-        values[number] = -static_value(tree)
-        best, used = search(tree, budget)
-        values[number] += 0.0 if best == NO_NODE else chance_of(tree.nodes[best].value)
-        spent += used + 1
+        values[number], spent = 0.0, spent + 1
+        if is_endgame(nodes[0].position):
+            continue
+        values[number] -= static_value(tree)
+        best, used = search(tree, _REPLY_BUDGET)
+        spent += used
+        if best == NO_NODE:
+            continue
+        if not empties_stock(nodes[best]):
+            values[number] += chance_of(nodes[best].value)
+            continue
+        nodes[1] = nodes[best]  # the root is written over
+        inner.seed, inner.pack.left = sampler.seed + number + 1, 0
+        for ending in range(REPLY_ENDINGS):
+            _imagine_outcome(inner, nodes[1], ending)
+            values[number] += _value_to_the_end(tree, inner, nodes[1]) / REPLY_ENDINGS
+        spent += REPLY_ENDINGS
     return spent

@@ -79,14 +79,3 @@ def expected_value(tree: Tree, afterstate: Record, pack: Record, samples: int) -
         imagine(tree, afterstate, pack)
         total += static_value(tree)
     return total / samples
-
-
-@compiled
-def luck_of(tree: Tree, afterstate: Record, deal: Array, pack: Record, samples: int) -> float:
-    """How much better the cards that came look than the average. For training: it needs the deal.
-
-    The root is left at the position that they led to.
-    """
-    expected = expected_value(tree, afterstate, pack, samples)
-    reveal(tree, afterstate, deal)
-    return static_value(tree) - expected

@@ -3,7 +3,7 @@
 Each candidate starts with the network's value. Batches of imagined outcomes correct that, and a
 candidate drops out once it is unlikely to gain anything on the leader. So the effort goes to the
 decisions that are close and that matter. With effort to spare, a second race corrects the static
-values of the outcomes in their turn, by a short search from each.
+values of the outcomes in their turn, by a short search from each, in the last rounds.
 """
 
 import math
@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from easthaven_agents.planner.candidates import (
+    REPLY_BUDGET,
     SAMPLER,
     empties_stock,
     list_candidates,
@@ -20,16 +21,19 @@ from easthaven_agents.planner.candidates import (
     sample_values,
 )
 from easthaven_agents.planner.search import SURE, Tree, new_tree
-from easthaven_env.kernels import Array, Record
+from easthaven_env.kernels import Array, Record, rounds_left
 
 BATCH = 16  # outcomes, at first
 MOST_OUTCOMES = 20_000
 MOST_CANDIDATES = 128
-MARGIN = 1.0  # in log-odds: a line this far behind the best is no candidate
+# By rounds left, since the network errs most late in the game.
+MARGINS = (1.0, 1.0, 0.5, 0.25, 0.15, 0.15)  # in log-odds: a line further behind is no candidate
+PRIORS = (16, 16, 20, 32, 40, 40)  # the network's value counts as this many outcomes
 LEAST_FOR_REPLIES = 10_000  # effort
-REPLY_BUDGET = 100  # positions, for the search that follows an imagined card
+REPLY_ROUNDS = 2  # left; before that, such searches find next to nothing
 REPLY_CANDIDATES = 8
-REPLY_MARGIN = 0.1  # in log-odds
+REPLY_MARGIN = 0.15  # in log-odds
+REPLY_PRIOR = 70
 
 
 class Race(NamedTuple):
@@ -46,24 +50,29 @@ class Lookahead:
     def __init__(self, network: Array, effort: int) -> None:
         self._effort = effort
         self._tree = new_tree(network, REPLY_BUDGET)
-        self._sampler = np.zeros(1, SAMPLER)[0]
+        self._samplers = np.zeros(2, SAMPLER)
+        self._sampler = self._samplers[0]
         self._indices = np.empty(min(max(effort // (4 * BATCH), 1), MOST_CANDIDATES), np.int64)
-        deviations = min(max(0.5 * math.log(effort / 200), 1), 3)
-        self._first = Race(16, deviations, 4 / effort, 0.1)
-        self._second = Race(100, deviations, 4 / effort, 0.02)
+        deviations = min(max(0.5 * math.log(effort / 200), 1), 2.5)
+        least_gain = 0.1 / math.sqrt(effort)
+        self._first = [Race(prior, deviations, least_gain, 0.1) for prior in PRIORS]
+        self._second = Race(REPLY_PRIOR, deviations, least_gain, 0.02)
 
     def choose(self, tree: Tree, best: int, used: int, seed: int) -> int:
         """The index of the afterstate to play for, after a search that found one."""
         values = tree.nodes["value"]
         if values[best] > SURE:
             return best
-        count = list_candidates(tree, used, float(values[best]) - MARGIN, self._indices)
+        rounds = rounds_left(tree.nodes["position"][0])
+        count = list_candidates(tree, used, float(values[best]) - MARGINS[rounds], self._indices)
         indices = self._indices[:count]
         scores = 1 / (1 + np.exp(-values[indices], dtype=float))
         self._sampler["seed"] = seed
         afterstates, effort = tree.nodes[indices], self._effort - used
-        scores, effort = _run(self._first, self._values, afterstates, scores, scores, effort)
-        if self._effort >= LEAST_FOR_REPLIES:
+        scores, effort = _run(
+            self._first[rounds], self._values, afterstates, scores, scores, effort
+        )
+        if self._effort >= LEAST_FOR_REPLIES and rounds <= REPLY_ROUNDS:
             ranks = np.argsort(-scores, kind="stable")[:REPLY_CANDIDATES]
             top = scores[ranks[0]]
             ranks = ranks[scores[ranks] >= top - REPLY_MARGIN * top * (1 - top)]
@@ -79,9 +88,7 @@ class Lookahead:
     def _corrections(self, afterstate: Record, values: Array, first: int) -> int:
         if empties_stock(afterstate):  # its outcomes were searched to the end already
             return len(values) - first
-        return sample_corrections(
-            self._tree, self._sampler, afterstate, values, first, REPLY_BUDGET
-        )
+        return sample_corrections(self._tree, self._samplers, afterstate, values, first)
 
 
 def _run(
