@@ -48,7 +48,9 @@ class PPOSettings(Settings):
     progress_decay: float = setting(
         0.0, Real(0, 100, "from 0 to 100"), "how fast the reward for progress fades"
     )
-    move_cost: float = setting(0.001, FRACTION, "what each move costs, in wins", earlier=0.0)
+    idle_cost: float = setting(
+        0.01, FRACTION, "what a move costs, in wins, once a policy dawdles", earlier=0.0
+    )
     least_chance: float = setting(
         0.003,
         SHARE,
@@ -68,11 +70,11 @@ class PPOSettings(Settings):
         "auto is bfloat16 on a CPU that is fast at it",
         fixed=False,
     )
-    games: int = setting(1024, Whole(1, 65_536), "played side by side", earlier=512)
+    games: int = setting(2048, Whole(1, 65_536), "played side by side", earlier=512)
     rollout: int = setting(
-        32, Whole(2, 4096), "steps of each game between updates", formerly="steps"
+        16, Whole(2, 4096), "steps of each game between updates", formerly="steps", earlier=32
     )
-    batch: int = setting(2048, Whole(2, 2**20), "steps in a minibatch", earlier=1024)
+    batch: int = setting(4096, Whole(2, 2**20), "steps in a minibatch", earlier=1024)
     epochs: int = setting(1, Whole(1, 100), "passes over each rollout")
     optimizer: str = setting(
         "muon", Choice(("muon", "adam")), "Muon leaves all but matrices to Adam", earlier="adam"

@@ -39,7 +39,7 @@ def test_a_stored_ppo_run_of_format_1_goes_on_and_its_folder_plays(tmp_path, cap
     assert kept == before and last["games"] > before[-1]["games"]
     stored, now = (json.loads((f / "run.json").read_text())["settings"] for f in (FIXTURE, folder))
     assert now.pop("rollout") == stored.pop("steps") and stored.items() <= now.items()
-    assert (now["optimizer"], now["move_cost"], last["steps"] % 16_384) == ("adam", 0, 0)
+    assert (now["optimizer"], now["idle_cost"], last["steps"] % 16_384) == ("adam", 0, 0)
     assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
     logged = EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("held_out/win_rate")
     assert (logged[-1].step, logged[-1].value) == pytest.approx((last["games"], last["win_rate"]))

@@ -5,29 +5,37 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from easthaven_env.kernels import Array, positions_in
+from easthaven_env.kernels import DEAL, Array, positions_in
 from easthaven_training.ppo.teacher import Teacher
 from easthaven_training.ppo.vec_env import EasthavenVecEnv
 
+MOVE_COST = 0.001  # in chance of a win, under the planner's rewards
 SCALE = 10.0  # brings the planner's rewards to the size that PPO's default weights suit
+FREE_IDLE_MOVES = 12
 
 
-class ProgressRewardVecEnv(EasthavenVecEnv):
-    """A win, and `progress_weight` of the reward for progress, less a cost for each move."""
+class ShapedVecEnv(EasthavenVecEnv):
+    """Charges for each move once so many in a row have shown no card and brought none home.
 
-    def __init__(self, num_envs: int, move_cost: float, **options: Any) -> None:
+    There is no action to resign with, so in a lost game a policy would otherwise dawdle to the cap.
+    """
+
+    def __init__(self, num_envs: int, idle_cost: float, **options: Any) -> None:
         super().__init__(num_envs, reward="progress", **options)
-        self.move_cost, self.progress_weight = move_cost, 1.0
+        self.progress_weight = 1.0
+        self._idle_cost, self._idle = idle_cost, np.zeros(num_envs, np.int64)
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, ended, infos = super().step_wait()
-        rewards *= self.progress_weight
+        observations, progress, ended, infos = super().step_wait()
+        self._idle = (self._idle + 1) * ~((progress > 0) | ended | (self._actions == DEAL))
+        self._costs = np.float32(self._idle_cost) * (self._idle > FREE_IDLE_MOVES)
+        rewards = progress * self.progress_weight - self._costs
         for game in np.flatnonzero(ended):
             rewards[game] += (1 - self.progress_weight) * infos[game]["is_success"]
-        return observations, rewards - self.move_cost, ended, infos
+        return observations, rewards, ended, infos
 
 
-class PlannerRewardVecEnv(EasthavenVecEnv):
+class PlannerRewardVecEnv(ShapedVecEnv):
     """Rewards from the planner's value network, which have none of the luck of the cards.
 
     Whether a game is won says little about any one move. So here each line of play up to the next
@@ -35,9 +43,9 @@ class PlannerRewardVecEnv(EasthavenVecEnv):
     win. It needs `auto_foundation`, as the planner plays so, and actions that the masks allow.
     """
 
-    def __init__(self, num_envs: int, move_cost: float, teacher: Teacher, **options: Any) -> None:
-        super().__init__(num_envs, **options)
-        self.move_cost, self._teacher = move_cost, teacher
+    def __init__(self, num_envs: int, idle_cost: float, teacher: Teacher, **options: Any) -> None:
+        super().__init__(num_envs, idle_cost, **options)
+        self._teacher = teacher
 
     def reset(self) -> Array:
         observations = super().reset()
@@ -53,7 +61,8 @@ class PlannerRewardVecEnv(EasthavenVecEnv):
         after[~shows] = self._chances[~shows]
         for game in np.flatnonzero(ended & ~shows):
             after[game] = infos[game]["is_success"]
-        return observations, SCALE * (after - before - self.move_cost), ended | shows, infos
+        rewards = SCALE * (after - before - MOVE_COST - self._costs)
+        return observations, rewards, ended | shows, infos
 
     def _look(self) -> None:
         self._positions = positions_in(self.games)

@@ -20,7 +20,7 @@ from easthaven_training.ppo.open_critic import OpenCriticPolicy
 from easthaven_training.ppo.optimizer import MuonWithAdam
 from easthaven_training.ppo.policy import MoveScoringPolicy
 from easthaven_training.ppo.rollouts import LeanRolloutBuffer, MaskUnlikelyMoves
-from easthaven_training.ppo.shaping import PlannerRewardVecEnv, ProgressRewardVecEnv
+from easthaven_training.ppo.shaping import PlannerRewardVecEnv, ShapedVecEnv
 from easthaven_training.ppo.teacher import Teacher
 from easthaven_training.ppo.vec_env import EasthavenVecEnv
 from easthaven_training.ppo_settings import PPOSettings
@@ -80,9 +80,9 @@ class PPOTrainer:
         if settings.reward == "planner":
             teacher = self._teacher(settings.reward_effort)
             return PlannerRewardVecEnv(
-                settings.games, settings.move_cost, teacher, **self._options()
+                settings.games, settings.idle_cost, teacher, **self._options()
             )
-        return ProgressRewardVecEnv(settings.games, settings.move_cost, **self._options())
+        return ShapedVecEnv(settings.games, settings.idle_cost, **self._options())
 
     def _teacher(self, effort: int) -> Teacher:
         network, _ = load_weights(shipped_model("planner", self.settings.rules, ".npz"))
@@ -133,7 +133,7 @@ class PPOTrainer:
         settings, model = self.settings, self.model
         self._rate = settings.learning_rate * (1 - progress)
         model.ent_coef = settings.entropy * (1 - progress)
-        if isinstance(model.env, ProgressRewardVecEnv):
+        if isinstance(model.env, ShapedVecEnv):
             model.env.progress_weight = max(1 - settings.progress_decay * progress, 0)
         model.learn(1, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         figures = dict(model.logger.name_to_value)
