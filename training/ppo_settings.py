@@ -11,7 +11,6 @@ from easthaven_training.settings import (
     RATE,
     SHARE,
     Choice,
-    Real,
     Settings,
     Text,
     Whole,
@@ -43,13 +42,11 @@ class PPOSettings(Settings):
         Choice(("hidden", "open")),
         "which game our policy's critic sees; its actor never sees a hidden card",
     )
-    summary: int = setting(32, Whole(1, 4096), "the width of our policy's summary of each column")
-    value_weight: float = setting(0.5, Real(0, 100, "from 0 to 100"), "of the critic's loss")
-    progress_decay: float = setting(
-        0.0, Real(0, 100, "from 0 to 100"), "how fast the reward for progress fades"
+    start_from: str | None = setting(
+        None, Text(), "the folder of a run whose actor this one begins with", metavar="DIR"
     )
     idle_cost: float = setting(
-        0.01, FRACTION, "what a move costs, in wins, once a policy dawdles", earlier=0.0
+        0.003, FRACTION, "what a move costs, in wins, once a policy dawdles", earlier=0.0
     )
     least_chance: float = setting(
         0.003,
@@ -58,12 +55,11 @@ class PPOSettings(Settings):
         earlier=0.0,
     )
     reward_effort: int = setting(
-        50, Whole(0, 100_000), "positions a search, for the planner's rewards"
+        0, Whole(0, 100_000), "positions a search, for the planner's rewards", earlier=50
     )
     outcomes: int = setting(
-        16, Whole(0, 10_000), "imagined new cards behind a reward from the planner", earlier=0
+        8, Whole(0, 10_000), "imagined new cards behind a reward from the planner", earlier=0
     )
-    imitation_effort: int = setting(30, Whole(1, 100_000), "positions a search, to grade one move")
     precision: str = setting(
         "auto",
         Choice(("auto", "float32", "bfloat16")),
@@ -95,7 +91,7 @@ class PPOSettings(Settings):
         4e-3, RATE, "the learning rate at the start of imitation; it falls to 0", metavar="RATE"
     )
     imitation_reuse: int = setting(
-        3, Whole(1, 100), "how often an example is learned from, on average"
+        3, Whole(1, 100), "how often a move of the planner is learned from, on average"
     )
     device: str = setting("cpu", Text(), "a torch device", fixed=False)
     threads: int | None = setting(
@@ -106,5 +102,7 @@ class PPOSettings(Settings):
         super().__post_init__()
         if self.minutes is not None and self.steps is not None:
             raise InputError("give a run minutes or steps, and not both")
+        if self.critic == "open" and self.imitate:
+            raise InputError("the planner's games have no hidden cards for the open game's critic")
         if self.policy == "mlp" and self.critic == "open":
             raise InputError("the stock MlpPolicy has no critic of the open game; use policy moves")

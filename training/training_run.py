@@ -15,6 +15,7 @@ from easthaven_training.learning_curve import HELD_OUT, RUN_FORMAT, Card, win_ra
 from easthaven_training.settings import Settings, settings_to_resume
 from easthaven_training.tensorboard_log import TensorBoardLog
 
+CHECKPOINT_FILE = "checkpoint.pt"
 DEFAULT_MINUTES = 10
 CHECKPOINTS = 10  # in a run, unless that would leave more than a few minutes between them
 LONGEST_STRETCH = 180.0  # seconds
@@ -50,7 +51,7 @@ def run_training(
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / ".lock", timeout=0):
-            checkpoint = _read_checkpoint(folder)
+            checkpoint = read_checkpoint(folder) if _holds_a_run(folder) else None
             if checkpoint is not None:
                 settings = settings_to_resume(kind, given, checkpoint["card"]["settings"], folder)
             trainer, curve = make_trainer(settings), []
@@ -76,12 +77,16 @@ def run_training(
     return card
 
 
-def _read_checkpoint(folder: Path) -> dict[str, Any] | None:
-    path = folder / "checkpoint.pt"
-    if not path.exists():
-        if any(not entry.name.startswith(".") for entry in folder.iterdir()):
-            raise InputError(f"{folder} holds other files and no checkpoint; choose a new folder")
-        return None
+def _holds_a_run(folder: Path) -> bool:
+    if (folder / CHECKPOINT_FILE).exists():
+        return True
+    if any(not entry.name.startswith(".") for entry in folder.iterdir()):
+        raise InputError(f"{folder} holds other files and no checkpoint; choose a new folder")
+    return False
+
+
+def read_checkpoint(folder: Path) -> dict[str, Any]:
+    path = folder / CHECKPOINT_FILE
     try:
         checkpoint = torch.load(path, map_location="cpu", weights_only=True)
         version = checkpoint["card"]["format"]
@@ -144,7 +149,7 @@ class _Run:
     def _checkpoint(self) -> None:
         content = io.BytesIO()  # torch would turn a full disk into an error of its own
         torch.save({"card": self.card, "trainer": self.trainer.state()}, content)
-        write_atomically(self.folder / "checkpoint.pt", content.getvalue())
+        write_atomically(self.folder / CHECKPOINT_FILE, content.getvalue())
 
     def _publish(self) -> None:
         """All of this follows from the checkpoint."""

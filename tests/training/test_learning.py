@@ -55,12 +55,11 @@ def test_the_teachers_grades_do_not_depend_on_its_threads():
     grades = [
         [
             teacher.chances(positions),
-            teacher.log_odds_of_moves(positions, actions),
             teacher.chances_before_new_cards(positions, actions, np.arange(9)),
         ]
         for teacher in (Teacher(SHIPPED, 50, 8, threads) for threads in (1, 2))
     ]
-    assert np.array_equal(*grades, equal_nan=True) and np.isfinite(grades[0][:2]).all()
+    assert np.array_equal(*grades, equal_nan=True) and np.isfinite(grades[0][0]).all()
 
 
 def small_trainer(**settings):

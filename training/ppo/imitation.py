@@ -1,73 +1,102 @@
-"""Imitation in DAgger's manner: the policy plays, and the planner grades every move that it had.
-
-So it learns in the positions that its own mistakes lead to, and learns how bad each mistake is.
-"""
-
-from typing import Any
+"""The planner's games, as observations and the moves that it made there."""
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from easthaven_env.kernels import ACTIONS, Array, positions_in
-from easthaven_training.ppo.teacher import Teacher
-from easthaven_training.ppo.vec_env import EasthavenVecEnv
+from easthaven_agents.planner import NO_NODE, Tree, new_tree, reveal, search
+from easthaven_env import Rules
+from easthaven_env.kernels import (
+    ACTIONS,
+    CARDS,
+    DEAL,
+    NO_COLUMN,
+    POSITION,
+    Array,
+    Record,
+    compiled,
+    list_actions,
+    new_generator,
+    observe,
+    rule_bits,
+    set_up,
+    shuffle_new_deal,
+)
+from easthaven_training.ppo.network import LAYOUT
 
-MEMORY = 500_000  # positions
-TEMPERATURE = 0.04  # in log-odds: a move worse by this much is to be e times less likely
-GRADES_A_NAT = 16  # a grade is a byte: 255 for the best move, and down by this for each factor of e
+EXAMPLE = np.dtype([("position", POSITION), ("action", np.int64)], align=True)
+MEMORY = 2_000_000  # examples
+EFFORT = 100  # a longer search finds lines that a policy cannot follow
+MOVE_COST = 0.03  # in log-odds: a longer line must be clearly better, or it teaches only noise
 
 
-class Imitation:
-    """The newest graded positions, kept on the policy's device."""
+class Examples:
+    """The newest moves of the planner, on shuffled deals."""
 
-    def __init__(self, policy: Any, env: EasthavenVecEnv, teacher: Teacher) -> None:
-        self._policy, self._env, self._teacher = policy, env, teacher
-        self._showing: Any = env.reset()
-        empty = {"device": policy.device, "dtype": torch.uint8}
-        self._observations = torch.empty((MEMORY, self._showing.shape[1]), **empty)
-        self._grades = torch.empty((MEMORY, ACTIONS), **empty)  # 0 for a masked action
-        self._weights = torch.empty(MEMORY, device=policy.device)
+    def __init__(self, network: Array, rules: Rules, rng: np.random.Generator) -> None:
+        self._tree, self._rules, self._rng = new_tree(network, EFFORT), rule_bits(rules), rng
+        self._generator = new_generator(rng)
+        self._deal = np.empty(CARDS, np.int8)
+        self._memory = np.zeros(MEMORY, EXAMPLE)
         self._count = 0
 
-    def play(self, steps: int) -> int:
-        """Step every game, and keep the positions that had a choice. Returns the games ended."""
-        ended = 0
-        for _ in range(steps):
-            masks = self._env.action_masks().view(np.bool_)
-            observations = torch.as_tensor(self._showing, device=self._policy.device)
-            self._keep(observations, masks)
-            with torch.no_grad():
-                actions = self._policy(observations, action_masks=masks)[0]
-            self._showing, _, dones, _ = self._env.step(actions.cpu().numpy())
-            ended += int(dones.sum())
-        return ended
+    def watch(self, moves: int) -> int:
+        """Add whole games until they have this many moves. Returns the number of games."""
+        goal, games = self._count + moves, 0
+        while self._count < goal:
+            shuffle_new_deal(self._generator, self._deal)
+            self._count = _play(self._tree, self._deal, self._rules, self._memory, self._count)
+            games += 1
+        return games
 
-    def loss(self, batch: int) -> Tensor:
-        """Cross-entropy against a softmax of the grades."""
-        rows = torch.randint(min(self._count, MEMORY), (batch,), device=self._policy.device)
-        grades = self._grades[rows]
-        masks = grades > 0
-        targets = (grades / GRADES_A_NAT).where(masks, -torch.inf).softmax(1)
-        log_probs = self._policy.get_distribution(
-            self._observations[rows], masks
-        ).distribution.logits
-        return -((targets * log_probs).sum(1) * self._weights[rows]).mean()
+    def draw(self, count: int) -> tuple[Array, Array, Array]:
+        """Observations, masks and actions."""
+        examples = self._memory[self._rng.integers(min(self._count, MEMORY), size=count)]
+        observations = np.empty((count, LAYOUT.size), np.uint8)
+        masks = np.zeros((count, ACTIONS), np.int8)
+        _show(examples, np.empty(ACTIONS, np.int16), observations, masks)
+        return observations, masks, examples["action"].copy()
 
-    def _keep(self, observations: Tensor, masks: Array) -> None:
-        games, actions = np.divmod(np.flatnonzero(masks), ACTIONS)
-        log_odds = self._teacher.log_odds_of_moves(positions_in(self._env.games)[games], actions)
-        firsts = np.searchsorted(games, np.arange(len(masks)))
-        best = np.maximum.reduceat(log_odds, firsts)
-        kept = np.flatnonzero(~np.isnan(best) & (np.diff(firsts, append=len(games)) > 1))
-        grades = np.zeros(masks.shape, np.uint8)
-        regrets = np.nan_to_num(best[games] - log_odds) * (GRADES_A_NAT / TEMPERATURE)
-        grades[games, actions] = 255 - regrets.round().clip(max=254)
 
-        device = observations.device
-        rows = (self._count + torch.arange(len(kept), device=device)) % MEMORY
-        self._observations[rows] = observations[torch.as_tensor(kept, device=device)]
-        self._grades[rows] = torch.as_tensor(grades[kept], device=device)
-        # Log-odds matter most at even chances: this is the root of the slope there, against here.
-        self._weights[rows] = torch.as_tensor(1 / np.cosh(best[kept] / 2), device=device)
-        self._count += len(kept)
+@compiled
+def _play(tree: Tree, deal: Array, rules: int, memory: Array, count: int) -> int:
+    """Play until no new card can be reached. The endgame is left for PPO to learn."""
+    nodes = tree.nodes
+    set_up(nodes[0].position, deal, rules)
+    while True:
+        best, used = search(tree, EFFORT)
+        if best == NO_NODE:
+            return count
+        node = afterstate = _simplest_of_the_best(nodes, used)
+        if nodes[node].turning == NO_COLUMN:
+            count = _add(memory, count, nodes[node], DEAL)
+        while node != 0:
+            count = _add(memory, count, nodes[nodes[node].parent], nodes[node].action)
+            node = nodes[node].parent
+        reveal(tree, nodes[afterstate], deal)
+
+
+@compiled
+def _simplest_of_the_best(nodes: Array, used: int) -> int:
+    best, best_worth = 0, -np.inf
+    for node in range(used):
+        worth, ancestor = nodes[node].value, node
+        while ancestor != 0:
+            worth -= MOVE_COST
+            ancestor = nodes[ancestor].parent
+        if worth > best_worth:
+            best, best_worth = node, worth
+    return best
+
+
+@compiled
+def _add(memory: Array, count: int, node: Record, action: int) -> int:
+    example = memory[count % len(memory)]
+    example.position, example.action = node.position, action
+    return count + 1
+
+
+@compiled
+def _show(examples: Array, actions: Array, observations: Array, masks: Array) -> None:
+    for row, example in enumerate(examples):
+        observe(example.position, observations[row])
+        for index in range(list_actions(example.position, actions)):
+            masks[row, actions[index]] = 1

@@ -24,6 +24,7 @@ LAYOUT = LAYOUTS["rich"]
 CARD, COLUMN = ({name: at for at, name in enumerate(fields)} for fields in LAYOUT[:2])
 POINTERS = ("beneath", "top", "column")  # these name a card or a column: to follow, not to weigh
 MOVE_INPUTS = 8 * len(CARD) + 2 * len(COLUMN) + 8
+COLUMN_SUMMARY = 32
 FLAG_SCALE = 2 * 1.01**0.5  # what brings the root of a flag to 2
 NEVER = -1e8  # the logit of a masked action; finite, as in sb3-contrib
 
@@ -104,20 +105,20 @@ class MoveNetwork(nn.Module):
     table_scales: Tensor
     move_scales: Tensor
 
-    def __init__(self, width: int = 96, summary: int = 32) -> None:
+    def __init__(self, width: int = 96) -> None:
         super().__init__()
         card, column, table = map(_scales, LAYOUT)
         constants = {
             "facts_of_action": [_facts_of(action) for action in range(ACTIONS)],
             "twins": _TWINS,
             "column_scales": [*column, *card, FLAG_SCALE],
-            "table_scales": [0.5] * summary + table,
+            "table_scales": [0.5] * COLUMN_SUMMARY + table,
             "move_scales": 8 * card + 2 * column + 8 * [FLAG_SCALE],
         }
         for name, values in constants.items():
             self.register_buffer(name, torch.tensor(values), persistent=False)
-        self.each_column = layers(len(COLUMN) + len(CARD) + 1, summary)
-        self.whole_table = layers(summary + len(LAYOUT.table), width // 2)
+        self.each_column = layers(len(COLUMN) + len(CARD) + 1, COLUMN_SUMMARY)
+        self.whole_table = layers(COLUMN_SUMMARY + len(LAYOUT.table), width // 2)
         self.value = nn.Sequential(layers(width // 2, width // 2), nn.Linear(width // 2, 1))
         self.setting = nn.Linear(width // 2, width)
         self.move = nn.Linear(MOVE_INPUTS, width, bias=False)

@@ -4,8 +4,17 @@ import torch
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from easthaven_env.kernels import COLUMNS, FACE_DOWN_SLOTS, HIDDEN_SLOTS, ROUNDS, STOCK_CARDS
-from easthaven_training.ppo.network import CARD, COLUMN, LAYOUT, Rows, layers, precisely, roots
+from easthaven_env.kernels import COLUMNS, FACE_DOWN_SLOTS, HIDDEN_SLOTS, KING, ROUNDS, STOCK_CARDS
+from easthaven_training.ppo.network import (
+    CARD,
+    COLUMN,
+    COLUMN_SUMMARY,
+    LAYOUT,
+    Rows,
+    layers,
+    precisely,
+    roots,
+)
 from easthaven_training.ppo.policy import MoveScoringPolicy
 
 PILE = 3 + ROUNDS  # two face-down cards, the top card, and a card from each round
@@ -15,10 +24,12 @@ CARD_FACTS = ("rank", "steps_home")
 class HiddenCards(nn.Module):
     """Sums up each column as it will be: what lies under it, and what will be dealt onto it."""
 
-    def __init__(self, summary: int, width: int) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.each_column = layers(len(COLUMN) + PILE * len(CARD_FACTS) + (PILE - 1) * 3, summary)
-        self.whole_table = nn.Linear(summary, width)
+        self.each_column = layers(
+            len(COLUMN) + PILE * len(CARD_FACTS) + (PILE - 1) * 3, COLUMN_SUMMARY
+        )
+        self.whole_table = nn.Linear(COLUMN_SUMMARY, width)
 
     def forward(self, observations: Tensor) -> Tensor:
         cards, columns, _ = LAYOUT.rows(observations[:, : LAYOUT.size])
@@ -35,7 +46,7 @@ class HiddenCards(nn.Module):
         facts_of_pile = facts_of_pile.view(len(pile), COLUMNS, PILE, -1)
 
         rank = facts_of_pile[..., 0].int()
-        suit = (pile - rank) // 13
+        suit = (pile - rank) // KING
         is_red = (suit == 1) | (suit == 2)
         rise = (rank[..., 1:] - rank[..., :-1]) * (rank[..., 1:] * rank[..., :-1] > 0)
         pairs = [
@@ -55,7 +66,7 @@ class OpenCriticPolicy(MoveScoringPolicy):
     observation_size = LAYOUT.size + HIDDEN_SLOTS
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.hidden_cards = HiddenCards(32, self.width // 2)
+        self.hidden_cards = HiddenCards(self.width // 2)
         super()._build(lr_schedule)
 
     def _values(self, observations: Tensor, overview: Tensor) -> Tensor:

@@ -31,24 +31,22 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
         action_space: spaces.Space,
         lr_schedule: Schedule,
         width: int = 96,
-        summary: int = 32,
         half_precision: bool = False,
         **kwargs: Any,
     ) -> None:
         if observation_space.shape != (self.observation_size,):
             raise InputError('MoveScoringPolicy needs an environment with observation="rich"')
-        self.width, self.summary, self.half_precision = width, summary, half_precision
+        self.width, self.half_precision = width, half_precision
         super().__init__(observation_space, action_space, lr_schedule, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.scorer = MoveNetwork(self.width, self.summary)
+        self.scorer = MoveNetwork(self.width)
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | {
             "width": self.width,
-            "summary": self.summary,
             "half_precision": self.half_precision,
         }
 

@@ -22,17 +22,13 @@ class ShapedVecEnv(EasthavenVecEnv):
 
     def __init__(self, num_envs: int, idle_cost: float, **options: Any) -> None:
         super().__init__(num_envs, reward="progress", **options)
-        self.progress_weight = 1.0
         self._idle_cost, self._idle = idle_cost, np.zeros(num_envs, np.int64)
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, progress, ended, infos = super().step_wait()
         self._idle = (self._idle + 1) * ~((progress > 0) | ended | (self._actions == DEAL))
         self._costs = np.float32(self._idle_cost) * (self._idle > FREE_IDLE_MOVES)
-        rewards = progress * self.progress_weight - self._costs
-        for game in np.flatnonzero(ended):
-            rewards[game] += (1 - self.progress_weight) * infos[game]["is_success"]
-        return observations, rewards, ended, infos
+        return observations, progress - self._costs, ended, infos
 
 
 class PlannerRewardVecEnv(ShapedVecEnv):

@@ -1,4 +1,4 @@
-"""What the planner's network makes of positions and moves, for a policy to learn from."""
+"""What the planner's network makes of positions and moves, for a policy's rewards."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -26,8 +26,6 @@ from easthaven_agents.planner import (
 from easthaven_env.kernels import DEAL, NO_COLUMN, Array, Record, compiled
 
 OWN_WEIGHT = 0.3  # of the network's opinion of an afterstate, against its mean over the outcomes
-LINE_COST = 0.03  # in log-odds, for each move: a longer line must be clearly better
-HOPELESS = -8.0  # log-odds, for a move after which no new card can be reached
 
 
 class Teacher:
@@ -47,10 +45,6 @@ class Teacher:
         packs = np.zeros(len(seeds), PACK)
         packs["generator"][:, 0] = seeds
         return self._share(_judge_afterstates, [positions, actions, packs], self._outcomes)
-
-    def log_odds_of_moves(self, positions: Array, actions: Array) -> Array:
-        """What each move leads to with the best line after it; NaN once all cards are known."""
-        return self._share(_judge_moves, [positions, actions], self._effort)
 
     def _share(self, judge: Callable[..., None], arrays: list[Array], option: int) -> Array:
         results = np.empty(len(arrays[0]), np.float32)
@@ -85,19 +79,6 @@ def _judge_afterstates(
 
 
 @compiled
-def _judge_moves(
-    tree: Tree, effort: int, positions: Array, actions: Array, log_odds: Array
-) -> None:
-    for move, action in enumerate(actions):
-        log_odds[move] = np.nan
-        if not is_endgame(positions[move]):
-            log_odds[move] = _play(tree, tree.nodes[0], positions[move], action)
-            if np.isnan(log_odds[move]):
-                _, used = search(tree, effort)
-                log_odds[move] = _best_line(tree.nodes, used) - LINE_COST
-
-
-@compiled
 def _play(tree: Tree, node: Record, position: Record, action: int) -> float:
     """Play a move in `node`. Returns its log-odds if new cards are about to show, and else NaN."""
     node.position, node.turning = position, NO_COLUMN
@@ -108,15 +89,3 @@ def _play(tree: Tree, node: Record, position: Record, action: int) -> float:
     network, layer = tree.networks[0], tree.scratches[0].layer
     look_at(network, node.position, layer)
     return answer(network, layer, head_of(node.position, DEALING if action == DEAL else TURNING))
-
-
-@compiled
-def _best_line(nodes: Array, used: int) -> float:
-    best = HOPELESS
-    for node in range(used):
-        worth, ancestor = nodes[node].value + LINE_COST * (nodes[node].turning != NO_COLUMN), node
-        while ancestor != 0 and worth > best:
-            worth -= LINE_COST
-            ancestor = nodes[ancestor].parent
-        best = max(best, worth)
-    return best

@@ -12,20 +12,23 @@ from stable_baselines3.common.utils import update_learning_rate
 
 from easthaven_agents.internal import POLICY_FILE, shipped_model
 from easthaven_agents.planner import load_weights
+from easthaven_env import Rules
+from easthaven_env.internal import InputError
+from easthaven_env.kernels import Array
 from easthaven_training.devices import check_device
 from easthaven_training.learning_curve import Card, count_wins
 from easthaven_training.ppo.export import export_policy
-from easthaven_training.ppo.imitation import Imitation
+from easthaven_training.ppo.imitation import Examples
 from easthaven_training.ppo.open_critic import OpenCriticPolicy
 from easthaven_training.ppo.optimizer import MuonWithAdam
 from easthaven_training.ppo.policy import MoveScoringPolicy
 from easthaven_training.ppo.rollouts import LeanRolloutBuffer, MaskUnlikelyMoves
 from easthaven_training.ppo.shaping import PlannerRewardVecEnv, ShapedVecEnv
 from easthaven_training.ppo.teacher import Teacher
-from easthaven_training.ppo.vec_env import EasthavenVecEnv
 from easthaven_training.ppo_settings import PPOSettings
+from easthaven_training.training_run import CHECKPOINT_FILE, read_checkpoint
 
-OPTIONS = {"observation": "rich", "avoid_repeats": True, "auto_foundation": True}
+OPTIONS: dict[str, Any] = {"observation": "rich", "avoid_repeats": True, "auto_foundation": True}
 
 
 class PPOTrainer:
@@ -35,7 +38,7 @@ class PPOTrainer:
         self.settings = settings
         self.games = self.steps = 0
         self._imitating = settings.imitate > 0
-        self._imitation: Imitation | None = None
+        self._examples: Examples | None = None
         self._rate = settings.learning_rate
         self.model = MaskablePPO(
             env=self._environment(),
@@ -47,12 +50,13 @@ class PPOTrainer:
             n_epochs=settings.epochs,
             gamma=settings.discount,
             gae_lambda=settings.trace_decay,
-            vf_coef=settings.value_weight,
             stats_window_size=settings.games * settings.rollout,
             seed=settings.seed % 2**32,
             device=device,
         )
         self.model.set_logger(Logger(None, []))
+        if settings.start_from is not None:
+            self._start_from(Path(settings.start_from))
         prunes = settings.policy == "moves" and settings.least_chance > 0
         self._callback = MaskUnlikelyMoves(settings.least_chance) if prunes else None
         self._warm_up()
@@ -67,7 +71,6 @@ class PPOTrainer:
         is_fast = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
         options |= {
             "width": settings.width,
-            "summary": settings.summary,
             "half_precision": is_fast
             if settings.precision == "auto"
             else settings.precision != "float32",
@@ -75,25 +78,32 @@ class PPOTrainer:
         policy = OpenCriticPolicy if settings.critic == "open" else MoveScoringPolicy
         return {"policy": policy, "policy_kwargs": options}
 
-    def _environment(self) -> EasthavenVecEnv:
+    def _environment(self) -> ShapedVecEnv:
         settings = self.settings
-        if settings.reward == "planner":
-            teacher = self._teacher(settings.reward_effort)
-            return PlannerRewardVecEnv(
-                settings.games, settings.idle_cost, teacher, **self._options()
-            )
-        return ShapedVecEnv(settings.games, settings.idle_cost, **self._options())
-
-    def _teacher(self, effort: int) -> Teacher:
-        network, _ = load_weights(shipped_model("planner", self.settings.rules, ".npz"))
-        return Teacher(network, effort, self.settings.outcomes, torch.get_num_threads())
-
-    def _options(self) -> dict[str, Any]:
-        return OPTIONS | {
-            "env_id": "EasthavenOpen-v0" if self.settings.critic == "open" else "Easthaven-v0",
-            "rules": self.settings.rules,
-            "max_episode_steps": self.settings.longest_game,
+        options = OPTIONS | {
+            "env_id": "EasthavenOpen-v0" if settings.critic == "open" else "Easthaven-v0",
+            "rules": settings.rules,
+            "max_episode_steps": settings.longest_game,
         }
+        if settings.reward == "progress":
+            return ShapedVecEnv(settings.games, settings.idle_cost, **options)
+        effort = settings.reward_effort, settings.outcomes, torch.get_num_threads()
+        teacher = Teacher(self._planner_network(), *effort)
+        return PlannerRewardVecEnv(settings.games, settings.idle_cost, teacher, **options)
+
+    def _planner_network(self) -> Array:
+        return load_weights(shipped_model("planner", self.settings.rules, ".npz"))[0]
+
+    def _start_from(self, folder: Path) -> None:
+        """The critic starts afresh, since the rewards may be others."""
+        if not (folder / CHECKPOINT_FILE).is_file():
+            raise InputError(f"{folder} holds no {CHECKPOINT_FILE} to start from")
+        theirs = read_checkpoint(folder)["trainer"].get("parameters", {}).get("policy", {})
+        ours = self.model.policy.state_dict()
+        actor = [name for name in ours if "value" not in name and "hidden_cards" not in name]
+        if any(name not in theirs or theirs[name].shape != ours[name].shape for name in actor):
+            raise InputError(f"{folder} holds no policy of this kind and width to start from")
+        self.model.policy.load_state_dict(ours | {name: theirs[name] for name in actor})
 
     def _warm_up(self) -> None:
         """Take a step to compile, off the clock. A resumed run must meet new deals."""
@@ -103,38 +113,38 @@ class PPOTrainer:
         seed = np.random.SeedSequence([self.settings.seed, self.steps]).generate_state(1)[0]
         self.model.set_random_seed(int(seed))
         if self._imitating:
-            games = EasthavenVecEnv(self.settings.games, **self._options())
-            games.seed(np.random.randint(2**31))
-            teacher = self._teacher(self.settings.imitation_effort)
-            self._imitation = Imitation(self.model.policy, games, teacher)
-            self._imitation.play(1)
+            rules = Rules.parse(self.settings.rules)
+            self._examples = Examples(self._planner_network(), rules, np.random.default_rng(seed))
+            self._examples.watch(1)
+            self._examples.draw(1)
 
     def learn(self, progress: float) -> dict[str, float]:
         share = self.settings.imitate
         self.steps += self.settings.games * self.settings.rollout
-        if self._imitation is not None and progress < share:
-            return self._imitate(self._imitation, progress / share)
-        self._imitating, self._imitation = False, None  # for good, even if the run is extended
+        if self._examples is not None and progress < share:
+            return self._imitate(self._examples, progress / share)
+        self._imitating, self._examples = False, None  # for good, even if the run is extended
         return self._reinforce(max(progress - share, 0) / (1 - share))
 
-    def _imitate(self, imitation: Imitation, progress: float) -> dict[str, float]:
-        settings, optimizer = self.settings, self.model.policy.optimizer
-        self.games += imitation.play(settings.rollout)
-        update_learning_rate(optimizer, settings.imitation_rate * (1 - progress))
-        samples = settings.games * settings.rollout * settings.imitation_reuse
-        for _ in range(max(samples // settings.batch, 1)):
-            loss = imitation.loss(settings.batch)
-            optimizer.zero_grad()
+    def _imitate(self, examples: Examples, progress: float) -> dict[str, float]:
+        settings, policy = self.settings, self.model.policy
+        moves = settings.games * settings.rollout
+        self.games += examples.watch(moves // settings.imitation_reuse)
+        update_learning_rate(policy.optimizer, settings.imitation_rate * (1 - progress))
+        for _ in range(max(moves // settings.batch, 1)):
+            observations, masks, actions = (
+                torch.as_tensor(a, device=policy.device) for a in examples.draw(settings.batch)
+            )
+            loss = -policy.evaluate_actions(observations, actions, masks)[1].mean()
+            policy.optimizer.zero_grad()
             loss.backward()
-            optimizer.step()
+            policy.optimizer.step()
         return {"imitation/loss": loss.item()}
 
     def _reinforce(self, progress: float) -> dict[str, float]:
         settings, model = self.settings, self.model
         self._rate = settings.learning_rate * (1 - progress)
         model.ent_coef = settings.entropy * (1 - progress)
-        if isinstance(model.env, ShapedVecEnv):
-            model.env.progress_weight = max(1 - settings.progress_decay * progress, 0)
         model.learn(1, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         figures = dict(model.logger.name_to_value)
         if model.ep_success_buffer and model.ep_info_buffer:
@@ -167,5 +177,5 @@ class PPOTrainer:
         self.games = state["games"]
         self.steps = state.get("steps", max(updates, default=0) * self.settings.batch)
         self._imitating &= state.get("imitating", len(updates) < len(list(policy.parameters())))
-        self._imitation = None
+        self._examples = None
         self._warm_up()
