@@ -98,6 +98,7 @@ class Settings:
     )
     rules: str = setting("standard", RulesText(), "the rules to train for")
     seed: int = setting(0, Whole(), "makes random choices repeat")
+    start_from: str | None = setting(None, Text(), "the weights to begin with")
 
     def __post_init__(self) -> None:
         for each in fields(self):

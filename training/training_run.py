@@ -3,6 +3,7 @@
 import io
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -52,10 +53,11 @@ def run_training(
     try:
         with FileLock(folder / ".lock", timeout=0):
             checkpoint = read_checkpoint(folder) if _holds_a_run(folder) else None
-            if checkpoint is not None:
+            if checkpoint is None:
+                trainer, curve = make_trainer(settings), []
+            else:
                 settings = settings_to_resume(kind, given, checkpoint["card"]["settings"], folder)
-            trainer, curve = make_trainer(settings), []
-            if checkpoint is not None:
+                trainer = make_trainer(replace(settings, start_from=None))  # it may be gone by now
                 trainer.restore(checkpoint["trainer"])
                 curve = checkpoint["card"]["curve"]
             card = {

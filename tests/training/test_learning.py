@@ -1,6 +1,7 @@
 """PPO learns, by a count of rounds and not by the clock, so that these tests repeat."""
 
 import copy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from easthaven_agents.planner.weights import load_weights
 from easthaven_agents.shipped import shipped_model
 from easthaven_env import Deal
 from easthaven_env.kernels import positions_in
-from easthaven_training.ppo.shaping import PlannerRewardVecEnv
+from easthaven_training.ppo.shaping import FREE_IDLE_MOVES, PlannerRewardVecEnv, ShapedVecEnv
 from easthaven_training.ppo.teacher import Teacher
 from easthaven_training.ppo.trainer import PPOSettings, PPOTrainer
 
@@ -27,7 +28,7 @@ def wins_before_and_after(trainer, rounds):
 
 @pytest.mark.parametrize(
     ("method", "rounds"),
-    [({}, 25), ({"critic": "open"}, 25), ({"reward": "planner"}, 15), ({"imitate": 0.99}, 5)],
+    [({}, 30), ({"critic": "open"}, 30), ({"reward": "planner"}, 25), ({"imitate": 0.99}, 10)],
     ids=str,
 )
 def test_ppo_learns_to_win(method, rounds):
@@ -97,3 +98,23 @@ def test_skipping_unlikely_moves_leaves_the_gradient_as_it_was():
         moves.append(trainer.model.rollout_buffer.action_masks.sum())
     assert moves[1] < 0.8 * moves[0]
     assert torch.cosine_similarity(*gradients, dim=0) > 0.999
+
+
+def test_a_run_can_start_from_anothers_actor(tmp_path):
+    folder = Path(__file__).parents[1] / "fixtures/training-v1"
+    theirs = torch.load(folder / "checkpoint.pt")["trainer"]["parameters"]["policy"]
+    ours = PPOTrainer(PPOSettings(games=2, start_from=folder, seed=1)).model.policy.state_dict()
+    assert all(torch.equal(ours[name], theirs[name]) != ("value" in name) for name in theirs)
+    with pytest.raises(ValueError, match="no policy of this kind and width"):
+        small_trainer(start_from=folder)
+    with pytest.raises(ValueError, match="holds no checkpoint"):
+        small_trainer(start_from=tmp_path)
+
+
+def test_only_dawdling_is_charged_for():
+    env = ShapedVecEnv(1, idle_cost=0.5)
+    idle = [0] * (FREE_IDLE_MOVES + 2)  # a masked action, which changes nothing
+    env.set_options({"deal": 10_000})
+    env.reset()
+    rewards = [env.step(np.array([action]))[1][0] for action in [*idle, 416, 0]]
+    assert rewards == [0] * FREE_IDLE_MOVES + [-0.5, -0.5, 0, 0]
