@@ -8,7 +8,7 @@ from easthaven_agents.futility import is_futile, is_progress
 from easthaven_agents.protocol import BatchAgent
 from easthaven_env import Rules, Views
 from easthaven_env.internal import one_of, real_number, true_or_false
-from easthaven_env.kernels import COLUMNS, KING, RANK, Array
+from easthaven_env.kernels import COLUMNS, KING, NO_ACTION, RANK, Array
 
 TIPS = {
     "turn_first": "turn face-down cards before dealing",
@@ -31,17 +31,23 @@ class Points(NamedTuple):
     fills_space_before_deal: float = 75
     per_obstacle_in_target: float = 2  # a messy column has the least to lose
     escapes_last_round: float = 1
+    borrows_space: float = 0  # a card that could build can leave the space again
+    blocks_twin: float = 0
+    per_card_left_waiting: float = 0  # by a card that goes home
     # What it leaves.
     turns_card: float = 15
     empties_column: float = 10
     splits_run: float = -20
     per_break_in_source: float = 0
     per_low_card_beneath: float = 2
+    per_stuck_run: float = 0
+    can_dig_out: float = 0
     # What the uncovered card can do next.
     then_goes_home: float = 12
     then_builds: float = 18
     then_fills_space: float = 13
     then_takes_run: float = 9
+    then_clears_column: float = 0
 
 
 ANY_SPACES = Points()
@@ -60,6 +66,7 @@ KINGS_ONLY = Points(
     then_fills_space=6,
     then_takes_run=12,
 )
+PATIENCE = 15  # idle moves in a row; more wins it little, and makes its games long
 MOST_POINTS = 10_000  # of a weight, either way
 AT_ONCE, LAST_RESORT, NEVER = 1e9, -1e9, -np.inf  # beyond any sum of weights
 
@@ -89,6 +96,13 @@ class HeuristicAgent(BatchAgent):
                 self._weights[name] = real_number(value, name, -MOST_POINTS, MOST_POINTS)
 
     def act_batch(self, views: Views) -> Array:
+        # Clearing the table takes many steps with many legal moves each, and needs no points.
+        actions = np.where(views.stock == 0, views.safe_actions(), NO_ACTION)
+        rest = actions == NO_ACTION
+        actions[rest] = self._best_moves(views if rest.all() else views[rest])
+        return actions
+
+    def _best_moves(self, views: Views) -> Array:
         habits = usual_habits(views.rules) | self._habits
         points = usual_points(views.rules)._replace(**self._weights)
         moves = views.moves()
@@ -96,7 +110,7 @@ class HeuristicAgent(BatchAgent):
         objections = _objections(views, habits)
         scores = scores + LAST_RESORT * objections
         scores[moves.to_foundation & moves.is_spare & (objections == 0)] = AT_ONCE
-        scores[is_futile(views)] = NEVER
+        scores[is_futile(views, PATIENCE)] = NEVER
         return moves.best(scores)
 
 
@@ -113,15 +127,21 @@ def _points_for(views: Views, points: Points, habits: dict[str, bool]) -> Array:
         + points.fills_space_before_deal * (moves.fills_space & enters_reach)
         + points.per_obstacle_in_target * moves.target_obstacles
         + points.escapes_last_round * changes_column * (1 * leaves_reach - enters_reach)
+        + points.borrows_space * (moves.fills_space & moves.could_build)
+        + points.blocks_twin * moves.blocks_twin
+        + points.per_card_left_waiting * (moves.to_foundation * moves.waiting_cards)
         + points.turns_card * habits["turn_first"] * moves.turns_card
         + points.empties_column * moves.empties_column
         + points.splits_run * (moves.splits_run & changes_column)
         + points.per_break_in_source * moves.source_breaks
         + points.per_low_card_beneath * habits["dig_low"] * moves.low_cards_beneath
+        + points.per_stuck_run * moves.stuck_runs
+        + points.can_dig_out * moves.can_dig_out
         + points.then_goes_home * moves.then_goes_home
         + points.then_builds * moves.then_builds
         + points.then_fills_space * moves.then_fills_space
         + points.then_takes_run * moves.then_takes_run
+        + points.then_clears_column * moves.then_clears_column
     )
 
 

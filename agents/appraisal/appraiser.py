@@ -44,7 +44,6 @@ class Appraiser:
         self.planner = PlannerAgent(rules)
         self._tree = new_tree(shipped_network(rules), WIDE_SEARCH)
         self._rollouts = np.zeros(1, ROLLOUT)
-        self._rollouts["p"][0][:2] = 200, 1
 
     def planners_line(self, view: View) -> list[int]:
         self.planner.reset()
@@ -81,7 +80,7 @@ class Appraiser:
     def roll_out(
         self, view: View, line: Sequence[int], count: int, rounds: int, seed: int
     ) -> Array:
-        """The values of short rollouts after a line that shows a card.
+        """The values of quick rollouts after a line that shows a card.
 
         With one seed, all lines from a view meet the same imagined deals.
         """

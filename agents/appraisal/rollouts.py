@@ -1,4 +1,7 @@
-"""Short rollouts from an afterstate on imagined deals, with the luck of their cards taken out.
+"""Quick rollouts from an afterstate on imagined deals, with the luck of their cards taken out.
+
+A small search stands in for the planner, and a rollout ends at the last deal, whose outcomes are
+searched to the end of the game.
 
 The *luck* of a new card is the network's value of the position that came, less its average over
 those that might have come. That is zero on average, however wrong the network is.
@@ -38,14 +41,16 @@ from easthaven_env.kernels import (
     rounds_left,
 )
 
-SEARCH = 200  # positions, for each decision in a rollout
+SEARCH = np.int64(200)  # positions, for each decision in a rollout
 OUTCOMES = 24  # that each new card in a rollout is compared with
-LUCK_OUTCOMES = 256  # that a round of a played game is compared with
+LUCK_OUTCOMES = np.int64(256)  # that a round of a played game is compared with
 CANDIDATES = 6  # lines that race for the last deal
 MARGIN = 1.0  # in log-odds: a line this far behind the best does not race
+OUTCOMES_WEIGHT = 2  # in that race, against 1 for the network's own value
 DECIDED = 0.004  # a rollout this near to a win or a loss stops
 FEWEST_UNSEEN = 3  # the network is not asked about positions with fewer
-_ZERO = np.int64(0)  # numba would compile a callee anew for a plain constant
+# Arguments are np.int64, since numba would compile a callee anew for a plain constant.
+_FIRST, _RACE_STREAM = np.int64(0), np.int64(-1)
 
 ROLLOUT = np.dtype(
     [
@@ -54,7 +59,6 @@ ROLLOUT = np.dtype(
         ("indices", np.int64, CANDIDATES),
         ("sampler", SAMPLER),
         ("generator", np.uint64, 1),
-        ("p", np.int64, 8),
         ("values", np.float32, OUTCOMES),
         ("deal", np.int8, CARDS),
         ("room", np.int8, CARDS),
@@ -75,7 +79,7 @@ def afterstate_value(tree: Tree, afterstate: Record) -> float:
 def roll_out(
     tree: Tree, rollouts: Array, start: Record, seed: int, rounds: int, values: Array
 ) -> None:
-    """Play on for some stock rounds, and let the network judge the rest.
+    """Play on through some stock rounds, and let the network judge any that are left.
 
     Afterstates of one position meet the same deals, if they are given the same seed.
     """
@@ -99,11 +103,11 @@ def _play_on(tree: Tree, rollout: Record, last_round: int) -> float:
             return expected - luck
         reveal(tree, afterstate, rollout.deal)
         luck += static_value(tree) - expected
-        best, used = search(tree, rollout.p[0])
+        best, used = search(tree, SEARCH)
         if best == NO_NODE:
             return -luck
         rollout.afterstate[0] = tree.nodes[best]
-        if empties_stock(afterstate) and rollout.p[1]:
+        if empties_stock(afterstate):
             _race(tree, rollout, used)
 
 
@@ -115,15 +119,17 @@ def _race(tree: Tree, rollout: Record, used: int) -> None:
         rollout.candidates[rank] = tree.nodes[rollout.indices[rank]]
     best = 0.0
     for candidate in rollout.candidates[: count * (count > 1)]:
-        score = chance_of(candidate.value) + 2 * _mean_outcome(tree, rollout, candidate, _ZERO - 1)
+        outcome = _mean_outcome(tree, rollout, candidate, _RACE_STREAM)
+        score = chance_of(candidate.value) + OUTCOMES_WEIGHT * outcome
         if score > best:
             rollout.afterstate[0], best = candidate, score
 
 
 @compiled
 def _mean_outcome(tree: Tree, rollout: Record, afterstate: Record, stream: int) -> float:
+    """Each stream has other outcomes, so the ones that chose a line do not also value it."""
     rollout.sampler.seed = np.int64(rollout.generator[0]) + stream
-    sample_values(tree, rollout.sampler, afterstate, rollout.values, _ZERO)
+    sample_values(tree, rollout.sampler, afterstate, rollout.values, _FIRST)
     total = 0.0
     for value in rollout.values:
         total += value
@@ -140,6 +146,6 @@ def write_luck(
         afterstate.position = before[index]
         afterstate.turning = NO_COLUMN if action == DEAL else move(afterstate.position, action)
         pack.generator[0] = afterstate.position.key
-        expected = expected_value(tree, afterstate, pack, _ZERO + LUCK_OUTCOMES)
+        expected = expected_value(tree, afterstate, pack, LUCK_OUTCOMES)
         tree.nodes[0].position = after[index]
         luck[index] = static_value(tree) - expected

@@ -44,19 +44,21 @@ from easthaven_env.core.position import (
 )
 
 
-def _record(numbers: str, switches: str) -> np.dtype:
-    """Numbers are wide, so that no sum of points overflows."""
-    fields: list[tuple[str, type]] = [(name, np.int64) for name in numbers.split()]
-    return np.dtype(fields + [(name, np.bool_) for name in switches.split()], align=True)
+def _record(numbers: str, switches: str, wide: str = "") -> np.dtype:
+    """Small, since each field is then copied out of all the records."""
+    types = (wide, np.int64), (numbers, np.int8), (switches, np.bool_)
+    return np.dtype([(name, kind) for names, kind in types for name in names.split()], align=True)
 
 
 MOVE = _record(
-    "game key card source target uncovers covers",
+    "card source target uncovers covers",
     "deals to_foundation turns_card empties_column",
+    wide="game key",
 )
 FACTS = _record(
-    "source_breaks target_obstacles low_cards_beneath spare_kings",
-    "is_spare splits_run then_goes_home then_builds then_fills_space then_takes_run",
+    "source_breaks target_obstacles low_cards_beneath spare_kings stuck_runs waiting_cards",
+    "is_spare splits_run could_build blocks_twin can_dig_out "
+    "then_goes_home then_builds then_fills_space then_takes_run then_clears_column",
 )
 # Working room: what one walk down the columns finds out.
 SURVEY = np.dtype(
@@ -64,6 +66,8 @@ SURVEY = np.dtype(
         ("piles", np.int64, COLUMNS),  # each column's face-up cards, as a set
         ("breaks", np.int64, COLUMNS),
         ("run_feet", np.int64),  # the deepest card of each run that lies on top
+        ("unbuilt", np.int64),  # the face-up cards that do not build on what they lie on
+        ("deepest", np.int64),  # each column's first face-up card
         ("low_cards", np.int64),  # the next two that each foundation needs
         ("tops", np.int64),
         ("spaces", np.int64),
@@ -118,15 +122,21 @@ def write_facts(states: Array, moves: Array, surveys: Array, facts: Array) -> No
         if move.source == NO_COLUMN:
             continue
         noted.is_spare = _is_spare(position, move.card)
+        parents = survey.tops & PARENTS[move.card]
+        noted.could_build = parents != 0
+        noted.waiting_cards = size_of(survey.unbuilt & CHILDREN[move.card])
         if move.covers != NO_CARD:
             noted.target_obstacles = position.face_down[move.target] + survey.breaks[move.target]
+            twin_waits = survey.run_feet & CHILDREN[move.covers] & ~only(move.card) != 0
+            is_built = not contains(survey.unbuilt, move.card)
+            noted.blocks_twin = twin_waits and size_of(parents) == 1 and not is_built
         if move.uncovers != NO_CARD:
             _note_uncovered(position, survey, move, noted)
 
 
 @compiled
 def _survey(position: Position, survey: Record) -> None:
-    survey.run_feet = survey.low_cards = free_kings = 0
+    survey.run_feet = survey.unbuilt = survey.deepest = survey.low_cards = free_kings = 0
     for column in range(COLUMNS):
         card = position.top[column]
         survey.piles[column] = survey.breaks[column] = 0
@@ -137,7 +147,10 @@ def _survey(position: Position, survey: Record) -> None:
         while is_card(card):
             beneath = position.beneath[card]
             survey.piles[column] |= only(card)
-            survey.breaks[column] += is_card(beneath) and not can_build_on(card, beneath)
+            if not can_build_on(card, beneath):
+                survey.unbuilt |= only(card)
+                survey.deepest |= only(card) * (not is_card(beneath))
+                survey.breaks[column] += is_card(beneath)
             card = beneath
     for suit in range(SUITS):
         reached = position.foundation[suit]
@@ -166,10 +179,27 @@ def _note_uncovered(position: Position, survey: Record, move: Record, noted: Rec
         fits = contains(KINGS, foot) or not position.rules & KINGS_ONLY
         has_space = survey.spaces - fills_space > 0
         noted.then_fills_space = has_space and fits and not _is_settled(position, foot)
+        noted.stuck_runs = _stuck_runs(position, uncovered, tops)
+        noted.can_dig_out = noted.stuck_runs <= survey.spaces - fills_space
     # A run that changes parents covers as good a place as it opens.
     if not noted.splits_run or move.covers == NO_CARD:
-        waiting = survey.run_feet & ~survey.piles[move.source]
-        noted.then_takes_run = waiting & CHILDREN[uncovered] != 0
+        waiting = survey.run_feet & ~survey.piles[move.source] & CHILDREN[uncovered]
+        noted.then_takes_run = waiting != 0
+        noted.then_clears_column = waiting & survey.deepest != 0
+
+
+@compiled
+def _stuck_runs(position: Position, card: int, tops: int) -> int:
+    """Of the runs from this card down, those with no top card to build on and no way home."""
+    stuck = 0
+    while is_card(card):
+        foot = _run_foot(position, card)
+        parents = tops & PARENTS[foot]
+        if parents or foot != card or not is_next_home(position, card):
+            stuck += parents == 0
+            tops = tops & ~(parents & -parents) | only(card)  # it takes one place, and offers one
+        card = position.beneath[foot]
+    return stuck
 
 
 @compiled

@@ -24,15 +24,17 @@ class _Field:
         if moves is None:
             return self  # type: ignore[return-value]
         records = moves._moves if self._name in MOVE.fields else moves._facts  # type: ignore[operator]
-        values = vars(moves)[self._name] = _read_only(records[self._name].copy())
+        field = records[self._name]
+        kind = np.bool_ if field.dtype == np.bool_ else np.int64  # so no sum of points overflows
+        values = vars(moves)[self._name] = _read_only(field.astype(kind))
         return values
 
 
 class Moves:
     """Arrays with an entry for each legal move, ordered by game and then by action.
 
-    A *break* is a face-up card on a face-up card that it does not build on. A fact that does not
-    apply to a move is 0 or False.
+    A *break* is a face-up card on a face-up card that it does not build on. A card's *twin* has its
+    rank and colour. A fact that does not apply to a move is 0 or False.
     """
 
     game: Array  # the row of its game in the batch
@@ -57,11 +59,17 @@ class Moves:
     low_cards_beneath = _Field()  # face-up cards under it, of the next two for their foundations
     target_obstacles = _Field()  # face-down cards and breaks in the column that it builds on
     spare_kings = _Field()  # Kings that are free to move into a space, less the spaces
+    could_build = _Field()  # the moved card fits on some column's top card
+    blocks_twin = _Field()  # it leaves no run, and takes the one place that its twin could use
+    waiting_cards = _Field()  # face-up cards that could build on it, and lie in no run
+    stuck_runs = _Field()  # runs under it that have nowhere to go, unless it splits a run
+    can_dig_out = _Field()  # the empty columns that are left would hold all of those
     # What the uncovered card, with the run that it ends, can do next.
     then_goes_home = _Field()
     then_builds = _Field()
     then_fills_space = _Field()
     then_takes_run = _Field()
+    then_clears_column = _Field()  # the run that it takes is all that is face up in its column
 
     def __init__(self, states: Array, keys: Array) -> None:
         """Moves come from `Views.moves()`."""

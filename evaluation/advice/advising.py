@@ -1,5 +1,6 @@
 """`advise`: the few best lines of a position."""
 
+import math
 import reprlib
 from dataclasses import dataclass
 from threading import Event
@@ -10,11 +11,12 @@ import numpy as np
 from easthaven_agents.appraisal import Appraiser, reaches_card
 from easthaven_env import View
 from easthaven_env.internal import InputError
-from easthaven_env.kernels import Array
+from easthaven_env.kernels import ROUNDS, Array
 from easthaven_evaluation.advice.certainty import Certain, is_surely_lost, is_surely_won
 from easthaven_evaluation.advice.lines import (
     Line,
     is_exact,
+    quick_error,
     quick_values,
     standard_error,
 )
@@ -23,13 +25,14 @@ from easthaven_evaluation.advice.stopping import check_stop
 from easthaven_evaluation.running.runner import progress_bar
 from easthaven_evaluation.tables import percent, percent_range
 
-# The short rollouts for each line, and the most full ones.
-EFFORTS = {"low": (8, 0), "normal": (64, 0), "high": (64, 1024)}
+# The quick rollouts for each line, and the most full ones.
+EFFORTS = {"low": (8, 0), "normal": (48, 0), "high": (48, 1024)}
 MOST_ROLLOUTS = 1_000_000
 MOST_LINES = 4
 BATCH = 32  # full rollouts for each line, between two looks at the results
 APART = 2.6  # standard errors; more than a 95% interval's, since it looks again and again
 TIE = 0.005  # lines that are surely this close are as good as each other
+_SLICE = 16  # quick rollouts, between two looks at `stop`
 NEARLY_SURE = 0.02  # a proof is tried only this near to 0 or 1
 
 
@@ -92,7 +95,7 @@ def advise(
     """The best lines that really differ, up to the next new card, each with its chance of a win.
 
     Args:
-        effort: "low" and "normal" estimate the chances by short rollouts. With "high" or a number,
+        effort: "low" and "normal" estimate the chances by quick rollouts. With "high" or a number,
             the planner plays imagined deals to the end until the best line stands apart, up to
             that many for each line; "high" is 1,024.
         progress: show a bar on standard error during those rollouts.
@@ -100,11 +103,11 @@ def advise(
     """
     if not isinstance(view, View):
         raise TypeError(f"advise takes a View, such as game.view(), not {type(view).__name__}")
-    short, full = _rollouts_for(effort)
+    quick, full = _rollouts_for(effort)
     if view.won:
         return Advice(view, [], "won")
     appraiser = Appraiser(view.rules)
-    lines = _quick_lines(appraiser, view, short, stop)
+    lines = _quick_lines(appraiser, view, quick, stop)
     chance = lines[0].chance if lines else 0
     if chance < NEARLY_SURE and is_surely_lost(view, stop):
         return Advice(view, [], "lost")
@@ -133,10 +136,24 @@ def _quick_lines(appraiser: Appraiser, view: View, count: int, stop: Event | Non
         candidates += appraiser.other_lines(view, candidates[0], MOST_LINES - 1)
     elif len(view.unseen) > 1:
         return []
-    lines = []
-    for actions in filter(None, candidates):
+    values = []
+    for actions in (candidates := [*filter(None, candidates)]):
         check_stop(stop)
-        lines.append(Line.estimated(view, actions, quick_values(appraiser, view, actions, count)))
+        values.append(quick_values(appraiser, view, actions, count))
+    if not values:
+        return []
+
+    # The best of several estimates is too high, and the network knows a weaker player than the
+    # planner. So the best line's chance is taken afresh, through all the rounds.
+    best, fresh = max(range(len(values)), key=lambda at: values[at].mean()), []
+    for seed in range(1, 1 + 2 * count // _SLICE):
+        check_stop(stop)
+        fresh.append(quick_values(appraiser, view, candidates[best], _SLICE, ROUNDS, seed))
+    level, lines = np.concatenate(fresh), []
+    for actions, own in zip(candidates, values, strict=True):
+        behind = values[best] - own
+        error = math.hypot(quick_error(view, level), standard_error(behind))
+        lines.append(Line.of(view, actions, level.mean() - behind.mean(), error))
     return sorted(lines, key=lambda line: -line.chance)
 
 

@@ -13,9 +13,8 @@ from easthaven_env.internal import every_game
 from easthaven_env.kernels import Array
 from easthaven_evaluation.statistics import Interval, Z
 
-ROUNDS_AHEAD = 1  # the stock rounds that a short rollout plays before the network judges
-# The standard error of a short rollout's level at an even chance, which more of them cannot lessen.
-MODEL_ERROR = 0.025
+# How far quick rollouts may stray from the planner's own, as a standard error at an even chance.
+MODEL_ERROR = 0.02
 FEW_UNSEEN = 2  # after a turn the last of them is known, so the solver plays fair
 
 
@@ -46,9 +45,7 @@ class Line:
     @classmethod
     def estimated(cls, view: View, actions: Sequence[int], values: Array) -> "Line":
         """From its `quick_values`."""
-        chance = min(max(float(values.mean()), 0), 1)
-        model = 0 if is_exact(view) else MODEL_ERROR * 2 * math.sqrt(chance * (1 - chance))
-        return cls.of(view, actions, chance, math.hypot(standard_error(values), model))
+        return cls.of(view, actions, float(values.mean()), quick_error(view, values))
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"interval": list(self.interval)}
@@ -59,14 +56,28 @@ def is_exact(view: View) -> bool:
 
 
 def quick_values(
-    appraiser: Appraiser, view: View, line: Sequence[int], count: int, seed: int = 0
+    appraiser: Appraiser,
+    view: View,
+    line: Sequence[int],
+    count: int,
+    rounds: int = 1,
+    seed: int = 0,
 ) -> Array:
-    """Values whose mean is the line's chance. Those of two lines from one view are paired."""
+    """Values whose mean is the line's chance. Those of two lines from one view are paired.
+
+    One stock round is enough to tell lines apart, and has far less noise than all of them.
+    """
     if is_exact(view):
         return np.full(count, _exact_chance(view, line))
     if not reaches_card(view, line):
         return np.zeros(count)
-    return appraiser.roll_out(view, line, count, ROUNDS_AHEAD, seed)
+    return appraiser.roll_out(view, line, count, rounds, seed)
+
+
+def quick_error(view: View, values: Array) -> float:
+    chance = min(max(float(values.mean()), 0), 1)
+    model = 0 if is_exact(view) else MODEL_ERROR * 2 * math.sqrt(chance * (1 - chance))
+    return math.hypot(standard_error(values), model)
 
 
 def standard_error(values: Array) -> float:

@@ -26,7 +26,7 @@ from easthaven_evaluation.running.runner import progress_bar
 from easthaven_evaluation.tables import Summary
 
 MOST_DEALS = 100_000
-# Short rollouts for each line. Over many games their noise averages out, so they can be fewer.
+# Quick rollouts for each line. Over many games their noise averages out, so they can be fewer.
 ROLLOUTS_IN_ALL, FEWEST_ROLLOUTS, MOST_ROLLOUTS = 8000, 16, 64
 GAMES_A_TASK = 4
 SPARE_SUSPECTS = 3  # since rollouts clear some of the decisions that looked worst

@@ -21,12 +21,14 @@ def summarise(games: Sequence[Judged], opening_luck: Array) -> Summary:
     luck = opening_luck + [game.luck for game in games]
     points, counts = np.array([game.points for game in games]), sum(game.counts for game in games)
     kinds = [
-        {"kind": kind, "meaning": meaning, "decisions": int(count), **_lost(points[:, at])}
+        {"kind": kind, "meaning": meaning, "decisions": int(count), **mean_points(points[:, at])}
         for at, ((kind, meaning), count) in enumerate(zip(KINDS.items(), counts, strict=True))
         if count
     ]
-    rounds = [{"round": dealt, **_lost(points[:, :, dealt])} for dealt in range(points.shape[2])]
-    total = _lost(points)
+    rounds = [
+        {"round": dealt, **mean_points(points[:, :, dealt])} for dealt in range(points.shape[2])
+    ]
+    total = mean_points(points)
     return {
         "wins": int(won.sum()),
         "win_rate": float(won.mean()),
@@ -53,7 +55,7 @@ def _adjusted(won: Array, luck: Array) -> dict[str, Any]:
     }
 
 
-def _lost(points: Array) -> dict[str, Any]:
+def mean_points(points: Array) -> dict[str, Any]:
     """From each game's points. Games are independent, though the decisions of one are not."""
     totals = points.reshape(len(points), -1).sum(axis=1)
     mean, reach = float(totals.mean()), _reach(totals)

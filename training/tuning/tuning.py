@@ -121,7 +121,7 @@ def tune(
     """
     spec, rules = AgentSpec.parse(agent), Rules.parse(rules)
     budget = _Budget(
-        60 * real_number(minutes, "minutes", 0.001, 1e6),
+        60 * real_number(minutes, "minutes", 1e-6, 1e6),
         generations if generations is None else whole_number(generations, "generations", least=1),
         games if games is None else whole_number(games, "games", 1, len(TUNING_DEALS)),
     )
@@ -196,19 +196,19 @@ class _Run:
 
     def optimise(self, progress: bool) -> Numbers:
         budget, history = self._budget, self._history
-        total = budget.generations or max(round(budget.seconds * (1 - CONFIRMING)), 1)
+        total = budget.generations or budget.seconds * (1 - CONFIRMING)
 
         def done() -> float:
             return len(history.generations) if budget.generations else history.seconds
 
         unit = "generation" if budget.generations else "s"
-        with progress_bar(total, min(int(done()), total), progress, unit) as bar:
+        with progress_bar(int(total), int(min(done(), total)), progress, unit) as bar:
             while done() < total:
                 history.generations.append(generation := self._next_generation())
                 history.save()
                 rate = np.mean([rate for rate in generation.win_rates if rate != FAILED])
                 bar.set_postfix_str(f"trials win {percent(rate)}", refresh=False)
-                bar.update(min(int(done()), total) - bar.n)
+                bar.update(int(min(done(), total)) - bar.n)
         return self._optimiser.best()
 
     def _next_generation(self) -> Generation:
