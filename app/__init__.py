@@ -1,1 +1,5 @@
-"""The `easthaven` command, its reports and the browser table."""
+"""The `easthaven` command and the browser table."""
+
+from easthaven_app.playing import play
+
+__all__ = ["play"]

@@ -12,10 +12,10 @@ def stored_games(rules: Rules) -> PlayedGames:
     deals = {*played_games(rules)[0]}
     with Store().transaction() as games:
         counted = [game for game in games.all() if is_rated(game) and game.deal in deals]
-        return PlayedGames(UNAIDED_NAME, [_as_played(game, games.events(game)) for game in counted])
+        return PlayedGames(UNAIDED_NAME, [as_played(game, games.events(game)) for game in counted])
 
 
-def _as_played(stored: StoredGame, events: list[Event]) -> PlayedGame:
+def as_played(stored: StoredGame, events: list[Event]) -> PlayedGame:
     """It ends where Undo first hid a card again, since the person knew more from then on."""
     game, helped = Game(Deal.numbered(stored.deal), stored.rules), bool(stored.first_help)
     turns, undone = list[tuple[int, ...]](), list[tuple[int, ...]]()

@@ -19,5 +19,10 @@ from easthaven_evaluation.referee import Job, Referee
 from easthaven_evaluation.reports import PAGE
 from easthaven_evaluation.reports.analysis_files import place_of
 from easthaven_evaluation.running.runner import progress_bar
-from easthaven_evaluation.statistics import Interval, paired_difference, wilson_interval
+from easthaven_evaluation.statistics import (
+    Interval,
+    mean_interval,
+    paired_difference,
+    wilson_interval,
+)
 from easthaven_evaluation.tables import percent, percent_range

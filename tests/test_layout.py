@@ -67,6 +67,7 @@ def test_the_environments_never_call_the_solver():
             "AgentResults ImpossibleWinError Results Study advise analyse evaluate load_results "
             "measure_habits record replay report study",
         ),
+        ("easthaven_app", "play"),
         ("easthaven_training.ppo", "EasthavenVecEnv MoveNetwork MoveScoringPolicy export_policy"),
     ],
 )

@@ -41,11 +41,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from easthaven_app.human import played_games
+    from easthaven_app.human import check_out, played_games
     from easthaven_app.printing import print_results
     from easthaven_evaluation import evaluate
 
     deals, guests = played_games(args.rules) if args.human else (args.deals, [])
+    if args.human and args.out:
+        check_out(args.out, args.rules, deals, guests)
     results = evaluate(
         [*(args.agents or DEFAULT_AGENTS), *guests],
         deals,

@@ -1,63 +1,78 @@
-"""What the agents and the solver make of a person's deals. All of it is slow, so it is kept."""
+"""What the agents, the coach and the solver make of a person's games."""
 
-import threading
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple
 
-from easthaven_agents.internal import Ending
+from easthaven_agents.internal import BUILT_IN, Ending
+from easthaven_app.web.jobs import Jobs
+from easthaven_app.web.lines import Line
+from easthaven_app.web.workers import Work, Worker
 from easthaven_env import Deal, Game
 from easthaven_env.internal import one_of
-from easthaven_env.solver import Verdict, losing_move, solve
-from easthaven_evaluation.internal import open_player
+from easthaven_env.solver import Hindsight, Verdict, losing_move, solve
+from easthaven_evaluation.internal import PlayedGame, Review
 
 BUDGET = 2_000_000  # about 128 MB and a few seconds, for the rare deal that needs it
 
 
-class Line(NamedTuple):
-    """A way through a deal, and how it ends."""
-
-    deal: int
-    rules: str
-    actions: tuple[int, ...]
-    ending: str
-
-    def game_after(self, steps: int) -> Game:
-        game = Game(Deal.numbered(self.deal), self.rules)
-        for action in self.actions[:steps]:
-            game.play(action)
-        return game
-
-
 class Analysis:
-    """Threads may share it. `agents` are the only ones that a page may ask for."""
+    """All of it is slow, so each answer raises `Pending` until it is ready, and is then kept.
 
-    def __init__(self, agents: Sequence[str], budget: int = BUDGET) -> None:
+    Args:
+        agents: the only ones that a page may ask for. Each that is not one of the plain built-in
+            ones has a process of its own, so that a slow or hanging agent holds up no other.
+        timeout: the seconds that someone's own agent may take over a move.
+        isolate: give the built-in agents a process too, in place of a thread.
+    """
+
+    def __init__(
+        self,
+        agents: Sequence[str],
+        budget: int = BUDGET,
+        timeout: float | None = None,
+        isolate: bool = False,
+    ) -> None:
         self.agents = list(dict.fromkeys(agents))
         self._budget = budget
-        self._agents_turn = threading.Lock()
-        self.agent_line = lru_cache(20_000)(self._agent_line)
-        self.solver_line = lru_cache(100)(self._solver_line)
-        self.hindsight = lru_cache(100)(
-            lambda line: losing_move(line.deal, line.rules, line.actions, budget)
-        )
+        self._solver = Jobs()
+        self._ours = Worker(isolate, None)
+        self._added = {name: Worker(True, timeout) for name in self.agents if name not in BUILT_IN}
+
+    def close(self) -> None:
+        for worker in self._ours, *self._added.values():
+            worker.close()
+
+    def load_added_agents(self, rules: str) -> None:
+        """Waits, and raises for an agent that cannot be built."""
+        for agent, worker in self._added.items():
+            worker.call(Work.load, agent, rules)
+
+    def agent_lines(self, agent: str, deals: Sequence[int], rules: str) -> list[Line]:
+        worker = self._added.get(one_of(agent, "agent", self.agents), self._ours)
+        return worker.map(Work.play, agent, rules, over=deals)
+
+    def agent_line(self, agent: str, deal: int, rules: str) -> Line:
+        return self.agent_lines(agent, [deal], rules)[0]
+
+    def reviews(self, games: Sequence[PlayedGame], rules: str) -> list[Review]:
+        return self._ours.map(Work.review, rules, over=games)
+
+    def solver_line(self, deal: int, rules: str) -> Line:
+        """Its ending is the verdict."""
+        return self._solver.call(_solver_line, deal, rules, self._budget)
+
+    def hindsight(self, own: Line) -> Hindsight:
+        return self._solver.call(losing_move, own.deal, own.rules, own.actions, self._budget)
 
     def verdict(self, own: Line) -> str:
-        """Where the solver cannot decide, a game that somebody won is the proof."""
+        """Where the solver cannot decide, a win by the person or a built-in agent is the proof."""
         verdict = self.solver_line(own.deal, own.rules).ending
         if verdict != Verdict.UNDECIDED:
             return verdict
-        lines = [own, *(self.agent_line(agent, own.deal, own.rules) for agent in self.agents)]
+        ours = [agent for agent in self.agents if agent not in self._added]
+        lines = [own, *(self.agent_line(agent, own.deal, own.rules) for agent in ours)]
         return Verdict.SOLVED if any(line.ending == Ending.WON for line in lines) else verdict
 
-    def _agent_line(self, agent: str, deal: int, rules: str) -> Line:
-        """The game that `easthaven compare` has this agent play, with its default seed."""
-        one_of(agent, "agent", self.agents)
-        with self._agents_turn, open_player(agent, rules, timeout=None) as player:
-            ((ending, actions),) = player.play([deal], "on deal", [deal])
-        return Line(deal, rules, tuple(actions), ending)
 
-    def _solver_line(self, deal: int, rules: str) -> Line:
-        """Its ending is the verdict."""
-        solution = solve(Game(Deal.numbered(deal), rules), self._budget)
-        return Line(deal, rules, tuple(solution.actions), solution.verdict)
+def _solver_line(deal: int, rules: str, budget: int) -> Line:
+    solution = solve(Game(Deal.numbered(deal), rules), budget)
+    return Line(deal, rules, tuple(solution.actions), solution.verdict)

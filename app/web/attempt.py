@@ -1,9 +1,11 @@
 """One game at the table, with its Undo and Redo, rebuilt from its stored events."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 from easthaven_app.web.store import Event, Games, Status, StoredGame
 from easthaven_env import Deal, Game
+from easthaven_env.internal import InputError
 
 Turn = tuple[int, ...]  # what one Undo takes back: a move, and the automatic ones after it
 
@@ -19,9 +21,17 @@ class Attempt:
         self.revision = 0
         for event in games.events(stored):
             self._follow(event)
-        self.game = Game(Deal.numbered(stored.deal), stored.rules)
-        for turn in self.turns:
-            self._play(turn)
+
+    @property
+    def actions(self) -> tuple[int, ...]:
+        return tuple(action for turn in self.turns for action in turn)
+
+    @cached_property
+    def game(self) -> Game:
+        game = Game(Deal.numbered(self.stored.deal), self.stored.rules)
+        for action in self.actions:
+            game.play(action)
+        return game
 
     @property
     def undo_hides_a_card(self) -> bool:
@@ -40,7 +50,7 @@ class Attempt:
 
     def undo(self) -> None:
         if not self.turns:
-            raise ValueError("there is no move to undo")
+            raise InputError("there is no move to undo")
         if self.undo_hides_a_card:
             self.note_help("undo")
         for _ in self.turns[-1]:
@@ -49,7 +59,7 @@ class Attempt:
 
     def redo(self) -> None:
         if not self.undone:
-            raise ValueError("there is no move to redo")
+            raise InputError("there is no move to redo")
         self._play(self.undone[-1])
         self._record(Event("redo"))
 

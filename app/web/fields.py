@@ -3,33 +3,52 @@
 import json
 import reprlib
 from collections.abc import Collection
+from typing import TypeGuard
 
-from easthaven_app.arguments import LARGEST_NUMBER
-from easthaven_env import Rules
-from easthaven_env.internal import one_of
+from easthaven_app.arguments import LARGEST_NUMBER, parse_number
+from easthaven_env import Rules, View
+from easthaven_env.internal import InputError, one_of
+from easthaven_env.kernels import CARDS
 
 MOST_SECONDS = 10**9
 
 
 class Fields:
-    """Each reader raises a ValueError that names the field."""
+    """Each reader raises an InputError that names the field."""
 
     def __init__(self, body: bytes) -> None:
         try:
             self._values = json.loads(body)
         except (ValueError, RecursionError):
-            raise ValueError("the request is not valid JSON") from None
+            raise InputError("the request is not valid JSON") from None
         if not isinstance(self._values, dict):
-            raise ValueError("the request must be a JSON object")
+            raise InputError("the request must be a JSON object")
 
     def has(self, name: str) -> bool:
         return self._values.get(name) is not None
 
-    def number(self, name: str) -> int:
+    def number(self, name: str, most: int = LARGEST_NUMBER) -> int:
         value = self._values.get(name)
-        if type(value) is not int or not 0 <= value <= LARGEST_NUMBER:
-            raise self._wrong(name, "a whole number")
+        if type(value) is not int or not 0 <= value <= most:
+            limit = f" from 0 to {most}" if most < LARGEST_NUMBER else ""
+            raise self._wrong(name, f"a whole number{limit}")
         return value
+
+    def numbers(self, name: str) -> list[int]:
+        value = self._values.get(name)
+        if not _is_small_numbers(value):
+            raise self._wrong(name, f"a list of numbers from 0 to {CARDS - 1}")
+        return value
+
+    def optional_number(self, name: str) -> int | None:
+        return self.number(name) if self.has(name) else None
+
+    def typed_number(self, name: str) -> int:
+        text = self.text(name).strip().removeprefix("#")
+        try:
+            return parse_number(text)
+        except ValueError as error:
+            raise InputError(str(error)) from None
 
     def seconds(self) -> float:
         value = self._values.get("seconds", 0)
@@ -47,7 +66,7 @@ class Fields:
         value = self._values.get(name)
         if not isinstance(value, str):
             raise self._wrong(name, "text")
-        return value
+        return value.encode(errors="replace").decode()  # JSON allows half a character
 
     def choice(self, name: str, choices: Collection[str]) -> str:
         return one_of(self._values.get(name), name, choices)
@@ -55,5 +74,19 @@ class Fields:
     def rules(self) -> Rules:
         return Rules.parse(self.text("rules"))
 
-    def _wrong(self, name: str, expected: str) -> ValueError:
-        return ValueError(f"{name} must be {expected}, not {reprlib.repr(self._values.get(name))}")
+    def view(self) -> View:
+        """A position as text, or in its three parts."""
+        if self.has("position"):
+            return View.parse(self.text("position"), self.rules())
+        columns = self._values.get("columns")
+        if not isinstance(columns, list) or not all(map(_is_small_numbers, columns)):
+            raise self._wrong("columns", "lists of cards")
+        parts = columns, self.numbers("face_down"), self.numbers("foundations")
+        return View.from_cards(*parts, self.rules())
+
+    def _wrong(self, name: str, expected: str) -> InputError:
+        return InputError(f"{name} must be {expected}, not {reprlib.repr(self._values.get(name))}")
+
+
+def _is_small_numbers(value: object) -> TypeGuard[list[int]]:
+    return isinstance(value, list) and all(type(n) is int and 0 <= n < CARDS for n in value)

@@ -1,41 +1,37 @@
-"""Hints from the planner, which is given the person's `View` and nothing else."""
+"""Hints from `advise`, which is given the person's `View` and nothing else."""
 
-import threading
+from typing import NamedTuple
 
-import numpy as np
-
-from easthaven_agents import make_agent
+from easthaven_app.web.jobs import Jobs
+from easthaven_app.web.lines import views_along
 from easthaven_env import View
-from easthaven_env.internal import MAX_ACTIONS
+from easthaven_evaluation import advise
+from easthaven_evaluation.internal import Advice
+
+
+class Hint(NamedTuple):
+    """`actions` is what is left of the advice's best line."""
+
+    advice: Advice
+    actions: tuple[int, ...]
 
 
 class Hints:
-    """Keeps the planner's whole line up to the next new card.
+    """Keeps to the latest line up to the next new card.
 
     Asked afresh at each move, a search could change its mind and lead the person in a circle.
     """
 
     def __init__(self) -> None:
-        self._line: dict[View, int | None] = {}
-        self._lock = threading.Lock()
+        self._along_line: dict[View, Hint] = {}
+        self._jobs = Jobs()
 
-    def action_for(self, view: View) -> int | None:
-        """None where the planner would resign."""
-        with self._lock:
-            if view not in self._line:
-                self._line = self._plan(view)
-            return self._line.get(view)
-
-    def _plan(self, view: View) -> dict[View, int | None]:
-        agent = make_agent("planner", view.rules)
-        imagined = view.sample_game(np.random.default_rng(0))
-        line: dict[View, int | None] = {}
-        for _ in range(MAX_ACTIONS):
-            here = imagined.view()
-            if imagined.over or here.unseen != view.unseen:
-                break
-            action = line[here] = agent.act(here)
-            if action is None:
-                break
-            imagined.play(action)
-        return line
+    def hint_for(self, view: View) -> Hint:
+        """Raises `Pending` until it is ready."""
+        if kept := self._along_line.get(view):
+            return kept
+        advice = self._jobs.call(advise, view)
+        actions = tuple(advice.lines[0].actions) if advice.lines else ()
+        views = views_along(view, actions)
+        self._along_line = {here: Hint(advice, actions[step:]) for step, here in enumerate(views)}
+        return Hint(advice, actions)

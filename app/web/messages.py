@@ -5,13 +5,15 @@ from dataclasses import asdict
 from statistics import fmean
 from typing import Any
 
-from easthaven_app.web.analysis import Line
 from easthaven_app.web.attempt import Attempt
 from easthaven_app.web.conveniences import one_tap_actions
+from easthaven_app.web.hints import Hint
+from easthaven_app.web.lines import Line, views_along
+from easthaven_app.web.reasons import blocking_gaps, legal_move, liftable_cards, why_no_move
 from easthaven_app.web.record import is_rated
 from easthaven_app.web.store import RETRY, Status, StoredGame
 from easthaven_env import Move, Rules, View
-from easthaven_env.kernels import liftable, position_of
+from easthaven_env.internal import InputError
 from easthaven_evaluation.internal import wilson_interval
 
 Message = dict[str, Any]
@@ -39,7 +41,27 @@ def describe_move(move: Move) -> Message:
 
 
 def describe_action(view: View, action: int) -> Message:
-    return describe_move(next(move for move in view.moves() if move.action == action))
+    return describe_move(legal_move(view, action))
+
+
+def describe_line(view: View, actions: Sequence[int]) -> list[Message]:
+    """Each move has the card that it goes `onto`, and the `key` of the position before it."""
+    described = []
+    for here, action in zip(views_along(view, actions), actions, strict=False):
+        move = legal_move(here, action)
+        described.append(describe_move(move) | {"onto": move.covers, "key": str(here.key)})
+    return described
+
+
+def describe_hint(view: View, hint: Hint) -> Message:
+    best = hint.advice.lines[0] if hint.actions else None
+    return {
+        "move": describe_action(view, hint.actions[0]) if best else None,
+        "line": describe_line(view, hint.actions),
+        "chance": best.chance if best else 0.0,
+        "interval": best.interval if best else (0.0, 0.0),
+        "certain": hint.advice.certain,
+    }
 
 
 def describe_stored(stored: StoredGame) -> Message:
@@ -47,30 +69,43 @@ def describe_stored(stored: StoredGame) -> Message:
     return asdict(stored) | {"deal": str(stored.deal), "rated": is_rated(stored)}
 
 
-def describe_attempt(attempt: Attempt) -> Message:
-    view, is_open = attempt.game.view(), not attempt.stored.closed
-    moves = view.moves() if is_open else []
-    in_reach = liftable(position_of(view)) if is_open else 0
-    deal_blocked = is_open and view.stock > 0 and not any(move.deals for move in moves)
-    return describe_stored(attempt.stored) | {
-        "revision": attempt.revision,
+def describe_choices(view: View, is_open: bool) -> Message:
+    """A position, and what the person may do in it."""
+    return {
         "position": describe_position(view),
-        "legal": [describe_move(move) for move in moves],
-        "liftable": [card for card in range(52) if in_reach >> card & 1],
+        "legal": [describe_move(move) for move in view.moves() if is_open],
+        "liftable": liftable_cards(view) if is_open else [],
         "one_tap": one_tap_actions(view) if is_open else {},
-        "blocking_gaps": [j for j, cards in enumerate(view.columns) if deal_blocked and not cards],
+        "blocking_gaps": blocking_gaps(view) if is_open else [],
         "can_auto_play": is_open and view.safe_action() is not None,
+        "key": str(view.key),
+        "why_stuck": why_no_move(view),
+    }
+
+
+def describe_attempt(attempt: Attempt) -> Message:
+    is_open = not attempt.stored.closed
+    return {
+        **describe_stored(attempt.stored),
+        **describe_choices(attempt.game.view(), is_open),
+        "revision": attempt.revision,
         "can_undo": is_open and bool(attempt.turns),
         "can_redo": is_open and bool(attempt.undone),
         "undo_is_help": attempt.undo_hides_a_card,
     }
 
 
+def describe_outside(view: View) -> Message:
+    """A position at another table. The page sends its `text` back with each request."""
+    status = Status.WON if view.won else Status.PLAYING if view.legal_actions() else Status.STUCK
+    return describe_choices(view, True) | {"text": str(view), "status": status}
+
+
 def describe_frame(line: Line, step: int) -> Message:
     """The position after `step` moves of a line, and the last of those moves."""
     steps = len(line.actions)
     if step > steps:
-        raise ValueError(f"this line has only {steps} moves")
+        raise InputError(f"this line has only {steps} moves")
     game = line.game_after(step)
     position, move = describe_position(game.view()), None
     if step:

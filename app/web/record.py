@@ -26,18 +26,22 @@ def is_rated(game: StoredGame) -> bool:
     return game.unseen and game.level == "normal"
 
 
-def record_of(games: Iterable[StoredGame], rules: Rules) -> Record:
+def counted_games(games: Iterable[StoredGame], rules: Rules) -> list[StoredGame]:
     """A game counts once it has ended, or from its first help, which loses it for the headline.
 
     Leaving helped or abandoned games out would flatter the record: those are the ones going badly.
     """
-    counted = [
+    return [
         game
         for game in games
         if is_rated(game)
         and game.rules == str(rules)
         and (game.status != Status.PLAYING or game.first_help)
     ]
+
+
+def record_of(games: Iterable[StoredGame], rules: Rules) -> Record:
+    counted = counted_games(games, rules)
     return Record(
         deals=tuple(game.deal for game in counted),
         won_unaided=tuple(game.status == Status.WON and not game.first_help for game in counted),

@@ -1,29 +1,26 @@
 """The requests that the page makes: `POST /api/NAME`, with a JSON object each way."""
 
-from collections.abc import Callable
-
-from anyio import CapacityLimiter, to_thread
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from easthaven_agents.internal import Ending
-from easthaven_app.arguments import parse_number
-from easthaven_app.web import messages
-from easthaven_app.web.analysis import Analysis, Line
+from easthaven_app.web import coaching, messages, outside, reasons
+from easthaven_app.web.analysis import Analysis
 from easthaven_app.web.fields import Fields
 from easthaven_app.web.hints import Hints
+from easthaven_app.web.lines import Line
 from easthaven_app.web.messages import Message
-from easthaven_app.web.record import ASSISTED_NAME, UNAIDED_NAME, record_of
+from easthaven_app.web.record import ASSISTED_NAME, UNAIDED_NAME, counted_games, record_of
+from easthaven_app.web.requests import Handler, route
 from easthaven_app.web.store import Store
-from easthaven_app.web.table import Seat, StaleError, Table
+from easthaven_app.web.table import PageState, Replaced, Table
 from easthaven_env import Rules, draw_deals
-from easthaven_env.internal import LEVELS, PRESETS
+from easthaven_env.internal import LEVELS, PRESETS, InputError
+from easthaven_env.kernels import CARDS, DEAL, TARGETS
 from easthaven_env.solver import Verdict
+from easthaven_evaluation.internal import PlayedGame
 
 LATEST_GAMES = 50
-
-Handler = Callable[[Fields], Message]
+JUDGED_GAMES = 20  # for each player; `easthaven analyse --human` judges them all
 
 
 class Api:
@@ -36,28 +33,32 @@ class Api:
         self._analysis, self._hints, self._rules = analysis, hints, rules
 
     def routes(self) -> list[Route]:
-        """Each group has threads of its own, so that a move never waits behind a search."""
         table = self._table
-        quick: dict[str, Handler] = {
+        handlers: dict[str, Handler] = {
             "table": self.overview,
             "new": self.new_game,
             "restart": self.restart,
             "move": self.move,
-            "auto-play": lambda fields: table.auto_play(_seat(fields)),
-            "undo": lambda fields: table.undo(_seat(fields)),
-            "redo": lambda fields: table.redo(_seat(fields)),
-            "give-up": lambda fields: table.give_up(_seat(fields)),
-            "clock": lambda fields: table.save_clock(_seat(fields)),
-            "record": self.record,
-        }
-        playing: dict[str, Handler] = {
+            "auto-play": lambda fields: table.auto_play(_page(fields)),
+            "undo": lambda fields: table.undo(_page(fields)),
+            "redo": lambda fields: table.redo(_page(fields)),
+            "give-up": lambda fields: table.give_up(_page(fields)),
+            "clock": lambda fields: table.save_clock(_page(fields)),
+            "why-not": self.why_not,
             "hint": self.hint,
             "replay": self.replay,
             "agent-result": self.agent_result,
+            "verdict": self.verdict,
+            "hindsight": self.hindsight,
+            "record": self.record,
             "standing": self.standing,
+            "review": self.review,
+            "points": self.points,
+            "position": lambda fields: messages.describe_outside(fields.view()),
+            "position-move": self.position_move,
+            "position-hint": self.position_hint,
         }
-        solving: dict[str, Handler] = {"verdict": self.verdict, "hindsight": self.hindsight}
-        return [*_routes(quick, threads=8), *_routes(playing, 4), *_routes(solving, 2)]
+        return [route(name, handler) for name, handler in handlers.items()]
 
     def overview(self, _: Fields) -> Message:
         offered = [*PRESETS.values(), self._rules, *map(Rules.parse, self._table.rules_played())]
@@ -71,24 +72,49 @@ class Api:
     def new_game(self, fields: Fields) -> Message:
         level, rules = fields.choice("level", [*LEVELS, "number"]), fields.rules()
         if level == "number":
-            deal = parse_number(fields.text("number").strip().removeprefix("#"))
+            deal = fields.typed_number("number")
         else:
             [deal] = draw_deals(level, 1, rules)
         return self._table.start(_replaces(fields), deal, rules, level)
 
     def restart(self, fields: Fields) -> Message:
-        keep = fields.number("keep") if fields.has("keep") else 0
+        keep = fields.optional_number("keep") or 0
         return self._table.restart(_replaces(fields), fields.number("game"), keep)
 
     def move(self, fields: Fields) -> Message:
-        return self._table.move(_seat(fields), fields.number("action"), fields.switch("auto_play"))
+        return self._table.move(_page(fields), fields.number("action"), fields.switch("auto_play"))
+
+    def why_not(self, fields: Fields) -> Message:
+        """Why a card cannot go to `target`, or anywhere without one. No card means the stock."""
+        view = fields.view() if fields.has("position") else self._table.view(_page(fields))
+        if not fields.has("card"):
+            return {"reason": reasons.why_not(view, DEAL)}
+        card = fields.number("card", CARDS - 1)
+        if not fields.has("target"):
+            return {"reason": reasons.why_it_stays(view, card)}
+        action = TARGETS * card + fields.number("target", TARGETS - 1)
+        return {"reason": reasons.why_not(view, action)}
 
     def hint(self, fields: Fields) -> Message:
-        seat = _seat(fields)
-        view = self._table.view_for_hint(seat)
-        action = self._hints.action_for(view)
-        move = None if action is None else messages.describe_action(view, action)
-        return {"move": move, "game": self._table.note_hint(seat)}
+        """With `prepare` it is only worked out: nothing is shown, so it is no help yet."""
+        page = _page(fields)
+        view = self._table.view(page)
+        hint = self._hints.hint_for(view)
+        if fields.switch("prepare"):
+            return {}
+        return messages.describe_hint(view, hint) | {"game": self._table.note_hint(page)}
+
+    def position_hint(self, fields: Fields) -> Message:
+        view = fields.view()
+        return messages.describe_hint(view, self._hints.hint_for(view))
+
+    def position_move(self, fields: Fields) -> Message:
+        """A move that shows new cards is answered with where it `needs` them, until it has them."""
+        view, action = fields.view(), fields.number("action")
+        cards = fields.numbers("cards") if fields.has("cards") else []
+        if not cards and (columns := outside.columns_with_new_cards(view, action)):
+            return {"needs": columns, "unseen": view.unseen}
+        return messages.describe_outside(outside.view_after(view, action, cards))
 
     def replay(self, fields: Fields) -> Message:
         """One position of a line. The page asks for each in turn, so it holds no later card."""
@@ -96,12 +122,16 @@ class Api:
         if whose == "agent":
             stored = self._table.find(fields.number("game"))
             line = self._analysis.agent_line(fields.text("agent"), stored.deal, stored.rules)
-            self._table.note_watching(stored.deal)
         else:
             line = self._own_line(fields)
         if whose == "solver":
             line = self._analysis.solver_line(line.deal, line.rules)
-        return messages.describe_frame(line, step)
+        if fields.switch("prepare"):
+            return {}
+        frame = messages.describe_frame(line, step)
+        if whose == "agent":
+            self._table.note_watching(line.deal)
+        return frame
 
     def agent_result(self, fields: Fields) -> Message:
         own = self._own_line(fields)
@@ -131,6 +161,7 @@ class Api:
                 messages.describe_standing(UNAIDED_NAME, record.won_unaided),
                 messages.describe_standing(ASSISTED_NAME, record.won_assisted),
             ],
+            "judged": min(sum(game.closed for game in counted_games(games, rules)), JUDGED_GAMES),
             "games": [messages.describe_stored(game) for game in games[::-1][:LATEST_GAMES]],
         }
 
@@ -138,39 +169,32 @@ class Api:
         """An agent's wins on the deals of the person's record."""
         agent, rules = fields.choice("agent", self._analysis.agents), fields.rules()
         deals = record_of(self._store.read_all(), rules).deals
-        lines = [self._analysis.agent_line(agent, deal, str(rules)) for deal in deals]
+        lines = self._analysis.agent_lines(agent, deals, str(rules))
         return messages.describe_standing(agent, [line.ending == Ending.WON for line in lines])
 
+    def review(self, fields: Fields) -> Message:
+        own = self._own_line(fields)
+        [review] = self._analysis.reviews([PlayedGame(own.deal, own.actions)], own.rules)
+        return coaching.describe_review(review, len(own.actions))
+
+    def points(self, fields: Fields) -> Message:
+        """The points lost in the person's latest games, or by an `agent` on their deals."""
+        name, rules = UNAIDED_NAME, fields.rules()
+        if not (games := self._table.rated_games(rules, JUDGED_GAMES)):
+            raise InputError(f"no game of your record under the rules {rules} is over yet")
+        if fields.has("agent"):
+            name = fields.text("agent")
+            lines = self._analysis.agent_lines(name, [game.deal for game in games], str(rules))
+            games = [PlayedGame(line.deal, line.actions) for line in lines]
+        return coaching.describe_points(name, self._analysis.reviews(games, str(rules)))
+
     def _own_line(self, fields: Fields) -> Line:
-        stored, actions = self._table.finished_game(fields.number("game"))
-        return Line(stored.deal, stored.rules, actions, stored.status)
+        return self._table.finished_game(fields.number("game"))
 
 
-def _seat(fields: Fields) -> Seat:
-    return Seat(fields.number("game"), fields.number("revision"), fields.seconds())
+def _page(fields: Fields) -> PageState:
+    return PageState(fields.number("game"), fields.number("revision"), fields.seconds())
 
 
-def _replaces(fields: Fields) -> int | None:
-    return fields.number("replaces") if fields.has("replaces") else None
-
-
-def _routes(handlers: dict[str, Handler], threads: int) -> list[Route]:
-    limiter = CapacityLimiter(threads)
-    return [_route(name, handler, limiter) for name, handler in handlers.items()]
-
-
-def _route(name: str, handler: Handler, limiter: CapacityLimiter) -> Route:
-    async def answer(request: Request) -> Response:
-        try:
-            fields = Fields(await request.body())
-            return JSONResponse(await to_thread.run_sync(handler, fields, limiter=limiter))
-        except ClientDisconnect:
-            return Response(status_code=400)
-        except StaleError as error:
-            return JSONResponse({"error": str(error)}, 409)
-        except ValueError as error:
-            return JSONResponse({"error": str(error)}, 400)
-        except OSError as error:
-            return JSONResponse({"error": str(error)}, 500)
-
-    return Route(f"/api/{name}", answer, methods=["POST"])
+def _replaces(fields: Fields) -> Replaced:
+    return Replaced(fields.optional_number("replaces"), fields.optional_number("replaces_revision"))

@@ -48,7 +48,9 @@ def make_server(api: Api, host: str) -> uvicorn.Server:
     """Start it with `run([listener])`."""
     # Windows' registry may call scripts plain text, which a browser refuses as a module.
     mimetypes.add_type("text/javascript", ".js")
-    app = Starlette(routes=[*api.routes(), Mount("/", StaticFiles(directory=STATIC, html=True))])
+    # Some installers link each file to a store of their own.
+    files = StaticFiles(directory=STATIC, html=True, follow_symlink=True)
+    app = Starlette(routes=[*api.routes(), Mount("/", files)])
     config = uvicorn.Config(
         Guard(app, names_for(host)),
         lifespan="off",

@@ -139,7 +139,7 @@ def test_a_persons_record_stands_beside_agents_on_the_same_deals(played, tmp_pat
     assert json.loads(capsys.readouterr().out) == summary
     played(solved[4], Status.WON)
     assert main([*words, "--out", str(tmp_path / "out")]) == 2
-    assert "it has 3 listed deals, not these 4 listed deals" in capsys.readouterr().err
+    assert "after 3 games, and you have played 1 more since" in capsys.readouterr().err
 
     played(DEALS[found.verdicts.tolist().index("impossible")], Status.WON)
     with pytest.raises(ImpossibleWinError, match="'you' won deal"):

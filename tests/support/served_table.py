@@ -17,7 +17,8 @@ BUDGET = 100_000
 
 @contextmanager
 def serving(folder, analysis=None):
-    api = Api(Store(folder), analysis or Analysis(AGENTS, BUDGET), Hints())
+    analysis = analysis or Analysis(AGENTS, BUDGET)
+    api = Api(Store(folder), analysis, Hints())
     server = make_server(api, "127.0.0.1")
     listener = listen("127.0.0.1", 0)
     tab = Tab(url_of(listener))
@@ -27,6 +28,7 @@ def serving(folder, analysis=None):
     finally:
         tab.http.close()
         server.should_exit = True  # it closes the listener within its next tick
+        analysis.close()
 
 
 class Tab:

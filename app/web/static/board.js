@@ -15,6 +15,7 @@ const felt = byId("felt");
 const pieces = new Map(); // by card number, or by the place of a back
 let position = NO_CARDS;
 let layout;
+let zoomedOut = false; // for a hint whose cards lie too far apart
 
 // A pile's `target` is what the server calls it in a move.
 function makePile(target, name) {
@@ -104,6 +105,33 @@ export function show(next = position, motion = "slide") {
   if (!board.querySelector("[tabindex='0']:not(.buried)")) stock.slot.tabIndex = 0;
 }
 
+// Scrolls as little as it can. If not all of them fit, the first is the one in sight.
+export function bringIntoSight(nodes, { zoomOut = false } = {}) {
+  fitFelt();
+  const span = (axis) => Math.max(...nodes.map(({ place }) => place[axis])) - Math.min(...nodes.map(({ place }) => place[axis]));
+  if (zoomOut && (span("x") + layout.cardWidth > felt.clientWidth || span("y") + layout.cardHeight / 2 > felt.clientHeight)) {
+    zoomedOut = true;
+    fitFelt();
+  }
+  const within = (value, least, most) => Math.min(Math.max(value, least), most);
+  for (const { place } of [...nodes].reverse()) {
+    felt.scrollLeft = within(felt.scrollLeft, place.x + layout.cardWidth - felt.clientWidth, place.x);
+    felt.scrollTop = within(felt.scrollTop, place.y + layout.cardHeight / 2 - felt.clientHeight, place.y);
+  }
+}
+
+export function restoreZoom() {
+  zoomedOut = false;
+  fitFelt();
+}
+
+// When the focused control has just been hidden, the keyboard goes on from the board.
+export function rescueFocus(hadFocus = document.activeElement !== document.body) {
+  const focused = document.activeElement;
+  const isLost = focused === document.body || !focused.getClientRects().length;
+  if (hadFocus && isLost) board.querySelector("[tabindex='0']")?.focus({ preventScroll: true });
+}
+
 export function celebrate() {
   if (prefersStillness()) return;
   const height = layout.height - 110; // above the banner
@@ -125,7 +153,13 @@ export function shake(nodes) {
 }
 
 function measureFelt() {
-  return layOut(felt.clientWidth, felt.clientHeight, settings.zoom / 100, position);
+  const zoom = Math.min(settings.zoom / 100, zoomedOut ? 1 : Infinity);
+  const lent = document.querySelector("footer").offsetTop - felt.getBoundingClientRect().bottom; // to the hint;
+  return layOut(felt.clientWidth, felt.clientHeight, zoom, position, lent);
+}
+
+function fitFelt() {
+  if (JSON.stringify(measureFelt()) !== JSON.stringify(layout)) show(position, "none");
 }
 
 function placesOf({ columns: faceUp, face_down, foundations: ranks, rounds_left }) {
@@ -156,6 +190,7 @@ function drawPiles() {
   board.style.width = `${layout.width}px`;
   board.style.height = `${layout.scrollHeight}px`;
   board.classList.toggle("small", layout.small);
+  board.classList.toggle("scrolls", layout.width > felt.clientWidth || layout.scrollHeight > layout.height);
 
   const draw = ({ group, slot, cards }, { x, y }, label) => {
     setPlace(slot, x, y);
@@ -211,6 +246,4 @@ function returnToStock(piece) {
   slide(back, piece.place, { ...layout.stock, z: 0 }).onfinish = () => back.remove();
 }
 
-new ResizeObserver(() => {
-  if (JSON.stringify(measureFelt()) !== JSON.stringify(layout)) show(position, "none");
-}).observe(felt);
+new ResizeObserver(fitFelt).observe(felt);

@@ -10,6 +10,9 @@ export function element(tag, properties = {}, ...children) {
 
 export const button = (label, onclick) => element("button", { type: "button", onclick }, label);
 
+// Unlike `disabled`, this keeps the focus, and lets a click be told why it does nothing.
+export const setUsable = (control, usable) => (control.ariaDisabled = !usable);
+
 export const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
 
 export const prefersStillness = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
@@ -24,6 +27,7 @@ const ICONS = {
   up: "M5 4h14M12 20V8M7 13l5-5 5 5",
   watch: "M2.5 12Q6 5.5 12 5.5t9.5 6.5Q18 18.5 12 18.5T2.5 12M12 9.5a2.5 2.5 0 1 0 .01 0",
   flag: "M6 21V4h13l-3 4.5 3 4.5H6",
+  edit: "m4 20 1-4.5L16.5 4 20 7.5 8.5 19zM14 6.5l3.5 3.5",
   record: "M5 20v-7M12 20V4M19 20V9",
   help: "M12 2.5a9.5 9.5 0 1 0 .01 0M9.3 9.5a2.7 2.7 0 1 1 4 2.4c-.9.5-1.3 1-1.3 1.9M12 17v.01",
   settings: "M4 7h8M18 7h2M4 17h2M12 17h8M15 4.5a2.5 2.5 0 1 0 .01 0M9 14.5a2.5 2.5 0 1 0 .01 0",

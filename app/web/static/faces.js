@@ -1,6 +1,6 @@
 // The cards' faces, drawn on a 100 by 140 grid. All that a player needs is in the top 30.
 
-import { rankOf, suitOf } from "./words.js";
+import { isRed, rankOf, suitOf } from "./words.js";
 
 // Clubs, diamonds, hearts and spades, 20 across, around the origin.
 const SUIT_SHAPES = [
@@ -72,7 +72,7 @@ export function face(card) {
   const index = { 1: "A", 11: "J", 12: "Q", 13: "K" }[rank] ?? rank;
   const large = pip(suit, 50, 86, 3);
   const counted = () => `<g class="detailed">${pips(suit, rank)}</g><g class="plain">${large}</g>`;
-  return `<svg class="face ${suit === 1 || suit === 2 ? "red" : "black"}" viewBox="0 0 100 140" aria-hidden="true">
+  return `<svg class="face ${isRed(card) ? "red" : "black"}" viewBox="0 0 100 140" aria-hidden="true">
     <g class="picture">${rank === 1 ? large : rank > 10 ? court(suit, rank) : counted()}</g>
     <text class="index" x="7" y="29">${index}</text><g class="corner">${pip(suit, 80, 18, 1.2)}</g></svg>`;
 }

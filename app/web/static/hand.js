@@ -1,13 +1,11 @@
 // The card that the person has picked up, and where the server said that it may go.
 
 import { board, cardOf, mark, pieceOf, pileOf, runFrom, shake, stock, targetPile, topOf } from "./board.js";
-import { say } from "./notices.js";
-import { dealRound, onUpdate, play, playable } from "./session.js";
+import { say, toast } from "./notices.js";
+import { dealRound, explain, explainNoGame, onUpdate, play, playable } from "./session.js";
 import { settings } from "./settings.js";
-import { sound } from "./sound.js";
+import { DOUBLE_TAP } from "./slips.js";
 import { cardName } from "./words.js";
-
-const DOUBLE_TAP = 450; // milliseconds
 
 let held = null;
 let pickedAt = 0;
@@ -25,11 +23,11 @@ export function hold(card) {
   if (card !== null) pieceOf(card).ariaPressed = true;
 }
 
-export function refuse(card, reason = "cannot move") {
+// Puts the card back, and says why it cannot go to `target`, or without one anywhere.
+export function refuse(card, target) {
   hold(null);
   shake(runFrom(card));
-  sound("refuse");
-  say(`${cardName(card)} ${reason}`);
+  explain(card, target);
 }
 
 // Plays the card to a column or to "foundation", if it may go there.
@@ -42,19 +40,31 @@ export function send(card, target) {
   return Boolean(move);
 }
 
-// A tap, a click or Enter on a card or a pile.
-export function activate(node, pile = pileOf(node)) {
-  if (!playable()) return;
+// A tap, a click or Enter on a card or a pile. The second half of a double tap may only send on
+// the card that the first half picked up.
+export function activate(node, pile = pileOf(node), isSecondTap = false) {
   const card = cardOf(node);
+  if (isSecondTap) return card !== null && card === held && sendToBest(card);
+  if (!playable()) return pile && explainNoGame();
   if (pile === stock) {
     hold(null);
     return dealRound();
   }
-  if (pile && send(held, pile.target)) return;
-  if (card === null) return hold(null);
+  if (!pile) return hold(null);
+  if (send(held, pile.target)) return;
+  if (card !== null && card === held) return performance.now() - pickedAt < DOUBLE_TAP ? sendToBest(card) : hold(null);
 
-  if (card === held) return performance.now() - pickedAt < DOUBLE_TAP ? sendToBest(card) : hold(null);
-  if (!movesOf(card).length) return held === null ? refuse(card) : refuse(held, "cannot go there");
+  const aimsElsewhere = held !== null && pile !== pileOf(pieceOf(held));
+  if (aimsElsewhere) {
+    const picksAnother = movesOf(card).length > 0 && !settings.oneTap;
+    refuse(held, pile.target);
+    if (!picksAnother) return;
+  } else if (card === null) {
+    hold(null);
+    return node.matches(".back") && toast("That card is face down. It turns over once it is uncovered.");
+  } else if (!movesOf(card).length) {
+    return refuse(card);
+  }
   // One tap never takes a card off its foundation: a double tap's second half could land there.
   if (settings.oneTap && pile.target !== "foundation") return sendToBest(card);
   hold(card);
@@ -62,6 +72,7 @@ export function activate(node, pile = pileOf(node)) {
 }
 
 function sendToBest(card) {
+  if (!playable()) return;
   send(card, movesOf(card).find(({ action }) => action === playable().one_tap[card]).target);
 }
 

@@ -3,6 +3,9 @@
 import { board, cardOf, columns, foundations, pieceOf, pileOf, piles, stock, topOf } from "./board.js";
 import { byId } from "./dom.js";
 import { activate, heldCard, hold, movesOf, refuse, send } from "./hand.js";
+import { closeHint } from "./hint.js";
+import { toast } from "./notices.js";
+import { explainNoGame, playable } from "./session.js";
 import { change, settings } from "./settings.js";
 
 const BUTTONS = { z: "undo", u: "undo", y: "redo", h: "hint", a: "auto-play", n: "open-new", "?": "open-help" };
@@ -24,18 +27,22 @@ function neighbour(node, key) {
 
 // A column's number picks up its deepest card that can move; again, the next one that can.
 function chooseColumn(pile) {
-  if (send(heldCard(), pile.target)) return;
+  const held = heldCard();
+  if (!playable()) return explainNoGame();
+  if (send(held, pile.target)) return;
   const movable = pile.cards.filter((card) => movesOf(card).length);
-  const card = movable[movable.indexOf(heldCard()) + 1] ?? null;
+  const card = movable[movable.indexOf(held) + 1] ?? null;
+  if (held !== null && !pile.cards.includes(held)) refuse(held, pile.target);
+  else if (!movable.length) pile.cards.length ? refuse(pile.cards.at(-1)) : toast(`Column ${pile.target + 1} is empty.`);
   hold(card);
   (card === null ? topOf(pile) : pieceOf(card)).focus();
 }
 
 function toFoundation() {
   const card = heldCard() ?? cardOf(document.activeElement);
-  if (card === null) return;
+  if (card === null) return toast("Go to a card first, with the arrow keys or its column’s number.");
   const top = pileOf(pieceOf(card)).cards.at(-1);
-  if (!send(top, "foundation")) refuse(top, "cannot go to its foundation");
+  if (!send(top, "foundation")) refuse(top, "foundation");
 }
 
 // Returns false for a key that is not ours.
@@ -45,13 +52,13 @@ function onKey(key, target) {
   else if (replaying) {
     if (!REPLAY_BUTTONS[key] || (key === " " && target.matches("button"))) return false;
     byId(REPLAY_BUTTONS[key]).click();
-  } else if (key in BUTTONS) byId(BUTTONS[key]).click();
+  } else if (key in BUTTONS) byId(BUTTONS[key]).hidden || byId(BUTTONS[key]).click();
   else if (key.startsWith("Arrow")) neighbour(target, key).focus();
   else if ((key === "Enter" || key === " ") && board.contains(target)) activate(target);
   else if (/^[1-7]$/.test(key)) chooseColumn(columns[key - 1]);
   else if (key === "d") activate(stock.slot);
   else if (key === "f") toFoundation();
-  else if (key === "Escape") hold(null);
+  else if (key === "Escape") heldCard() === null ? closeHint() : hold(null);
   else return false;
   return true;
 }

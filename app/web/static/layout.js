@@ -13,10 +13,11 @@ const LEAST_IN_SIGHT = 0.45; // of the last card of a long column
 const SHRINKING = [1, 0.9, 0.8, 0.7];
 
 // A column that is too long makes all cards smaller, unless the person has zoomed in. Then it scrolls.
-export function layOut(width, height, zoom, { columns, face_down }) {
+// `lent` is height that a panel has taken for a while, which changes the fans but not the cards.
+export function layOut(width, height, zoom, { columns, face_down }, lent) {
   let layout;
   for (const share of zoom > 1 ? [1] : SHRINKING) {
-    layout = measure(width, height, zoom * share);
+    layout = { ...measure(width, height + Math.round(lent), zoom * share), height };
     const tops = columns.flatMap((cards, column) => fanOut(layout, column, face_down[column], cards.length));
     const lowest = Math.max(layout.foundations[3].y, ...tops);
     if (lowest + LEAST_IN_SIGHT * layout.cardHeight <= height) return { ...layout, scrollHeight: height };
@@ -45,7 +46,6 @@ function measure(width, height, zoom) {
 
   return {
     width: fullWidth,
-    height,
     cardWidth,
     cardHeight,
     small: cardWidth < SMALL_CARD,

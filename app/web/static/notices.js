@@ -1,29 +1,22 @@
-// Messages and questions for the person.
+// Messages for the person.
 
-import { byId } from "./dom.js";
+import { byId, element } from "./dom.js";
 import { capital } from "./words.js";
 
 let toastTimer;
 
-// For screen readers alone.
+// For screen readers alone. A new node is announced even if its words are the same as the last.
 export function say(text) {
-  byId("spoken").textContent = text;
+  byId("spoken").replaceChildren(element("span", {}, text));
 }
 
+// On screen, and as an alert to screen readers.
 export function toast(text = "") {
-  Object.assign(byId("toast"), { textContent: text, hidden: !text });
+  byId("toast").replaceChildren(...(text ? [element("p", {}, text)] : []));
   clearTimeout(toastTimer);
   if (text) toastTimer = setTimeout(toast, 6000);
 }
 
-export const errorText = (error) => `${capital(error.message)}.`;
+export const errorText = ({ message }) => capital(message) + (/[.?]$/.test(message) ? "" : ".");
 
-export function confirm(heading, text, yes) {
-  const dialog = byId("confirm-dialog");
-  byId("confirm-heading").textContent = heading;
-  byId("confirm-text").textContent = text;
-  byId("confirm-yes").textContent = yes;
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((answer) => (dialog.onclose = () => answer(dialog.returnValue === "yes")));
-}
+export const progressText = ({ done, total }) => (total > 1 ? `Working… ${done} of ${total}` : "Thinking…");

@@ -1,7 +1,8 @@
 // Dragging and tapping, with a mouse, a finger or a pen.
 
 import { board, cardOf, columns, foundations, pileOf, runFrom, setPlace, show, targetPile } from "./board.js";
-import { activate, canLift, hold, movesOf, send } from "./hand.js";
+import { activate, canLift, hold, movesOf, refuse, send } from "./hand.js";
+import { isSecondTap } from "./slips.js";
 
 const SLOP = 7; // pixels that a tap may wander
 
@@ -28,6 +29,13 @@ function landing({ card, pieces }) {
   return best && share(best) > covered(pileOf(pieces[0])) ? best : null;
 }
 
+// The pile that the card covers most, whether or not it may go there.
+function aimedAt({ pieces }) {
+  const covered = (pile) => overlap(pieces[0].getBoundingClientRect(), areaOf(pile));
+  const [best] = [...foundations, ...columns].sort((first, second) => covered(second) - covered(first));
+  return covered(best) && best !== pileOf(pieces[0]) ? best : null;
+}
+
 function pileAt(x, y) {
   return columns.find((pile) => {
     const { left, right, top } = areaOf(pile);
@@ -51,18 +59,21 @@ function release(event) {
   if (press?.id !== event.pointerId) return;
   const { card, pieces, node } = press;
   const completed = event.type === "pointerup";
-  const move = completed && pieces?.[0].isConnected && landing(press);
-  const isTap = completed && !pieces && !press.wandered;
+  const dropped = completed && pieces?.[0].isConnected;
+  const move = dropped && landing(press);
+  const missed = dropped && !move && aimedAt(press);
+  const { wandered } = press;
   press = null;
-  if (isTap) activate(node, pileOf(node) ?? pileAt(event.clientX, event.clientY));
-  if (!pieces) return;
-  for (const piece of pieces) piece.classList.remove("dragged");
-  if (move) {
-    send(card, move.target);
-  } else {
-    hold(null);
-    show();
+  if (!pieces) {
+    if (completed && !wandered) activate(node, pileOf(node) ?? pileAt(event.clientX, event.clientY), isSecondTap());
+    else if (completed && card !== null && node.isConnected) refuse(card);
+    return;
   }
+  for (const piece of pieces) piece.classList.remove("dragged");
+  if (move) return send(card, move.target);
+  hold(null);
+  show();
+  if (missed) refuse(card, missed.target);
 }
 
 export function listenToPointer() {

@@ -1,10 +1,11 @@
 // The person's wins, times and moves, beside the agents on the same deals.
 
 import { askerFor } from "./api.js";
+import { openDialog } from "./dialogs.js";
 import { button, byId, element } from "./dom.js";
-import { errorText } from "./notices.js";
+import { errorText, progressText } from "./notices.js";
 import { openReview } from "./review.js";
-import { capital, percent, resultText, timeText } from "./words.js";
+import { capital, levelText, percent, resultText, timeText } from "./words.js";
 
 function row(heading, ...cells) {
   return element("tr", {}, element("th", { scope: "row" }, heading), ...cells.map((cell) => element("td", {}, cell)));
@@ -30,32 +31,72 @@ function tiles({ played, won, best_seconds, mean_seconds, fewest_moves, mean_mov
 
 function gameRow(game, agents) {
   const name = game.closed ? button(game.deal, () => openReview(game, agents)) : game.deal;
-  const kind = game.unseen ? (game.level === "number" ? "By number" : capital(game.level)) : "Seen before";
+  const kind = levelText(game) || "By number";
   return row(element("span", {}, name, element("small", {}, kind)), resultText(game), game.moves, timeText(game.seconds));
+}
+
+// A row that shows how far its answer has come, and then the answer or why there is none.
+function pendingRow(name, cells, request, rowFor) {
+  const waiting = row(name, "Waiting…");
+  const cell = Object.assign(waiting.lastChild, { colSpan: cells, className: "working" });
+  request((progress) => (cell.textContent = progressText(progress))).then(
+    (answer) => waiting.replaceWith(rowFor(answer)),
+    (error) => Object.assign(cell, { className: "", textContent: errorText(error) }),
+  );
+  return waiting;
+}
+
+function pointsRow({ name, points, interval, kind }) {
+  const range = interval ? ` (${interval.map((end) => end.toFixed(0).replace("-0", "0").replace("-", "−")).join(" to ")})` : "";
+  return row(name, points.toFixed(1).replace("-", "−") + range, kind ? capital(kind.words) : "–");
+}
+
+// The person's games are judged first, and then each agent's in turn, from the last named.
+function fillPoints(ask, rules, games, agents) {
+  const [advice, table] = [byId("record-advice"), byId("record-points")];
+  byId("record-coach").hidden = !games;
+  byId("record-coach-heading").textContent = `Skill apart from luck, over your last ${games === 1 ? "game" : `${games} games`}`;
+  advice.textContent = "";
+  table.replaceChildren();
+  if (!games) return;
+
+  let turn = Promise.resolve();
+  const inTurn = (agent) => (onProgress) => {
+    const answer = turn.then(() => ask("points", { rules, agent }, onProgress));
+    turn = answer.catch(() => {});
+    return answer;
+  };
+  const ownRow = ({ kind, ...rest }) => {
+    advice.textContent = kind ? `What costs you most is ${kind.words}: ${kind.points.toFixed(1)} points a game.` : "No kind of mistake stands out.";
+    return pointsRow({ ...rest, kind, name: "You" });
+  };
+  table.append(pendingRow("You", 2, inTurn(), ownRow), ...[...agents].reverse().map((agent) => pendingRow(agent, 2, inTurn(agent), pointsRow)));
 }
 
 async function fill(agents) {
   const { ask, signal } = askerFor(byId("record-dialog"));
   const rules = byId("record-rules").value;
-  const standings = byId("record-standings");
-  const failure = (name) => (error) => row(name, errorText(error));
+  const notice = Object.assign(byId("record-notice"), { hidden: false, className: "working", textContent: "Reading your games…" });
+  byId("record-body").hidden = true;
   try {
-    const { totals, rows, games } = await ask("record", { rules });
+    const { totals, rows, games, judged } = await ask("record", { rules });
+    const agentRow = (agent) => pendingRow(agent, 3, (onProgress) => ask("standing", { rules, agent }, onProgress), standing);
     byId("record-totals").replaceChildren(...tiles(totals));
     byId("record-games").replaceChildren(...games.map((game) => gameRow(game, agents)));
-    standings.replaceChildren(...rows.map((each) => standing({ ...each, name: capital(each.name) })));
-    for (const agent of rows[0].games ? agents : []) {
-      const filled = await ask("standing", { rules, agent }).then(standing, failure(agent));
-      if (signal.aborted) return;
-      standings.append(filled);
-    }
+    byId("record-standings").replaceChildren(
+      ...rows.map((each) => standing({ ...each, name: capital(each.name) })),
+      ...(rows[0].games ? agents : []).map(agentRow),
+    );
+    fillPoints(ask, rules, judged, agents);
+    notice.hidden = true;
+    byId("record-body").hidden = false;
   } catch (error) {
-    if (!signal.aborted) standings.replaceChildren(failure("You")(error));
+    if (!signal.aborted) Object.assign(notice, { className: "warning", textContent: errorText(error) });
   }
 }
 
 export function openRecord(rules, agents) {
   Object.assign(byId("record-rules"), { value: rules, onchange: () => fill(agents) });
-  byId("record-dialog").showModal();
+  openDialog("record-dialog");
   fill(agents);
 }

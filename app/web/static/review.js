@@ -1,6 +1,8 @@
 // After a game: what the solver and the agents make of its deal.
 
 import { askerFor } from "./api.js";
+import { showCoaching } from "./coach.js";
+import { openDialog } from "./dialogs.js";
 import { button, byId, element } from "./dom.js";
 import { errorText } from "./notices.js";
 import { openReplay } from "./replay.js";
@@ -21,6 +23,7 @@ export function entry(title, detail, ...buttons) {
 // A row that waits for its answer. Once the dialog is filled anew, a late answer goes nowhere.
 function pending(list, title, answer, rowsFor) {
   const row = entry(title, "Thinking…");
+  row.querySelector("small").className = "working";
   list.append(row);
   return answer
     .then(rowsFor, (error) => [entry(title, errorText(error))])
@@ -40,7 +43,7 @@ function hindsightRow(game, { kind, step, move }, replay) {
 
 export async function openReview(game, agents) {
   const replay = (line, title, options) => openReplay(game, line, title, { ...options, onClose: () => openReview(game, agents) });
-  const { ask } = askerFor(byId("review-dialog"));
+  const { ask, signal } = askerFor(byId("review-dialog"));
   const [verdicts, results] = [byId("review-verdict"), byId("review-agents")];
   byId("review-heading").textContent = resultText(game);
   byId("review-summary").textContent = `${dealText(game)} · ${counted(game.moves, "move")} · ${timeText(game.seconds)}`;
@@ -48,7 +51,18 @@ export async function openReview(game, agents) {
   byId("review-new").onclick = openNewGame;
   verdicts.replaceChildren();
   results.replaceChildren();
-  byId("review-dialog").showModal();
+  byId("review-notice").hidden = byId("review-body").hidden = true;
+  openDialog("review-dialog");
+
+  // What keeps one part from being shown, such as a Retry in progress, keeps them all.
+  try {
+    await ask("replay", { game: game.id, line: "own", step: 0, prepare: true });
+  } catch (error) {
+    if (!signal.aborted) Object.assign(byId("review-notice"), { hidden: false, textContent: errorText(error) });
+    return;
+  }
+  byId("review-body").hidden = false;
+  showCoaching(game, { ask, signal }, replay);
 
   pending(verdicts, "Could it be won?", ask("verdict", { game: game.id }), ({ verdict, has_line }) => {
     if (verdict === "solved" && game.status !== "won") {
@@ -60,10 +74,8 @@ export async function openReview(game, agents) {
     return [entry(...VERDICTS[verdict], ...(has_line ? [line] : []))];
   });
 
-  let turn = Promise.resolve(); // one agent at a time
   for (const agent of agents) {
-    const answer = turn.then(() => ask("agent-result", { game: game.id, agent }));
-    turn = pending(results, agent, answer, ({ ending, home, moves }) => {
+    pending(results, agent, ask("agent-result", { game: game.id, agent }), ({ ending, home, moves }) => {
       const watch = button("Watch", () => replay({ line: "agent", agent }, agent));
       watch.ariaLabel = `Watch ${agent}`;
       const row = entry(agent, ending === "won" ? `Won in ${counted(moves, "move")}` : endingText(ending, home), watch);

@@ -1,33 +1,43 @@
 // The game on the table, as the server last described it, and the commands that change it.
 
 import { ask } from "./api.js";
-import { board, celebrate, columns, mark, runFrom, show, stock, targetPile, topOf } from "./board.js";
+import { board, bringIntoSight, celebrate, columns, mark, rescueFocus, show } from "./board.js";
 import { seconds, setClock } from "./clock.js";
+import { confirm } from "./dialogs.js";
 import { pause, prefersStillness } from "./dom.js";
-import { confirm, errorText, say, toast } from "./notices.js";
+import { errorText, say, toast } from "./notices.js";
+import { remember } from "./outside.js";
 import { settings } from "./settings.js";
 import { sound } from "./sound.js";
 import { cardName, moveText } from "./words.js";
 
 const listeners = [];
-let game = null;
+let game = null; // on the board
+let stored = null; // the same, unless a game at another table has the board
 let away = false; // a replay has the board
 let stepping = false; // automatic moves are being shown
+let dealing = false;
 let queue = Promise.resolve();
 let waiting = 0;
 
 export const current = () => game;
+export const storedGame = () => stored;
 export const playable = () => (game && !game.closed && !away && !stepping ? game : null);
 export const onUpdate = (listener) => listeners.push(listener);
 export const isAway = () => away;
+export const settled = () => queue;
+export const isShowing = (state) => game?.id === state.id && game.revision === state.revision;
 
 // Whether help, or leaving, would now cost a game in the unaided record.
 export const atStake = () => Boolean(game?.rated && !game.closed && !game.first_help);
 
-const seat = () => ({ game: game.id, revision: game.revision, seconds: seconds() });
-const clockRuns = () => game.status === "playing" && game.revision > 0 && !away && !document.hidden;
+// A request about a state that the page has shown. The server refuses it if that has passed.
+export const askAbout = (state, name, body, options) =>
+  state.outside ? state.ask(name, body, options) : ask(name, { game: state.id, revision: state.revision, seconds: seconds(), ...body }, options);
 
-// Commands run one at a time, each on the state that the last one left.
+const clockRuns = () => !game.outside && game.status === "playing" && game.revision > 0 && !away && !document.hidden;
+
+// Commands run one at a time, each on the state that the last one left. None of them is slow.
 function enqueue(command) {
   board.ariaBusy = ++waiting > 0;
   const done = queue.then(command).finally(() => (board.ariaBusy = --waiting > 0));
@@ -39,11 +49,16 @@ function enqueue(command) {
 function onOpenGame(command) {
   return enqueue(async () => {
     try {
-      if (playable()) await command();
+      if (playable()) return await command();
+      explainNoGame();
     } catch (error) {
       await recover(error);
     }
   });
+}
+
+export function explainNoGame() {
+  if (!away && !stepping) toast(game ? "This game is over. New starts another." : "There is no game yet. New starts one.");
 }
 
 async function recover(error) {
@@ -51,13 +66,17 @@ async function recover(error) {
   toast(errorText(error) + (error.stale ? " This is the table now." : ""));
 }
 
+export const report = (error) => enqueue(() => recover(error));
+
 async function adopt(next, motion = "slide") {
   if (!next) return;
   const { steps = [], ...state } = next;
+  if (!state.outside) stored = state;
+  if (state.outside || game?.outside) remember(state.history);
   const sameGame = state.id === game?.id;
   game = state;
   setClock(sameGame && !game.closed ? Math.max(game.seconds, seconds()) : game.seconds, clockRuns());
-  for (const name of ["hinted", "hint-target", "blocking"]) mark(name);
+  mark("blocking");
   if (!away) {
     stepping = true;
     for (const position of prefersStillness() ? [] : steps.slice(0, -1)) {
@@ -69,11 +88,13 @@ async function adopt(next, motion = "slide") {
     show(game.position, sameGame || motion === "none" ? motion : "deal");
   }
   for (const listener of listeners) listener(game);
+  rescueFocus();
 }
 
 async function takeTurn(name, body, noise, words) {
   const seen = new Set(game.position.columns.flat());
-  const answer = await ask(name, { ...seat(), ...body });
+  const answer = await askAbout(game, name, body);
+  if (!answer) return show();
   toast();
   sound(noise);
   await adopt(answer);
@@ -85,60 +106,80 @@ async function takeTurn(name, body, noise, words) {
   }
 }
 
-async function acceptsHelp(heading, yes) {
+export async function acceptsHelp(heading, yes) {
   if (!atStake() || !settings.askBeforeHelp) return true;
   return confirm(heading, "This game will count as lost in your unaided record. A win still counts in the row with help.", yes);
 }
 
-async function playNow(move) {
+async function playNow(move, autoPlay = settings.autoPlay) {
   if (!game.legal.some(({ action }) => action === move.action)) return show();
   const noise = { stock: "deal", foundation: "home" }[move.target] ?? "move";
-  await takeTurn("move", { action: move.action, auto_play: settings.autoPlay }, noise, moveText(move));
+  await takeTurn("move", { action: move.action, auto_play: autoPlay }, noise, moveText(move));
 }
 
-export const play = (move) => onOpenGame(() => playNow(move));
+export const play = (move, autoPlay) => onOpenGame(() => playNow(move, autoPlay));
 
-export const dealRound = () =>
-  onOpenGame(() => {
+// Says why `card` cannot go to `target`, or anywhere. No card means the stock.
+async function explainNow(card, target) {
+  sound("refuse");
+  const { reason } = await askAbout(game, "why-not", { card, target: target === "foundation" ? columns.length : target });
+  toast(reason ?? "");
+}
+
+export const explain = (card, target) => onOpenGame(() => explainNow(card, target));
+
+// A round is dealt only onto a table that the person has seen, never behind another deal.
+export async function dealRound() {
+  if (dealing) return;
+  dealing = true;
+  await onOpenGame(() => {
     const move = game.legal.find(({ target }) => target === "stock");
     if (move) return playNow(move);
-    const gaps = game.blocking_gaps;
-    sound("refuse");
-    mark("blocking", gaps.map((column) => columns[column].slot));
-    toast(gaps.length ? `Fill column ${gaps.map((column) => column + 1).join(" and ")} before you deal.` : "The stock is empty.");
+    const gaps = game.blocking_gaps.map((column) => columns[column].slot);
+    mark("blocking", gaps);
+    bringIntoSight(gaps);
+    return explainNow();
   });
+  dealing = false;
+}
 
 export const autoPlay = () =>
   onOpenGame(() => (game.can_auto_play ? takeTurn("auto-play", {}, "home", "Safe cards sent up") : toast("No card is safe to send up.")));
 
 export const undo = () =>
   onOpenGame(async () => {
-    if (!game.can_undo || (game.undo_is_help && !(await acceptsHelp("Undo past a card you have seen?", "Undo")))) return;
+    if (!game.can_undo) return toast("There is no move to undo.");
+    if (game.undo_is_help && !(await acceptsHelp("Undo past a card you have seen?", "Undo"))) return;
     await takeTurn("undo", {}, "move", "Undone");
   });
 
-export const redo = () => onOpenGame(() => game.can_redo && takeTurn("redo", {}, "move", "Redone"));
+export const redo = () => onOpenGame(() => (game.can_redo ? takeTurn("redo", {}, "move", "Redone") : toast("There is no move to redo.")));
 
-export const hint = () =>
+// Fetches a hint that is ready, unless the person has lost interest. Only this makes it help.
+export const takeHint = (signal) =>
   onOpenGame(async () => {
-    if (!(await acceptsHelp("Take a hint?", "Show the hint"))) return;
-    toast("Thinking…");
-    const { move, game: state } = await ask("hint", seat());
-    await adopt(state);
-    if (!move) return toast("You can still move, but the planner sees no move that leads anywhere.");
-    mark("hinted", move.card === null ? [stock.slot] : runFrom(move.card));
-    mark("hint-target", move.card === null ? [] : [topOf(targetPile(move))]);
-    toast(`Hint: ${moveText(move)}.`);
+    if (signal.aborted) return null;
+    const answer = await askAbout(game, "hint");
+    await adopt(answer.game);
+    return answer;
   });
 
-export const giveUp = () => onOpenGame(async () => adopt(await ask("give-up", seat())));
+// A dialog passes the state that it was opened for, as `shown`, and so can end no other.
+export const giveUp = (shown) =>
+  enqueue(async () => {
+    try {
+      await adopt(await askAbout(shown, "give-up"));
+    } catch (error) {
+      await recover(error);
+    }
+  });
 
 // `name` is "new" or "restart". A refusal is thrown, for the dialog that asked to show it.
-export const start = (name, body) =>
+export const start = (shown, name, body) =>
   enqueue(async () => {
     try {
       await saveClock();
-      const next = await ask(name, { replaces: game?.id ?? null, ...body });
+      const next = await ask(name, { replaces: shown?.id, replaces_revision: shown?.revision, ...body });
       away = false;
       toast();
       sound("deal");
@@ -150,13 +191,27 @@ export const start = (name, body) =>
     }
   });
 
-export const load = (state) => enqueue(() => adopt(state, state?.moves ? "none" : "slide"));
+export const load = (state) =>
+  enqueue(async () => {
+    await saveClock();
+    await adopt(state, state?.moves ? "none" : "slide");
+  });
+
+// Back from another table to the stored game, if there is one.
+export const comeBack = () =>
+  enqueue(async () => {
+    const { game: latest } = await ask("table").catch(() => ({ game: stored }));
+    if (latest) return adopt(latest, "none");
+    remember(null);
+    location.reload();
+  });
 
 // Catches up with other tabs. Without a server, the table stays as it is.
 export const refresh = () =>
   enqueue(async () => {
-    const { game: latest } = await ask("table").catch(() => ({ game }));
-    if (JSON.stringify(latest) !== JSON.stringify(game)) await adopt(latest);
+    const { game: latest } = await ask("table").catch(() => ({ game: stored }));
+    if (game?.outside) stored = latest;
+    else if (JSON.stringify(latest) !== JSON.stringify(game)) await adopt(latest);
   });
 
 export const setAway = (value) =>
@@ -166,12 +221,11 @@ export const setAway = (value) =>
   });
 
 async function saveClock() {
-  if (game && !game.closed) await ask("clock", seat()).catch(() => {});
+  if (game && !game.closed && !game.outside) await askAbout(game, "clock").catch(() => {});
 }
 
 document.addEventListener("visibilitychange", () => {
-  if (!game) return;
-  setClock(seconds(), clockRuns());
+  if (game) setClock(seconds(), clockRuns());
   if (document.hidden) saveClock();
   else refresh();
 });

@@ -1,14 +1,21 @@
 // Starting a game: a new deal, or an old one again.
 
-import { byId } from "./dom.js";
-import { confirm, errorText, toast } from "./notices.js";
+import { closeDialogs, confirm, openDialog } from "./dialogs.js";
+import { byId, setUsable } from "./dom.js";
+import { errorText, toast } from "./notices.js";
 import { closeReplay } from "./replay.js";
-import { current, start } from "./session.js";
+import { settled, start, storedGame } from "./session.js";
 import { change, onChange, settings } from "./settings.js";
 
 let presets = [];
+let shown = null; // the game that New game was opened over
 
-const wouldLose = () => Boolean(current()?.rated && !current().closed);
+// What ending this game would cost, if anything.
+function lossText(game) {
+  if (!game || game.closed) return null;
+  if (game.rated) return `Your game of deal ${game.deal} will count as lost.`;
+  return game.revision ? `Your game of deal ${game.deal} will end, and you cannot come back to it.` : null;
+}
 
 export function offerRules(offered, preferred) {
   presets = offered;
@@ -16,33 +23,43 @@ export function offerRules(offered, preferred) {
   change("rules", preferred ?? (known ? settings.rules : presets[0].name));
 }
 
-export function openNewGame() {
-  for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
-  byId("new-warning").hidden = !wouldLose();
+export async function openNewGame() {
+  await settled();
+  shown = storedGame();
+  closeDialogs();
+  Object.assign(byId("new-warning"), { hidden: !lossText(shown), textContent: lossText(shown) });
   byId("new-error").hidden = true;
-  byId("new-dialog").showModal();
+  openDialog("new-dialog");
 }
 
 export async function playAgain(game, keep = 0) {
-  const text = "The game on the table will count as lost, and a second attempt does not count for your record.";
-  if (wouldLose() && !(await confirm("Start this deal again?", text, "Restart"))) return;
-  for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
+  await settled();
+  const onTable = storedGame();
+  if (game.id === onTable?.id && !onTable.closed && !onTable.revision) return toast("No move has been made yet, so there is nothing to restart.");
+  const loss = lossText(onTable);
+  if (loss && !(await confirm("Start this deal again?", `${loss} A second attempt does not count for your record.`, "Restart"))) return;
+  closeDialogs();
   await closeReplay();
-  await start("restart", { game: game.id, keep }).catch((error) => toast(errorText(error)));
+  await start(onTable, "restart", { game: game.id, keep }).catch((error) => toast(errorText(error)));
 }
 
 byId("new-form").onsubmit = async (event) => {
   event.preventDefault();
   const { level, rules } = settings;
-  Object.assign(byId("deal"), { disabled: true, textContent: "Shuffling…" });
+  const deal = byId("deal");
+  if (deal.ariaDisabled === "true") return;
+  setUsable(deal, false);
+  deal.textContent = "Shuffling…";
   try {
     await closeReplay();
-    await start("new", { level, rules, number: byId("deal-number").value });
+    await start(shown, "new", { level, rules, number: byId("deal-number").value });
     byId("new-dialog").close();
   } catch (error) {
     Object.assign(byId("new-error"), { hidden: false, textContent: errorText(error) });
+    byId("new-error").scrollIntoView({ block: "center" });
   }
-  Object.assign(byId("deal"), { disabled: false, textContent: "Deal" });
+  setUsable(deal, true);
+  deal.textContent = "Deal";
 };
 
 onChange(() => {

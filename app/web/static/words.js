@@ -6,6 +6,8 @@ export const SUITS = ["clubs", "diamonds", "hearts", "spades"];
 export const rankOf = (card) => (card % 13) + 1;
 export const suitOf = (card) => Math.floor(card / 13);
 export const cardName = (card) => `${RANKS[card % 13]} of ${SUITS[suitOf(card)]}`;
+export const cardSign = (card) => (RANKS[card % 13].length > 2 ? RANKS[card % 13][0] : RANKS[card % 13]) + "♣♦♥♠"[suitOf(card)] + "\ufe0e";
+export const isRed = (card) => suitOf(card) === 1 || suitOf(card) === 2;
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const percent = (share) => `${(100 * share).toFixed(1)}%`;
@@ -22,8 +24,22 @@ export function timeText(seconds) {
   return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(whole % 60)}`;
 }
 
-export function dealText({ deal, level, rules }) {
-  return [`Deal ${deal}`, level !== "number" && capital(level), capital(rules)].filter(Boolean).join(" · ");
+// A level describes a deal only the first time that it is played.
+export const levelText = ({ level, unseen }) => (level === "retry" ? "Retry" : !unseen ? "Seen before" : level === "number" ? "" : capital(level));
+
+export function dealText(game) {
+  const parts = game.outside ? ["Another table"] : [`Deal ${game.deal}`, levelText(game)];
+  return [...parts, capital(game.rules)].filter(Boolean).join(" · ");
+}
+
+export const shareText = (share) => `${Math.round(100 * Math.min(1, Math.max(0, share)))}%`;
+
+// A heading and a detail. Only a certainty is called 0% or 100%.
+export function chanceText({ chance, interval, certain }) {
+  if (certain) return certain === "won" ? ["A certain win", "whatever is hidden"] : ["No chance of a win", "whatever is hidden"];
+  const [low, high] = interval.map((share) => Math.round(100 * share));
+  const whole = Math.round(100 * chance);
+  return [`${whole < 1 ? "Under 1" : whole > 99 ? "Over 99" : whole}% to win`, low < high ? `between ${low} and ${high}%` : ""];
 }
 
 export function resultText({ status, first_help }) {

@@ -1,5 +1,5 @@
-import os
-import shutil
+import threading
+from functools import wraps
 
 import pytest
 from served_table import serving
@@ -20,14 +20,49 @@ def tab(tmp_path, monkeypatch):
         yield served
 
 
-@pytest.fixture(scope="module")
-def chromium():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        refuse = pytest.fail if os.environ.get("CI") else pytest.skip
-        refuse("Chromium is not installed; on Debian, run: apt-get install chromium")
-    from playwright.sync_api import sync_playwright
+class Gate:
+    """Holds up a function's calls until it is opened."""
 
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+    def __init__(self):
+        self.calls = 0
+        self._called, self._opened = threading.Event(), threading.Event()
+        self.open = self._opened.set
+
+    def wait_for_call(self):
+        assert self._called.wait(120)
+
+    def before(self, function):
+        @wraps(function)
+        def gated(*arguments):
+            self.calls += 1
+            self._called.set()
+            assert self._opened.wait(120)
+            return function(*arguments)
+
+        return gated
+
+
+@pytest.fixture
+def stall(monkeypatch):
+    gate = Gate()
+
+    def stall(owner, name):
+        monkeypatch.setattr(owner, name, gate.before(getattr(owner, name)))
+        return gate
+
+    yield stall
+    gate.open()
+
+
+@pytest.fixture
+def hanging_agent(tmp_path):
+    """It leaves a file `hanging` with its process's id."""
+    source = tmp_path / "mine.py"
+    source.write_text(
+        "import os, pathlib, threading\n"
+        "class Mine:\n"
+        "    def act(self, view):\n"
+        f"        pathlib.Path({str(tmp_path / 'hanging')!r}).write_text(str(os.getpid()))\n"
+        "        threading.Event().wait()\n"
+    )
+    return f"{source}:Mine"

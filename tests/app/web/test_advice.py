@@ -1,41 +1,15 @@
-"""Hints, watched agents and the review after a game."""
+"""Watched agents and the review after a game."""
 
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from served_table import AGENTS, serving
 from table_games import DEAL, WINNABLE, game_after, winning_line
 
-from easthaven_agents import make_agent
 from easthaven_app.web import analysis
-from easthaven_app.web.analysis import Analysis, Line
-from easthaven_app.web.hints import Hints
+from easthaven_app.web.analysis import Analysis
 from easthaven_env import solve
 from easthaven_evaluation import evaluate
-
-
-def test_a_hint_is_the_planners_move():
-    for steps in range(0, 30, 6):
-        view, planner = game_after(winning_line()[:steps]).view(), make_agent("planner")
-        planner.reset(0)
-        assert Hints().action_for(view) == planner.act(view)
-
-
-def test_following_hints_never_goes_in_a_circle():
-    hints, game, met = Hints(), game_after([]), set()
-    while not game.over and (action := hints.action_for(game.view())) is not None:
-        assert game.view() not in met
-        met.add(game.view())
-        game.play(action)
-    assert game.view().stock == 0
-
-
-def test_a_hint_leaves_the_game_as_it_is(tab):
-    before = tab.start(WINNABLE)
-    answer = tab.ask("hint")
-    assert answer["move"] in before["legal"]
-    assert answer["game"] == before | {"first_help": "hint"}
 
 
 def test_a_watched_agent_plays_the_game_that_compare_scores(tmp_path):
@@ -66,7 +40,7 @@ def test_a_failing_agent_is_named(tmp_path):
     assert f"Mine' on deal {WINNABLE} failed at step 1: ZeroDivisionError" in error
 
 
-@pytest.mark.parametrize("name", ["verdict", "hindsight", "agent-result", "replay"])
+@pytest.mark.parametrize("name", ["verdict", "hindsight", "agent-result", "replay", "review"])
 def test_there_is_no_review_of_a_deal_that_is_being_played(tab, name):
     earlier = tab.start(WINNABLE)["id"]
     current = tab.start(WINNABLE, "kings")["id"]
@@ -88,29 +62,27 @@ def test_the_review_finds_the_losing_move_and_a_line_that_wins(tab):
     assert "has only" in tab.post("replay", line="solver", step=steps + 1).json()["error"]
 
 
-def test_a_won_game_settles_what_the_solver_cannot():
-    weak = Analysis([], budget=1)
-    assert weak.verdict(Line(WINNABLE, "standard", (), "abandoned")) == "undecided"
-    assert weak.verdict(Line(WINNABLE, "standard", tuple(winning_line()), "won")) == "solved"
+def test_a_won_game_settles_what_the_solver_cannot(tmp_path):
+    with serving(tmp_path, Analysis([], budget=1)) as tab:
+        tab.start(WINNABLE)
+        tab.ask("give-up")
+        assert tab.ask("verdict") == {"verdict": "undecided", "has_line": False}
+        tab.start(WINNABLE)
+        tab.play(winning_line())
+        assert tab.ask("verdict") == {"verdict": "solved", "has_line": False}
 
 
-def test_moves_and_hints_are_answered_while_the_solver_runs(tab, monkeypatch):
-    solving, finish = threading.Event(), threading.Event()
-
-    def slow_solve(game, budget):
-        solving.set()
-        assert finish.wait(60)
-        return solve(game, budget)
-
-    monkeypatch.setattr(analysis, "solve", slow_solve)
+def test_moves_and_hints_are_answered_while_the_solver_runs(tab, stall):
+    gate = stall(analysis, "solve")
     finished = tab.start(WINNABLE)["id"]
     tab.start(10_003)
     with ThreadPoolExecutor(10) as pool:
         reviews = [pool.submit(tab.ask, "verdict", game=finished) for _ in range(10)]
-        assert solving.wait(60)
+        gate.wait_for_call()
         assert tab.play([DEAL])["moves"] == 1
         assert tab.ask("hint")["move"]
         assert tab.ask("agent-result", game=finished, agent=AGENTS[0])["moves"]
         assert not any(review.done() for review in reviews)
-        finish.set()
+        gate.open()
     assert {review.result()["verdict"] for review in reviews} == {"solved"}
+    assert gate.calls == 1

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import psutil
 import pytest
 from served_table import Tab
 from table_games import WINNABLE, winning_line
@@ -29,22 +30,30 @@ def running(*flags):
             server.kill()
 
 
-def test_a_killed_server_loses_nothing_and_ctrl_c_ends_quietly():
+@pytest.mark.slow
+def test_a_killed_server_loses_nothing_and_ctrl_c_ends_quietly(hanging_agent, tmp_path):
     with running("--port", "0") as (_, tab):
         assert tab.url.startswith("http://127.0.0.1:")
         tab.start(WINNABLE)
         tab.play(winning_line()[:8])
         before = tab.ask("undo", seconds=31.5)
     port = str(tab.http.base_url.port)
-    with running("--port", port, "--rules", "kings", "greedy:slip=0.1") as (server, tab):
+    with running("--port", port, "--rules", "kings", "--timeout", "600", hanging_agent) as (
+        server,
+        tab,
+    ):
         table = tab.ask("table")
         assert tab.load() == before
         assert table["preferred_rules"] == "kings"
-        assert table["agents"][-3:] == ["ppo", "planner", "greedy:slip=0.1"]
-        for agent in table["agents"]:
+        assert table["agents"][-3:] == ["ppo", "planner", hanging_agent]
+        mark = tmp_path / "hanging"
+        while not mark.exists():
+            tab.post("replay", line="agent", agent=hanging_agent, step=1, poll=True)
+        for agent in table["agents"][:-1]:
             assert tab.ask("replay", line="agent", agent=agent, step=1)["move"]
         server.send_signal(signal.SIGINT)
         assert server.wait(60) == 0
+        assert not psutil.pid_exists(int(mark.read_text()))
 
 
 def refusal(capsys, *flags):

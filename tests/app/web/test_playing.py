@@ -152,3 +152,12 @@ def test_restart_and_retry(tab):
     assert tab.ask("restart", replaces=first)["position"] == opening["position"]
     retry = tab.ask("restart", replaces=tab.game["id"], game=first, keep=3)
     assert (retry["position"], retry["moves"]) == (third, 3)
+    assert tab.ask("restart", replaces=retry["id"], game=first, keep=6)["moves"] == 6
+
+
+def test_restarting_twice_stores_one_game(tab, tmp_path):
+    first = tab.start(WINNABLE)["id"]
+    tab.play([DEAL])
+    again = tab.ask("restart", replaces=first)
+    assert tab.ask("restart", replaces=again["id"]) == again
+    assert len(Store(tmp_path).read_all()) == 2

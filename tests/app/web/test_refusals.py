@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from served_table import serving
 from table_games import DEAL, WINNABLE
 
+from easthaven_app.web import server
 from easthaven_app.web.guard import MOST_BYTES, names_for
 
 JSON = {"content-type": "application/json"}
@@ -49,8 +51,10 @@ def test_bodies_that_are_no_json_object(seated):
 
 _VALUES = st.none() | st.booleans() | st.integers(-1, 2**70) | st.integers(0, 3) | st.text()
 _WORDS = st.sampled_from(["standard", "number", "agent", "own", "greedy", [], {}, 0.5])
-_NAMES = "game revision action keep replaces level rules number line step agent seconds"
-_ROUTES = "new restart move undo redo hint clock replay verdict hindsight record standing"
+_NAMES = """game revision action keep replaces replaces_revision level rules number line step agent
+    seconds card target cards position columns face_down foundations"""
+_ROUTES = """new restart move undo redo hint clock replay verdict hindsight record standing why-not
+    review points position position-move position-hint"""
 
 
 @settings(
@@ -66,6 +70,11 @@ _ROUTES = "new restart move undo redo hint clock replay verdict hindsight record
 def test_no_fields_crash_the_server(tab, name, fields):
     tab.load() or tab.start(WINNABLE)
     assert tab.post(name, **fields).status_code in (200, 400, 409)
+
+
+def test_a_value_error_of_our_own_is_not_called_a_bad_request(tab, monkeypatch):
+    monkeypatch.setattr("easthaven_app.web.routes.record_of", lambda *_: int("x"))
+    assert tab.post("record", rules="standard").status_code == 500
 
 
 def test_of_several_tabs_that_move_at_once_one_succeeds(tab):
@@ -102,6 +111,16 @@ def test_the_table_answers_to_its_own_names(tab):
     assert page.status_code == 200
     assert "default-src 'self'" in page.headers["content-security-policy"]
     assert names_for("0.0.0.0") - {"0.0.0.0"} > names_for("127.0.0.1")
+
+
+def test_static_files_may_be_links(tmp_path, monkeypatch):
+    (tmp_path / "static").mkdir()
+    (tmp_path / "static" / "index.html").symlink_to(server.STATIC / "index.html")
+    monkeypatch.setattr(server, "STATIC", tmp_path / "static")
+    with serving(tmp_path) as tab:
+        tab.load()
+        assert "<title>Easthaven" in tab.http.get("").text
+        assert tab.http.get("%2e%2e/games.sqlite3").status_code == 404
 
 
 def test_oversized_and_unmeasured_requests_and_forms(seated):

@@ -1,0 +1,75 @@
+"""Serving the browser table."""
+
+import sys
+import threading
+import webbrowser
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from ipaddress import ip_address
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from easthaven_env import Rules
+
+HOST = "127.0.0.1"
+PORT = 8052
+_WARM_UP_DEAL = 10_000
+
+
+def play(
+    agents: Sequence[str] = (),
+    rules: "Rules | str | None" = None,
+    *,
+    host: str = HOST,
+    port: int = PORT,
+    browser: bool = True,
+    timeout: float | None = 20,
+) -> None:
+    """Serve the table until Ctrl-C. It needs the `web` extra.
+
+    Args:
+        agents: AGENT names as on the command line, to watch beside the built-in ones.
+        rules: those that New game offers first.
+        host: "0.0.0.0" opens the table to your network, with no password.
+        port: 0 takes any free port.
+        browser: open the table in a browser, besides printing its address.
+        timeout: the seconds that an agent of your own may take over a move.
+    """
+    from easthaven_env.internal import require_extra
+
+    require_extra("web")
+    from easthaven_agents.internal import BUILT_IN
+    from easthaven_app.web.analysis import Analysis
+    from easthaven_app.web.hints import Hints
+    from easthaven_app.web.routes import Api
+    from easthaven_app.web.server import listen, make_server, url_of
+    from easthaven_app.web.store import Store
+    from easthaven_env import Deal, Game, Rules, solve
+    from easthaven_env.internal import whole_number
+    from easthaven_evaluation import advise
+    from easthaven_evaluation.internal import check_timeout
+
+    rules = None if rules is None else Rules.parse(rules)
+    names = [*BUILT_IN, *map(str, [agents] if isinstance(agents, str) else agents)]
+    with (
+        listen(host, whole_number(port, "the port", most=65535)) as listener,
+        closing(Analysis(names, timeout=check_timeout(timeout), isolate=True)) as analysis,
+    ):
+        # A bad agent or file is refused, and the slowest compiling done, before the page opens.
+        analysis.load_added_agents(str(rules or Rules()))
+        store, game = Store(), Game(Deal.numbered(_WARM_UP_DEAL))
+        with store.transaction():
+            pass
+        solve(game, budget=1000)
+        advise(game.view())
+
+        server, url = make_server(Api(store, analysis, Hints(), rules), host), url_of(listener)
+        if not ip_address(listener.getsockname()[0]).is_loopback:
+            print("Anyone on your network can reach the table and your record.", file=sys.stderr)
+        print(f"The table is at {url}", flush=True)
+        print(f"Games are saved in {store.path}. Ctrl-C stops the server.", file=sys.stderr)
+        if browser:
+            # A text browser would not return until it is closed.
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        with suppress(KeyboardInterrupt):
+            server.run([listener])

@@ -1,0 +1,82 @@
+"""The coach tells what `advise` and `review_game` find, and nothing of a hidden card."""
+
+import pytest
+from table_games import DEAL, WINNABLE, game_after, winning_line
+
+from easthaven_app.web.store import Store
+from easthaven_evaluation import advise
+from easthaven_evaluation.internal import review_game
+
+
+def test_a_hint_is_the_best_line_with_its_chance_and_leaves_the_game_as_it_is(tab):
+    tab.start(WINNABLE)
+    tab.play([DEAL])
+    before, view = tab.load(), game_after([DEAL]).view()
+    best, hint = advise(view).lines[0], tab.ask("hint")
+    assert [move["action"] for move in hint["line"]] == best.actions
+    assert (hint["chance"], hint["interval"]) == (best.chance, list(best.interval))
+    assert hint["move"] in before["legal"]
+    assert hint["game"] == before | {"first_help": "hint"}
+    named = {move[field] for move in hint["line"] for field in ("card", "onto")}
+    assert not named & set(view.unseen)
+    for step, action in enumerate(best.actions):
+        assert tab.game["key"] == hint["line"][step]["key"]
+        assert tab.ask("hint")["line"] == hint["line"][step:]
+        tab.play([action])
+
+
+def test_the_review_and_the_record_tell_of_one_judgement(tab):
+    assert "no game of your record" in tab.post("points", rules="standard").json()["error"]
+    tab.start(level="normal")
+    tab.play([DEAL] * 5)
+    tab.ask("give-up")
+    judged, told = review_game(WINNABLE, "standard", [DEAL] * 5), tab.ask("review")
+    assert told["points"] == judged.points > 10
+    assert [each["before"] for each in told["decisions"]] == [d.before for d in judged.decisions]
+    assert told["decisions"][-1]["then"] == 0
+    mistakes = [each for each in told["decisions"] if each["mistake"]]
+    assert [each["mistake"] for each in mistakes] == [*range(1, len(mistakes) + 1)] != []
+    for mistake in mistakes:
+        game_after([DEAL] * mistake["step"] + [move["action"] for move in mistake["better"]])
+
+    tab.start(10_500)
+    tab.ask("give-up")
+    assert tab.ask("record", rules="standard")["judged"] == 1
+    own = tab.ask("points", rules="standard")
+    assert (own["games"], own["points"]) == (1, pytest.approx(judged.points))
+    assert own["kind"]["words"] == "dealing too early"
+    assert tab.ask("points", rules="standard", agent="heuristic")["points"] < own["points"]
+
+
+def test_a_game_at_another_table_follows_the_cards_that_are_entered(tab, tmp_path):
+    game = game_after([])
+    view = game.view()
+    parts = {name: getattr(view, name) for name in ("columns", "face_down", "foundations")}
+    state = tab.ask("position", rules="standard", **parts)
+    for action in winning_line():
+        request = {"rules": "standard", "position": state["text"], "action": action}
+        unseen, state = game.view().unseen, tab.ask("position-move", **request)
+        game.play(action)
+        if "needs" in state:
+            assert state == {"needs": state["needs"], "unseen": list(unseen)}
+            cards = [game.view().columns[column][-1] for column in state["needs"]]
+            state = tab.ask("position-move", cards=cards, **request)
+        assert state["text"] == str(game.view())
+    assert state["status"] == "won"
+    assert Store(tmp_path).read_all() == []
+
+
+def test_cards_that_cannot_have_come_are_refused(tab):
+    view = game_after([]).view()
+    request = {"rules": "standard", "position": str(view), "action": DEAL}
+    six = list(view.unseen[:6])
+    cases = [
+        (six, "shows 7 new cards, not 6"),
+        ([*six, view.columns[0][0]], "has been seen already"),
+        ([*six, six[0]], "twice"),
+        ([*six, 52], "a list of numbers from 0 to 51"),
+    ]
+    for cards, cause in cases:
+        refusal = tab.post("position-move", cards=cards, **request)
+        assert refusal.status_code == 400
+        assert cause in refusal.json()["error"]
