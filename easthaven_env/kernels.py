@@ -73,6 +73,7 @@ from easthaven_env.core.position import (
     rounds_left,
     stock_left,
 )
+from easthaven_env.core.room import State, hash_of, room_in
 from easthaven_env.core.safety import safe_action
 from easthaven_env.core.shuffle import (
     imagine_deal,

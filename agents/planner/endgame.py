@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from easthaven_agents.planner.unwinding import LAYOUT, State, after, hash_of, lay_out, list_moves
+from easthaven_agents.planner.unwinding import LAYOUT, after, lay_out, list_moves
 from easthaven_env import Game, View, solve
 from easthaven_env.kernels import (
     ALL_CARDS,
@@ -12,9 +12,11 @@ from easthaven_env.kernels import (
     Array,
     Position,
     Record,
+    State,
     cards_unseen,
     compiled,
     first_of,
+    hash_of,
     is_card,
     only,
 )

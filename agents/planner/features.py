@@ -31,7 +31,7 @@ from easthaven_agents.planner.facts import (
     USEFUL,
     WAY_HOME,
 )
-from easthaven_agents.planner.unwinding import LAYOUT, hash_of, lay_out
+from easthaven_agents.planner.unwinding import LAYOUT, lay_out
 from easthaven_agents.planner.unwound_features import list_unwound_facts
 from easthaven_env.kernels import (
     ACE,
@@ -57,6 +57,7 @@ from easthaven_env.kernels import (
     contains,
     empty_columns,
     first_of,
+    hash_of,
     home_cards,
     is_card,
     only,

@@ -19,12 +19,12 @@ from easthaven_env.kernels import (
     ANY_PILE,
     CARDS,
     COLUMNS,
-    KING,
     KINGS,
     KINGS_ONLY,
     SINGLE_CARDS,
     Position,
     Record,
+    State,
     can_build_on,
     compiled,
     first_of,
@@ -33,11 +33,9 @@ from easthaven_env.kernels import (
     next_home,
     only,
     parents_of,
-    size_of,
+    room_in,
     without_first,
 )
-
-State = tuple[int, int, int]  # the cards that are covered, pinned and at home
 
 # The pinned set may also hold a column's face-down cards, as the bit `CARDS + column`.
 LAYOUT = np.dtype(
@@ -50,9 +48,6 @@ LAYOUT = np.dtype(
 )
 
 _NO_CARDS: Any = np.int64(0)  # numba would compile a callee anew for a plain 0
-_SUIT = (1 << KING) - 1
-_KINDS = 2 * KING  # of card: a rank and a colour
-_ONE_OF_EACH = (1 << _KINDS) - 1
 
 
 @compiled
@@ -88,28 +83,6 @@ def lay_out(layout: Record, position: Position) -> State:
                 break
             card, above = position.beneath[card], card
     return covered, pinned, home
-
-
-@compiled
-def _tally(first: int, second: int) -> int:
-    """Two sets of kinds as counts: a low bit for one card of a kind, and a high bit for two."""
-    return first | second | (first & second) << _KINDS
-
-
-@compiled
-def room_in(state: State) -> tuple[int, int]:
-    """The cards that have a free card to lie on, and how many columns can be left empty."""
-    covered, pinned, home = state
-    in_reach = ALL_CARDS & ~(covered | home)
-    # The suits lie in the order CDHS. Kinds are black and then red, and a holder counts as the
-    # kind that it holds.
-    loose, holders = in_reach & ~pinned, (in_reach & ~ACES) >> 1
-    wanted = _tally(loose & _ONE_OF_EACH, loose >> 3 * KING | loose >> KING & _SUIT << KING)
-    offered = _tally(holders >> _KINDS, holders >> KING & _SUIT | (holders & _SUIT) << KING)
-    free = offered & ~wanted
-    free = (free | free >> _KINDS) & _ONE_OF_EACH
-    welcome = free | (free & ~_SUIT) << KING | (free & _SUIT) << 3 * KING
-    return welcome, COLUMNS - size_of(pinned) - size_of(wanted & ~offered)
 
 
 @compiled
@@ -165,10 +138,3 @@ def unwind(layout: Record, state: State) -> State:
             state, spaces = further, room_in(further)[1]
             cards = state[1] & layout.space_takes
     return state
-
-
-@compiled
-def hash_of(state: State) -> int:
-    """Its high bits are well mixed."""
-    covered, pinned, home = state
-    return ((covered | pinned) * 0x1E3779B97F4A7C15 + home) * 0x2545F4914F6CDD1D

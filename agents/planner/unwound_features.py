@@ -17,7 +17,7 @@ from easthaven_agents.planner.facts import (
     UNDER_ITSELF,
     WOULD,
 )
-from easthaven_agents.planner.unwinding import State, room_in, unwind, unwind_from
+from easthaven_agents.planner.unwinding import unwind, unwind_from
 from easthaven_env.kernels import (
     ALL_CARDS,
     CARDS,
@@ -32,12 +32,14 @@ from easthaven_env.kernels import (
     Array,
     Position,
     Record,
+    State,
     children_of,
     compiled,
     contains,
     first_of,
     next_home,
     parents_of,
+    room_in,
     rounds_left,
     size_of,
     stock_left,

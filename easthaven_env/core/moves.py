@@ -178,7 +178,11 @@ def move(position: Position, action: int) -> int:
         position.top[target] = card
         return NO_COLUMN
 
-    source = column_of(position, left_behind)
+    source = NO_COLUMN
+    for column in range(COLUMNS):  # most often the card is on top, which spares a walk down
+        source = column if position.top[column] == card else source
+    if source == NO_COLUMN:
+        source = column_of(position, left_behind)
     if target == FOUNDATION:
         position.foundation[SUIT[card]] += 1
     else:

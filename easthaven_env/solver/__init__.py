@@ -1,4 +1,4 @@
-"""The solver, which sees every card. It gives the ceiling, and is never a player."""
+"""The solver, which sees every card of the game that it is given. It gives the ceiling."""
 
 from easthaven_env.solver.hindsight import Hindsight, Loss, losing_move
 from easthaven_env.solver.solving import DEFAULT_BUDGET, Solution, Verdict, check_budget, solve

@@ -39,7 +39,7 @@ def cost_of(position: Position, deal: Array, tuning: Record) -> int:
     """tuning.py says what each weight is for."""
     home = home_cards(position)
     due, singly = next_home(home), position.rules & SINGLE_CARDS != 0
-    all_heads = in_stock = breaks = 0
+    all_heads = in_stock = 0
     over_lower = over_own_suit = over_parents = over_next_home = 0
     for column in range(COLUMNS):
         stock = heads = over_a_parent = 0
@@ -54,30 +54,23 @@ def cost_of(position: Position, deal: Array, tuning: Record) -> int:
             over_own_suit |= above & HIGHER_OF_SUIT[card]
             over_parents |= over_a_parent & CHILDREN[card]
             over_a_parent |= (heads | stock) & CHILDREN[card]
-            over_next_home += contains(due, card) * size_of(above ^ stock if singly else heads)
+            over_next_home += size_of(above ^ stock if singly else heads) * contains(due, card)
             beneath = position.beneath[card]
-            is_head = not contains(PARENTS[card], beneath)
-            breaks += is_head & is_card(beneath)
             above |= only(card)
-            heads |= only(card) * is_head
-            card = beneath
-        for depth in (1, 0):  # products, since branches here would be mispredicted
-            card, is_there = deal[COLUMN_CARDS * column + depth], depth < hidden
-            over_lower |= (above & HIGHER[card]) * is_there
-            over_own_suit |= (above & HIGHER_OF_SUIT[card]) * is_there
-            over_parents |= (over_a_parent & CHILDREN[card]) * is_there
-            over_a_parent |= ((heads | stock) & CHILDREN[card]) * is_there
-            is_due = contains(due, card) & is_there
-            over_next_home += is_due * size_of(above ^ stock if singly else heads)
-            above |= only(card) * is_there
-            heads |= only(card) * is_there
+            heads |= only(card) * (not contains(PARENTS[card], beneath))
+            # The same loop goes on through the face-down cards, to end only once.
+            goes_down = (not is_card(beneath)) & (hidden > 0)
+            hidden -= goes_down
+            next_hidden = deal[COLUMN_CARDS * column + hidden]
+            card = next_hidden if goes_down else beneath
         all_heads |= heads
         in_stock |= stock
+    face_down, in_use = cards_face_down(position), COLUMNS - empty_columns(position)
     return int(
         tuning.not_home * (CARDS - size_of(home))
-        + tuning.face_down * cards_face_down(position)
-        + tuning.column_in_use * (COLUMNS - empty_columns(position))
-        + tuning.breaks * breaks
+        + tuning.face_down * face_down
+        + tuning.column_in_use * in_use
+        + tuning.breaks * (size_of(all_heads) - face_down - in_use)
         + tuning.head_over_lower * size_of(over_lower & all_heads)
         + tuning.run_over_lower * size_of(over_lower & ~all_heads & ~in_stock)
         + tuning.stock_over_lower * size_of(over_lower & in_stock)

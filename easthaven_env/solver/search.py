@@ -33,10 +33,12 @@ from easthaven_env.solver.store import (
     same_key,
 )
 from easthaven_env.solver.tuning import TUNING, tuning_for
+from easthaven_env.solver.unpinning import UNPINNING, can_be_unpinned, stays_pinned
 
 SEARCHING, WON, EXHAUSTED, OUT_OF_BUDGET, BLOCKED = range(5)
 SLICE = 10_000  # positions in one compiled call, which Ctrl-C has to wait for
 FIRST_TABLE = 8192
+RECENT = 256  # so many of the newest positions are also kept whole, to spare unpacking them
 
 # numba would compile a callee anew for each constant argument, and for each width of integer.
 _int: Any = np.int64
@@ -47,9 +49,11 @@ STATE = np.dtype(
         ("key", np.int64, KEY_WORDS),
         ("places", np.int8, PLACES),
         ("boards", POSITION, 2),  # a position, and one that follows from it
+        ("recent", POSITION, RECENT),
         ("frontier", FRONTIER),
         ("tuning", TUNING),
         ("proof", PROOF),
+        ("unpinning", UNPINNING),
         ("actions", np.uint16, ACTIONS),
         ("step", np.uint16, LONGEST_STEP),
         ("deal", np.uint8, CARDS),
@@ -109,7 +113,9 @@ class Search:
 @compiled
 def _is_blocked(state: Record, position: Position) -> bool:
     """The longer a search has lasted, the more a proof may save, and the harder it is tried."""
-    tuning = state.tuning
+    tuning, state.proof.rounds = state.tuning, 0
+    if can_be_unpinned(position):
+        return stays_pinned(state.unpinning, position, state.deal, tuning.unpinning_steps)
     most = tuning.most_effort if stock_left(position) > 0 else tuning.most_late_effort
     effort = min(tuning.first_effort + state.stored // tuning.positions_per_effort, most)
     return is_blocked(state.proof, position, state.deal, effort)
@@ -132,6 +138,7 @@ def _store(state: Record, table: Array, nodes: Array, doubts: Array, parent: int
         nodes[node].key[word] = state.key[word]
     nodes[node].parent, doubts[node] = parent, doubt
     enter_nodes(table, nodes, node, node + 1)
+    state.recent[node % RECENT] = position
     cost = cost_of(position, state.deal, state.tuning) + doubt
     push(state.frontier, nodes, node, position, cost, state.tuning)
     return WON if is_won(position) else SEARCHING
@@ -149,7 +156,10 @@ def _follow(state: Record, loose: int, action: int) -> int:
 @compiled
 def _expand(state: Record, table: Array, nodes: Array, doubts: Array, node: int) -> int:
     position = state.boards[0]
-    loose = unpack(state.places, nodes[node].key, state.deal, position)
+    state.boards[0], loose = state.recent[node % RECENT], 0
+    # Unpacking also gathers the loose cards, which `list_useful_actions` relies on.
+    if node + RECENT <= state.stored or loose_cards(position):
+        loose = unpack(state.places, nodes[node].key, state.deal, position)
     # A position can be blocked only if dealing leads to a blockage, so the deal is tried first.
     status = BLOCKED if stock_left(position) > 0 and not can_deal(position) else SEARCHING
     for index in range(list_useful_actions(position, loose, state.actions) - 1, -1, -1):

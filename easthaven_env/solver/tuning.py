@@ -1,13 +1,15 @@
 """How a search spends its time, for each kind of rules. None of it can make a verdict false.
 
-The weights and turns were tuned by CMA-ES, and the efforts by hand, on deals 10000..19999.
+The weights and turns were tuned by CMA-ES and then by trial, with the efforts, on deals
+10000..19999.
 """
 
 import numpy as np
 
 from easthaven_env.core.position import KINGS_ONLY, SINGLE_CARDS, Record
 
-# What each adds to a position's cost, where runs move, only Kings fill spaces, or cards move singly.
+# Each triple is for rules like `standard`, like `kings` and like `single`.
+# What each of these adds to a position's cost.
 # A head is the deepest card of a run, and "over" means anywhere above, in the same column.
 _WEIGHTS = {
     "not_home": (2, 1.7, 2.4),
@@ -21,16 +23,17 @@ _WEIGHTS = {
     "stock_over_own_suit": (2, 0, 0),
     "over_parents": (2, 4.3, 3),  # a head, or a card of the stock, over both that it builds on
     "over_next_home": (0.5, 0.4, 2.6),  # each move that uncovering a foundation's next card takes
-    "crowding": (5.5, 5.6, 4),  # each doubling of a position's crowd
-    "doubt": (8, 18, 12),  # each doubling of the rounds that a failed proof played
+    "crowding": (8, 5.6, 4),  # each doubling of a position's crowd
+    "doubt": (4, 18, 12),  # each doubling of the rounds that a failed proof played
 }
 # An effort is the most rounds that one proof of a blockage may play.
 _EFFORTS = {
     "first_effort": (10, 10, 10),
-    "positions_per_effort": (30, 20, 100),  # storing this many positions adds a round
-    "most_effort": (1000, 1000, 60),
-    "most_late_effort": (100, 100, 20),  # once the stock is gone
-    "proving_from": (5000, 2000, 2**62),  # from this many positions on, proofs follow moves too
+    "positions_per_effort": (200, 20, 100),  # storing this many positions adds a round
+    "most_effort": (30, 1000, 10),
+    "most_late_effort": (100, 100, 10),  # once the stock is gone, with take-backs
+    "unpinning_steps": (2000, 2000, 300),  # the most that a proof of unpinning.py may take
+    "proving_from": (2**62, 2000, 2**62),  # from this many positions on, proofs follow moves too
 }
 # By rounds left, from none: how many of all the turns its queue gets. None may be zero.
 TURNS = 20

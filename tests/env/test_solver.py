@@ -211,7 +211,7 @@ def test_a_bad_budget_is_refused(budget, error, words):
 def test_all_workers_must_fit_in_memory(monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=10**9))
     assert check_budget(10**7, workers=1) == 10**7
-    with pytest.raises(ValueError, match="8,333,333 positions for each of 2 workers"):
+    with pytest.raises(ValueError, match="8,196,721 positions for each of 2 workers"):
         check_budget(10**7, workers=2)
 
 
