@@ -25,46 +25,54 @@ class Points(NamedTuple):
     """What a move earns, against 0 for dealing. The defaults are tuned for the standard rules."""
 
     # Where the card goes.
-    goes_home: float = 11
-    builds: float = 18
-    fills_space: float = 15
-    fills_space_before_deal: float = 75
-    per_obstacle_in_target: float = 2  # a messy column has the least to lose
-    escapes_last_round: float = 1
-    borrows_space: float = 0  # a card that could build can leave the space again
-    blocks_twin: float = 0
-    per_card_left_waiting: float = 0  # by a card that goes home
+    goes_home: float = 38.1
+    builds: float = 57.2
+    fills_space: float = 27.1
+    fills_space_before_deal: float = -5.21
+    per_obstacle_in_target: float = 1.95  # a messy column has the least to lose
+    escapes_last_round: float = -1.99
+    borrows_space: float = 5.27  # a card that could build can leave the space again
+    blocks_twin: float = -0.298
+    per_card_left_waiting: float = 1.6  # by a card that goes home
     # What it leaves.
-    turns_card: float = 15
-    empties_column: float = 10
-    splits_run: float = -20
-    per_break_in_source: float = 0
-    per_low_card_beneath: float = 2
-    per_stuck_run: float = 0
-    can_dig_out: float = 0
+    turns_card: float = 28.4
+    empties_column: float = 17.6
+    splits_run: float = -64
+    per_break_in_source: float = 6.3
+    per_low_card_beneath: float = 0.975
+    per_stuck_run: float = -12.6
+    can_dig_out: float = 22.5
     # What the uncovered card can do next.
-    then_goes_home: float = 12
-    then_builds: float = 18
-    then_fills_space: float = 13
-    then_takes_run: float = 9
-    then_clears_column: float = 0
+    then_goes_home: float = 13
+    then_builds: float = 17.1
+    then_fills_space: float = 27.9
+    then_takes_run: float = 26.8
+    then_clears_column: float = 11
 
 
 ANY_SPACES = Points()
 KINGS_ONLY = Points(
-    goes_home=10,
-    builds=12,
-    fills_space=14,
-    fills_space_before_deal=0,
-    turns_card=12,
-    empties_column=6,
-    splits_run=-16,
-    per_break_in_source=2,
-    per_low_card_beneath=1,
-    then_goes_home=10,
-    then_builds=12,
-    then_fills_space=6,
-    then_takes_run=12,
+    goes_home=14,
+    builds=34.1,
+    fills_space=17,
+    fills_space_before_deal=0.689,
+    per_obstacle_in_target=-4.26,
+    escapes_last_round=1.07,
+    borrows_space=-0.586,
+    blocks_twin=-1.49,
+    per_card_left_waiting=-6.85,
+    turns_card=26.3,
+    empties_column=6.25,
+    splits_run=-30.3,
+    per_break_in_source=9.22,
+    per_low_card_beneath=0.159,
+    per_stuck_run=-4.3,
+    can_dig_out=5.17,
+    then_goes_home=27.1,
+    then_builds=31.2,
+    then_fills_space=6.16,
+    then_takes_run=28.9,
+    then_clears_column=-0.0803,
 )
 PATIENCE = 15  # idle moves in a row; more wins it little, and makes its games long
 MOST_POINTS = 10_000  # of a weight, either way

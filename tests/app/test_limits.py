@@ -83,7 +83,8 @@ def test_ctrl_c_during_start_up(moment):
             _, err = run.communicate(timeout=60)
         finally:
             run.kill()
-    assert run.returncode == 130
+    # A shell shows both as 130. Python ends by the signal if it was interrupted inside an `exec`.
+    assert run.returncode in (130, -signal.SIGINT)
     assert [line for line in err.splitlines() if "compiling" not in line] == [
         "easthaven: interrupted"
     ]

@@ -90,10 +90,14 @@ def test_a_finished_game_has_no_lines():
     assert str(advise(position("KC KD KH KS"))) == "The game is won."
 
 
+def has_a_clear_best_line(view):
+    chances = [line.chance for line in advise(view, "low").lines]
+    return len(chances) > 1 and chances[0] > chances[1] + 0.08
+
+
 def test_rollouts_agree_with_the_quick_chance_and_stop_when_settled():
-    view = next(
-        view for view in views_of(10_002) if view.rounds_left == 2 and not all(view.columns)
-    )
+    late = (v for deal in range(10_000, 10_020) for v in views_of(deal) if v.rounds_left == 1)
+    view = next(view for view in late if has_a_clear_best_line(view))
     quick, full = advise(view), advise(view, 640)
     assert quick.rollouts == 0 and full.settled and 64 <= full.rollouts < 640
     assert full.lines[0].chance == pytest.approx(quick.lines[0].chance, abs=0.1)

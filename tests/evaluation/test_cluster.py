@@ -3,6 +3,7 @@ import socket
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 from long_runs import start, untimed, wait_until
 from loopback_cluster import loopback_cluster
@@ -26,6 +27,7 @@ class Mine:
     def reset(self, seed):
         self.steps = 0
         if node := os.environ.get("RAY_RAYLET_PID"):
+            (self.gate / f"pid-{os.getpid()}").touch()
             (self.gate / f"node-{node}").write_text("\\n".join(self.files))
             while not (self.gate / "open").exists():
                 time.sleep(0.05)
@@ -58,6 +60,13 @@ def test_the_planner_trains_on_a_cluster(cluster, tmp_path):
     assert any("_call_on_node" in log.read_text() for log in logs), "the nodes played"
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def test_a_cluster_that_loses_a_node_gives_the_same_results(cluster, tmp_path, monkeypatch):
     project, gate = tmp_path / "project", tmp_path / "gate"
     project.mkdir()
@@ -80,7 +89,9 @@ def test_a_cluster_that_loses_a_node_gives_the_same_results(cluster, tmp_path, m
     with start("compare", *agents, *flags, "--ray", cluster.address, env=cluster.env) as run:
         try:
             wait_until(lambda: len(list(gate.glob("node-*"))) == 2, run)
+            agents_at_work = [psutil.Process(int(file.name[4:])) for file in gate.glob("pid-*")]
             cluster.kill_second_node()
+            wait_until(lambda: any(map(has_ended, agents_at_work)), run)
             (gate / "open").touch()
             out, err = run.communicate(timeout=200)
         finally:
