@@ -15,7 +15,7 @@ from easthaven_evaluation.internal import wilson_interval
 RUN_FORMAT = 1
 HELD_OUT = range(10_000, 12_000)  # training shuffles its own deals, so it never meets these
 
-Card = dict[str, Any]  # what run.json holds
+ModelCard = dict[str, Any]  # what run.json holds
 
 
 class LearningCurve:
@@ -79,7 +79,7 @@ def win_rate_of(wins: int, deals: int) -> dict[str, Any]:
     return {"win_rate": wins / deals, "interval": list(wilson_interval(wins, deals))}
 
 
-def write_card(folder: Path, card: Card) -> None:
+def write_card(folder: Path, card: ModelCard) -> None:
     write_atomically(folder / "run.json", json.dumps(card, indent=2) + "\n")
     _draw_curve(card["curve"], card["held_out"], folder / "curve.png")
 

@@ -12,7 +12,13 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from easthaven_env.internal import InputError, write_atomically
-from easthaven_training.learning_curve import HELD_OUT, RUN_FORMAT, Card, win_rate_of, write_card
+from easthaven_training.learning_curve import (
+    HELD_OUT,
+    RUN_FORMAT,
+    ModelCard,
+    win_rate_of,
+    write_card,
+)
 from easthaven_training.settings import Settings, settings_to_resume
 from easthaven_training.tensorboard_log import TensorBoardLog
 
@@ -33,7 +39,7 @@ class Trainer(Protocol):
 
     def wins(self, deals: range) -> int: ...
 
-    def export(self, folder: Path, card: Card) -> None: ...
+    def export(self, folder: Path, card: ModelCard) -> None: ...
 
     def state(self) -> dict[str, Any]:
         """Tensors and plain values only."""
@@ -46,7 +52,7 @@ def run_training(
     kind: type[Settings],
     given: Mapping[str, Any],
     folder: Path,
-) -> Card:
+) -> ModelCard:
     """Train until the folder holds as much training as was asked for. Returns the model's card."""
     settings = kind(**given)
     folder.mkdir(parents=True, exist_ok=True)
@@ -100,7 +106,7 @@ def read_checkpoint(folder: Path) -> dict[str, Any]:
 
 
 class _Run:
-    def __init__(self, trainer: Trainer, folder: Path, card: Card) -> None:
+    def __init__(self, trainer: Trainer, folder: Path, card: ModelCard) -> None:
         self.trainer, self.folder, self.card = trainer, folder, card
         last = card["curve"][-1] if card["curve"] else {}
         self.seconds = last.get("seconds", 0.0)

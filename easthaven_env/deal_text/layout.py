@@ -9,7 +9,7 @@ from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.position import COLUMN_CARDS, COLUMNS, STOCK_START
 from easthaven_env.deal_text.decoding import plain_text
 from easthaven_env.deal_text.pack import check_whole_pack
-from easthaven_env.deal_text.scanning import Card, Group, Scanner, cards_of, sizes_of
+from easthaven_env.deal_text.scanning import Group, Scanner, TypedCard, cards_of, sizes_of
 
 _STOCK_CARDS = CARDS - STOCK_START
 _COLUMNS, _ROWS = [COLUMN_CARDS] * COLUMNS, [COLUMNS] * COLUMN_CARDS  # the sizes of their lines
@@ -96,7 +96,7 @@ def _split_at_label(groups: list[Group]) -> tuple[list[Group], list[Group]]:
     return tableau, stock
 
 
-def _in_column_order(tableau: list[Group]) -> list[Card]:
+def _in_column_order(tableau: list[Group]) -> list[TypedCard]:
     numbers = {group.number for group in tableau} - {None}
     if len(numbers) == COLUMNS or any(group.place == "column" for group in tableau):
         return _numbered_columns(tableau)
@@ -114,9 +114,9 @@ def _in_column_order(tableau: list[Group]) -> list[Card]:
     return cards
 
 
-def _numbered_columns(tableau: list[Group]) -> list[Card]:
+def _numbered_columns(tableau: list[Group]) -> list[TypedCard]:
     """Counted from 1, or from 0. A group without a number goes on with the one before it."""
-    columns: dict[int, list[Card]] = {}
+    columns: dict[int, list[TypedCard]] = {}
     number = None
     for group in tableau:
         number = number if group.number is None else group.number
@@ -156,7 +156,7 @@ def _check_numbers_ascend(groups: list[Group]) -> None:
             raise InputError(f"line {line}: number {number} follows {before}; put lines in order")
 
 
-def _check_marks(tableau: list[Card]) -> None:
+def _check_marks(tableau: list[TypedCard]) -> None:
     """If some cards are marked, the marks must tell the face-up cards from the others."""
     face_up = tableau[COLUMN_CARDS - 1 :: COLUMN_CARDS]
     for alike in (face_up, [card for card in tableau if card not in face_up]):

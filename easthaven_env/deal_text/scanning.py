@@ -49,7 +49,7 @@ _LABELS = ("label", "stock", "deck", "tableau", "facing")
 Token = re.Match[str]
 
 
-class Card(NamedTuple):
+class TypedCard(NamedTuple):
     card: int
     line: int
     marked: bool  # set off by brackets or a "face up" label: people show what is face down so
@@ -63,7 +63,7 @@ class Group:
     place: str | None = None  # "column", "row", "tableau" or "stock", by its label or heading
     number: int | None = None  # as in "Column 3", or a bare "3"
     after_gap: bool = False  # a line without cards comes before it
-    cards: list[Card] = field(default_factory=list)
+    cards: list[TypedCard] = field(default_factory=list)
     bars: list[int] = field(default_factory=list)  # how many cards come before each | ; or /
 
 
@@ -98,7 +98,9 @@ class Scanner:
             if token.lastgroup == "card":
                 if not group.cards:
                     self.groups.append(group)
-                group.cards.append(Card(card_in(token), line, self._face_up or is_bracketed(token)))
+                group.cards.append(
+                    TypedCard(card_in(token), line, self._face_up or is_bracketed(token))
+                )
             elif token.lastgroup == "bar":
                 group.bars.append(len(group.cards))
             elif token.lastgroup == "facing":
@@ -122,7 +124,7 @@ class Scanner:
         return self._group
 
 
-def cards_of(groups: list[Group]) -> list[Card]:
+def cards_of(groups: list[Group]) -> list[TypedCard]:
     return [card for group in groups for card in group.cards]
 
 

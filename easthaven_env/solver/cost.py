@@ -82,9 +82,9 @@ def cost_of(position: Position, deal: Array, tuning: Record) -> int:
 
 
 @compiled
-def doubt_of(rounds: int, tuning: Record) -> int:
+def penalty_of(rounds: int, tuning: Record) -> int:
     """The longer the generous game held out against a win, the less a real win is likely.
 
     A position takes this cost from the last deal that led to it.
     """
-    return min(int(tuning.doubt * np.log2(np.float32(max(rounds, 1)))), 255)
+    return min(int(tuning.penalty * np.log2(np.float32(max(rounds, 1)))), 255)

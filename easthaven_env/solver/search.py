@@ -17,17 +17,17 @@ from easthaven_env.core.position import (
     stock_left,
 )
 from easthaven_env.solver.blockage import PROOF, is_blocked
-from easthaven_env.solver.cost import cost_of, doubt_of
+from easthaven_env.solver.cost import cost_of, penalty_of
 from easthaven_env.solver.endgame import gathering_action, loose_cards
 from easthaven_env.solver.frontier import FRONTIER, pop, push
 from easthaven_env.solver.keys import KEY_WORDS, PLACES, pack, unpack
 from easthaven_env.solver.pruning import LONGEST_STEP, list_useful_actions, take_step
 from easthaven_env.solver.store import (
-    DOUBT,
     ENTRY,
     FULLEST,
     NO_NODE,
     NODE,
+    PENALTY,
     enter_nodes,
     is_stored,
     same_key,
@@ -68,7 +68,7 @@ class Search:
     def __init__(self, start: Position, deal: Array, budget: int) -> None:
         self._start = np.frombuffer(start.tobytes(), POSITION)
         self._nodes = np.empty(budget + 1, NODE)
-        self._doubts = np.empty(budget + 1, DOUBT)
+        self._penalties = np.empty(budget + 1, PENALTY)
         self._table = np.zeros(FIRST_TABLE, ENTRY)
         self._state = np.zeros(1, STATE)[0]
         self._state["boards"] = self._start
@@ -84,7 +84,7 @@ class Search:
         """Returns WON, EXHAUSTED or OUT_OF_BUDGET."""
         while True:
             room = int(FULLEST * len(self._table))
-            status = _search(self._state, self._table, self._nodes, self._doubts, room)
+            status = _search(self._state, self._table, self._nodes, self._penalties, room)
             if status != SEARCHING:
                 return status
             if self.positions >= room:
@@ -122,24 +122,24 @@ def _is_blocked(state: Record, position: Position) -> bool:
 
 
 @compiled
-def _store(state: Record, table: Array, nodes: Array, doubts: Array, parent: int) -> int:
+def _store(state: Record, table: Array, nodes: Array, penalties: Array, parent: int) -> int:
     """Keep the second board, whose key is at hand, unless it is proven lost."""
-    position, doubt = state.boards[1], doubts[parent]
+    position, penalty = state.boards[1], penalties[parent]
     # Blockages come with the deals, and a position that has one need not be remembered.
     if position.dealt != state.boards[0].dealt or parent == NO_NODE:
         if _is_blocked(state, position):
             return BLOCKED
-        doubt = doubt_of(state.proof.rounds, state.tuning)
+        penalty = penalty_of(state.proof.rounds, state.tuning)
     if state.stored + 1 == len(nodes):
         return OUT_OF_BUDGET
     state.stored += 1
     node = state.stored
     for word in range(KEY_WORDS):
         nodes[node].key[word] = state.key[word]
-    nodes[node].parent, doubts[node] = parent, doubt
+    nodes[node].parent, penalties[node] = parent, penalty
     enter_nodes(table, nodes, node, node + 1)
     state.recent[node % RECENT] = position
-    cost = cost_of(position, state.deal, state.tuning) + doubt
+    cost = cost_of(position, state.deal, state.tuning) + penalty
     push(state.frontier, nodes, node, position, cost, state.tuning)
     return WON if is_won(position) else SEARCHING
 
@@ -154,7 +154,7 @@ def _follow(state: Record, loose: int, action: int) -> int:
 
 
 @compiled
-def _expand(state: Record, table: Array, nodes: Array, doubts: Array, node: int) -> int:
+def _expand(state: Record, table: Array, nodes: Array, penalties: Array, node: int) -> int:
     position = state.boards[0]
     state.boards[0], loose = state.recent[node % RECENT], 0
     # Unpacking also gathers the loose cards, which `list_useful_actions` relies on.
@@ -169,24 +169,24 @@ def _expand(state: Record, table: Array, nodes: Array, doubts: Array, node: int)
         _follow(state, loose, _int(state.actions[index]))
         status = SEARCHING
         if not is_stored(table, nodes, state.key):
-            status = _store(state, table, nodes, doubts, node)
+            status = _store(state, table, nodes, penalties, node)
         if status in (WON, OUT_OF_BUDGET):
             return status
     return SEARCHING
 
 
 @compiled
-def _search(state: Record, table: Array, nodes: Array, doubts: Array, room: int) -> int:
+def _search(state: Record, table: Array, nodes: Array, penalties: Array, room: int) -> int:
     """Search for one slice, or until the table has no more room."""
     if state.stored == 0:
         _follow(state, _int(0), _int(NO_ACTION))
-        if _store(state, table, nodes, doubts, _int(NO_NODE)) == WON:
+        if _store(state, table, nodes, penalties, _int(NO_NODE)) == WON:
             return WON
     for _ in range(SLICE):
         if state.stored >= room:
             break
         node = pop(state.frontier, nodes, state.tuning)
-        status = EXHAUSTED if node == NO_NODE else _expand(state, table, nodes, doubts, node)
+        status = EXHAUSTED if node == NO_NODE else _expand(state, table, nodes, penalties, node)
         if status != SEARCHING:
             return status
     return SEARCHING

@@ -19,11 +19,11 @@ NODE = np.dtype(
     ],
     align=True,
 )
-DOUBT = np.dtype(np.uint8)  # one for each node: see `doubt_of`
+PENALTY = np.dtype(np.uint8)  # one for each node: see `penalty_of`
 ENTRY = np.dtype(np.int32)
 NO_NODE = 0  # nodes count from 1, so that zeroed memory is an empty table
 FULLEST = 2 / 3  # the table doubles when this share of it is taken
-BYTES_PER_POSITION = NODE.itemsize + DOUBT.itemsize + round(2 / FULLEST) * ENTRY.itemsize
+BYTES_PER_POSITION = NODE.itemsize + PENALTY.itemsize + round(2 / FULLEST) * ENTRY.itemsize
 MAX_POSITIONS = 2**30  # as many as a 31-bit hash has room for
 
 _MIXERS = np.random.PCG64(1).random_raw(KEY_WORDS).view(np.int64) | 1

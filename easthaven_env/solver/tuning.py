@@ -24,7 +24,7 @@ _WEIGHTS = {
     "over_parents": (2, 4.3, 3),  # a head, or a card of the stock, over both that it builds on
     "over_next_home": (0.5, 0.4, 2.6),  # each move that uncovering a foundation's next card takes
     "crowding": (8, 5.6, 4),  # each doubling of a position's crowd
-    "doubt": (4, 18, 12),  # each doubling of the rounds that a failed proof played
+    "penalty": (4, 18, 12),  # each doubling of the rounds that a failed proof played
 }
 # An effort is the most rounds that one proof of a blockage may play.
 _EFFORTS = {

@@ -19,7 +19,7 @@ from easthaven_env.internal import InputError
 from easthaven_env.kernels import POSITION, Array
 from easthaven_evaluation.internal import Executor, open_executors
 from easthaven_training.devices import check_device
-from easthaven_training.learning_curve import Card
+from easthaven_training.learning_curve import ModelCard
 from easthaven_training.planner.model import ValueModel, facts_of
 from easthaven_training.planner.self_play import Played, SelfPlay
 from easthaven_training.planner.settings import PlannerSettings
@@ -155,7 +155,7 @@ class PlannerTrainer:
         ]
         return sum(share.result() for share in shares)
 
-    def export(self, folder: Path, card: Card) -> None:
+    def export(self, folder: Path, card: ModelCard) -> None:
         save_weights(folder / PLANNER_FILE, self._network, card)
 
     def state(self) -> dict[str, Any]:

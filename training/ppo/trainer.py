@@ -16,7 +16,7 @@ from easthaven_env import Rules
 from easthaven_env.internal import InputError
 from easthaven_env.kernels import Array
 from easthaven_training.devices import check_device
-from easthaven_training.learning_curve import Card, count_wins
+from easthaven_training.learning_curve import ModelCard, count_wins
 from easthaven_training.ppo.export import export_policy
 from easthaven_training.ppo.imitation import Examples
 from easthaven_training.ppo.open_critic import OpenCriticPolicy
@@ -158,7 +158,7 @@ class PPOTrainer:
     def wins(self, deals: range) -> int:
         return count_wins(self.model, deals, self.settings.rules)
 
-    def export(self, folder: Path, card: Card) -> None:
+    def export(self, folder: Path, card: ModelCard) -> None:
         export_policy(self.model, folder / POLICY_FILE, card=card)
 
     def state(self) -> dict[str, Any]:
