@@ -22,14 +22,14 @@ TIPS = {
 
 
 class Points(NamedTuple):
-    """What a move earns, against 0 for dealing. The defaults are tuned for the standard rules."""
+    """What a move earns, against 0 for dealing. `easthaven tune` fitted both sets of points."""
 
     # Where the card goes.
     goes_home: float = 38.1
     builds: float = 57.2
     fills_space: float = 27.1
     fills_space_before_deal: float = -5.21
-    per_obstacle_in_target: float = 1.95  # a messy column has the least to lose
+    per_obstacle_in_target: float = 1.95
     escapes_last_round: float = -1.99
     borrows_space: float = 5.27  # a card that could build can leave the space again
     blocks_twin: float = -0.298
@@ -52,27 +52,27 @@ class Points(NamedTuple):
 
 ANY_SPACES = Points()
 KINGS_ONLY = Points(
-    goes_home=14,
-    builds=34.1,
-    fills_space=17,
-    fills_space_before_deal=0.689,
-    per_obstacle_in_target=-4.26,
-    escapes_last_round=1.07,
-    borrows_space=-0.586,
-    blocks_twin=-1.49,
-    per_card_left_waiting=-6.85,
-    turns_card=26.3,
-    empties_column=6.25,
-    splits_run=-30.3,
-    per_break_in_source=9.22,
-    per_low_card_beneath=0.159,
-    per_stuck_run=-4.3,
-    can_dig_out=5.17,
-    then_goes_home=27.1,
-    then_builds=31.2,
-    then_fills_space=6.16,
-    then_takes_run=28.9,
-    then_clears_column=-0.0803,
+    goes_home=8.58,
+    builds=25.1,
+    fills_space=27.6,
+    fills_space_before_deal=0.372,
+    per_obstacle_in_target=-1.1,
+    escapes_last_round=2.96,
+    borrows_space=0.54,
+    blocks_twin=-1.25,
+    per_card_left_waiting=-9.65,
+    turns_card=29.7,
+    empties_column=7.91,
+    splits_run=-33.6,
+    per_break_in_source=12.4,
+    per_low_card_beneath=0.457,
+    per_stuck_run=-4.55,
+    can_dig_out=7.32,
+    then_goes_home=34.6,
+    then_builds=33.5,
+    then_fills_space=8.23,
+    then_takes_run=36.1,
+    then_clears_column=-1.45,
 )
 PATIENCE = 15  # idle moves in a row; more wins it little, and makes its games long
 MOST_POINTS = 10_000  # of a weight, either way
