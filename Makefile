@@ -40,6 +40,7 @@ bounds: $(VENV)/.dev
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 --dist loadfile -m "not slow" tests/env tests/agents
 
 benchmark: $(VENV)/.dev
+	$(BIN)/pip install -q -e ".[benchmark]"
 	$(BIN)/python benchmarks/speed.py
 
 $(VENV)/.base: pyproject.toml

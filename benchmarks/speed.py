@@ -1,5 +1,7 @@
-"""Print the table of docs/speed.md. It takes about ten minutes of two quiet cores."""
+"""Print the table of docs/speed.md. It takes about twenty minutes of two quiet cores."""
 
+import argparse
+import json
 import subprocess
 import sys
 import time
@@ -11,6 +13,7 @@ import ppo
 import scaling
 import solver
 import stepping
+from first_release import output_of
 
 Row = tuple[str, str, str, str]  # what, its figure, its baseline, their ratio
 
@@ -21,22 +24,32 @@ def environment_rows() -> Iterator[Row]:
     rates = stepping.measure()
     baselines = {
         "open_spiel": "OpenSpiel",
+        "single": "`Easthaven-v0`",
         "sync_vector": "`SyncVectorEnv`",
         "filling_1024": "filling fresh arrays",
-        "compact_1024": "1,024 games",
+        "pgx_2048": "Pgx `2048`",
+        "pgx_connect_four": "Pgx `connect_four`",
+        "released_compact_1024": "first release, compact",
+        "compact_1024": "compact, 1,024 games",
         "compact_16384": "one thread",
     }
     for what, case, baseline in (
         ("single environment", "single", "open_spiel"),
         ("vector, 1,024 games", "compact_1024", "open_spiel"),
+        ("the same", "compact_1024", "pgx_2048"),
+        ("the same", "compact_1024", "pgx_connect_four"),
+        ("the same", "compact_1024", "released_compact_1024"),
         ("the same", "compact_1024", "sync_vector"),
         ("the same", "compact_1024", "filling_1024"),
-        ("the same, rich observation", "rich_1024", "open_spiel"),
-        ("the same, EasthavenOpen-v0", "open_compact_1024", "compact_1024"),
+        ("the same, rich observation", "rich_1024", "released_compact_1024"),
+        ("vector, `EasthavenOpen-v0`", "open_compact_1024", "compact_1024"),
+        ("single, `EasthavenOpen-v0`", "open_single", "single"),
         ("vector, 64 games", "compact_64", "compact_1024"),
         ("vector, 16,384 games", "compact_16384", "compact_1024"),
         ("the same, two threads", "compact_16384_two_threads", "compact_16384"),
     ):
+        if baseline not in rates:  # Pgx is not installed
+            continue
         rate, other = rates[case], rates[baseline]
         beside = f"{baselines[baseline]}: {round(other, -3):,.0f}"
         yield what, f"{round(rate, -3):,.0f} steps/s", beside, f"{rate / other:.3g}"
@@ -86,10 +99,18 @@ def ppo_rows() -> Iterator[Row]:
 
 
 def solver_rows() -> Iterator[Row]:
-    figures = solver.measure()
-    yield "solver", f"{round(figures['positions_per_second'], -4):,.0f} positions/s", "", ""
-    yield "the same, `study`'s defaults", f"{figures['ms_per_deal']:.1f} ms a deal", "", ""
-    yield "its peak memory", f"{figures['bytes_per_position']:.1f} bytes a position", "", ""
+    for rules in "standard", "kings", "single":
+        today, released = (
+            json.loads(output_of(solver.__file__, f"--rules={rules}", released=old))
+            for old in (False, True)
+        )
+        now, before = (
+            "{ms_per_deal:.1f} ms a deal, {undecided} undecided".format(**each)
+            for each in (today, released)
+        )
+        ratio = today["ms_per_deal"] / released["ms_per_deal"]
+        yield f"solver, `{rules}`", now, f"first release: {before}", f"{ratio:.2f}"
+    yield "its peak memory", f"{today['bytes_per_position']:.1f} bytes a position", "", ""
 
 
 def start_up_rows() -> Iterator[Row]:
@@ -101,7 +122,7 @@ def start_up_rows() -> Iterator[Row]:
 
 
 def scaling_rows() -> Iterator[Row]:
-    for command, figures in scaling.measure().items():
+    for command, figures in scaling.measure(agents=("heuristic", "ppo")).items():
         one, two, tenfold = (
             "{seconds:.0f} s, {megabytes:.0f} MB".format(**figures[run])
             for run in ("one_worker", "two_workers", "tenfold_deals")
@@ -118,18 +139,24 @@ def _seconds(words: list[str]) -> float:
     return time.perf_counter() - began
 
 
+PARTS = {
+    "environment": environment_rows,
+    "batches": batch_rows,
+    "planner": planner_rows,
+    "ppo": ppo_rows,
+    "solver": solver_rows,
+    "start-up": start_up_rows,
+    "scaling": scaling_rows,
+}
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="default: all")
+    parts = parser.parse_args().only
     print("| what | measured | baseline | ratio |\n|---|---|---|---|")
-    for rows in (
-        environment_rows,
-        batch_rows,
-        planner_rows,
-        ppo_rows,
-        solver_rows,
-        start_up_rows,
-        scaling_rows,
-    ):
-        for row in rows():
+    for part in parts:
+        for row in PARTS[part]():
             print(f"| {' | '.join(row)} |", flush=True)
 
 

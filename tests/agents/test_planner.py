@@ -170,6 +170,16 @@ def test_weights_of_version_1_still_mean_what_they_did():
     assert [value_of(network, view) for view in views] == pytest.approx(card["glances"], abs=1e-4)
 
 
+def test_weights_of_version_2_still_mean_what_they_did():
+    network, card = load_weights(FIXTURE.with_name("planner-v2.npz"))
+    games = [Game(Deal.numbered(number)) for number in range(10_000, 10_003)]
+    for game, rounds in zip(games, (0, 2, 4), strict=True):
+        for _ in range(rounds):
+            game.play(416)
+    values = [value_of(network, game.view()) for game in games]
+    assert values == pytest.approx(card["values"], rel=1e-3)
+
+
 def test_a_run_folder_plays_with_its_own_weights(tmp_path):
     shutil.copy(FIXTURE, tmp_path / "planner.npz")
     agents = [
