@@ -25,11 +25,12 @@ def numeric_options(spec: AgentSpec, rules: Rules) -> Numbers:
     elif spec.kind == "file" and spec.path is not None:
         with users_file(spec.path) as module:
             defaults = _defaults_of(class_in(module, spec.name, spec.path.name))
+    options: dict[str, Any] = defaults | spec.options
     return {
         name: float(value)
         if isinstance(value, float) or type(defaults.get(name)) is float
         else value
-        for name, value in (defaults | spec.options).items()
+        for name, value in options.items()
         if _is_number(value) and name not in _NO_SKILL
     }
 

@@ -129,7 +129,7 @@ class Episodes:
         finals = self.final_observations, self.final_masks
         return core.step_games(*self._state(thread), first, stop, actions, *step, *finals)
 
-    def _state(self, thread: int) -> tuple[Array, ...]:
+    def _state(self, thread: int) -> tuple[Array, Array, Array, Array, Array, Array]:
         games = self._records, self._history, self._kept
         return *games, self._settings, self._pool, self._scratches[thread]
 

@@ -12,6 +12,8 @@ good, so the search is small, and it need store nothing. The argument fails if a
 back or may carry any pile, so under those rules it proves nothing.
 """
 
+from typing import Any
+
 import numpy as np
 
 from easthaven_env.core.cardsets import ALL_CARDS, CARDS, KINGS, first_of, only
@@ -36,6 +38,7 @@ from easthaven_env.core.room import State, hash_of, room_in
 
 LONGEST_SERIES = 2 * CARDS  # each card is unpinned once, and goes home once
 SEEN_BITS = 9
+_int: Any = np.int64  # numba would compile a callee anew for each width of integer
 
 UNPINNING = np.dtype(
     [
@@ -63,17 +66,17 @@ def _lay_out(room: Record, position: Position, deal: Array) -> State:
     fits_space = KINGS if position.rules & KINGS_ONLY else ALL_CARDS
     covered, pinned = ALL_CARDS & ~home, 0
     for column in range(COLUMNS):
-        card, hidden, above, run = np.int64(position.top[column]), position.face_down[column], -1, 0
+        card, hidden, above, run = _int(position.top[column]), position.face_down[column], -1, 0
         is_face_up = True
         while is_card(card):
             run |= only(card)
-            beneath = np.int64(position.beneath[card])
+            beneath = _int(position.beneath[card])
             if in_runs and is_face_up and can_build_on(card, beneath):
                 card = beneath
                 continue
             if not is_card(beneath) and hidden > 0:  # an unseen card lies on no card either
                 hidden, is_face_up = hidden - 1, False
-                beneath = np.int64(deal[COLUMN_CARDS * column + hidden])
+                beneath = _int(deal[COLUMN_CARDS * column + hidden])
             pin = only(card) & (ALL_CARDS if is_card(beneath) else ~fits_space)
             if above < 0:
                 covered, pinned = covered & ~run, pinned | pin
@@ -131,7 +134,7 @@ def stays_pinned(room: Record, position: Position, deal: Array, effort: int) -> 
     for _ in range(effort):
         if state[1] == 0:
             return False
-        leaving, going_home, safe = _steps_from(state, np.int64(position.rules))
+        leaving, going_home, safe = _steps_from(state, _int(position.rules))
         if safe:
             state = _after(room, state, first_of(safe), True)
             continue

@@ -19,7 +19,8 @@ _ANY_POINTS = [-100.0, 100.0]  # the interval from a single game
 def summarise(games: Sequence[Judged], opening_luck: Array) -> Summary:
     won = np.array([game.won for game in games], float)
     luck = opening_luck + [game.luck for game in games]
-    points, counts = np.array([game.points for game in games]), sum(game.counts for game in games)
+    points = np.array([game.points for game in games])
+    counts = np.sum([game.counts for game in games], axis=0)
     kinds = [
         {"kind": kind, "meaning": meaning, "decisions": int(count), **mean_points(points[:, at])}
         for at, ((kind, meaning), count) in enumerate(zip(KINDS.items(), counts, strict=True))

@@ -207,7 +207,7 @@ class _Run:
                 history.generations.append(generation := self._next_generation())
                 history.save()
                 rate = np.mean([rate for rate in generation.win_rates if rate != FAILED])
-                bar.set_postfix_str(f"trials win {percent(rate)}", refresh=False)
+                bar.set_postfix_str(f"trials win {percent(float(rate))}", refresh=False)
                 bar.update(int(min(done(), total)) - bar.n)
         return self._optimiser.best()
 
