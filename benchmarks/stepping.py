@@ -15,6 +15,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+import psutil
 import pyspiel
 
 from easthaven_env.core.position import Array
@@ -45,7 +46,11 @@ def measure() -> dict[str, float]:
         "released_compact_1024": lambda: float(output_of(__file__, "compact", released=True)),
     }
     if importlib.util.find_spec("pgx"):
+        # JAX's threads inherit one core. On several they would spin, and be charged for that.
+        cores = psutil.Process().cpu_affinity()
+        psutil.Process().cpu_affinity(cores[:1])
         cases |= {f"pgx_{game}": _pgx(game, 1024) for game in ("2048", "connect_four")}
+        psutil.Process().cpu_affinity(cores)
     laps = [{name: lap() for name, lap in cases.items()} for _ in range(LAPS)]
     return {name: max(lap[name] for lap in laps) for name in cases}
 

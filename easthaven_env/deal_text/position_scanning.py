@@ -109,7 +109,7 @@ def _parts(line: int, tokens: list[Token]) -> Iterator[Part]:
         if kind in _LABELS and (kind != "label" or token["column"]):
             if part.kind or any(place.lastgroup != "empty" for place in part.places):
                 yield part
-            index = token["index"] and int(token["index"])
+            index = int(token["index"]) if token["index"] else None
             part = Part(line, "column" if kind == "label" else kind, index)
         elif kind in (*PLACES, "bar"):
             part.tokens.append(token)
