@@ -1,25 +1,31 @@
-"""What the planner's network makes of positions, without a search."""
+"""What the planner's network makes of positions."""
 
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+from easthaven_agents.planner.endgame import known_game
 from easthaven_agents.planner.search import Tree, new_tree, static_value
 from easthaven_agents.planner.weights import load_weights
 from easthaven_agents.shipped import shipped_model, warn_of_other_rules
-from easthaven_env import Rules, Views
+from easthaven_env import Rules, Verdict, Views, solve
 from easthaven_env.kernels import Array, compiled, positions_of
+
+ENDGAME_BUDGET = 3000
 
 
 def win_chances(views: Views) -> Array:
     """For each game, the network's estimate of how often the planner wins from there, from 0 to 1.
 
-    A won game has 1, and one without a legal action 0.
+    A won game has 1, and one without a legal action 0. Once every card is known it is 1 or 0 too,
+    by the solver: the network learns little about the positions that follow.
     """
     positions = positions_of(views)
     chances = np.empty(len(views))
     _evaluate(new_tree(shipped_network(views.rules), 1), positions, chances)
+    for row in np.flatnonzero(views.stock + views.face_down.sum(axis=1) <= 1).tolist():
+        chances[row] = solve(known_game(views[row]), ENDGAME_BUDGET).verdict == Verdict.SOLVED
     return np.where(views.action_masks().any(axis=1), chances, views.won)
 
 

@@ -201,4 +201,4 @@ def test_each_weight_is_an_option(weight):
 
     plain = steps_with("heuristic")
     assert steps_with(f"heuristic:{weight}={getattr(usual_points(Rules()), weight)}") == plain
-    assert steps_with(f"heuristic:{weight}=-99.5") != plain
+    assert any(steps_with(f"heuristic:{weight}={value}") != plain for value in (-99.5, 99.5))

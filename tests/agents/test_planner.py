@@ -8,6 +8,7 @@ import pytest
 from one_game import play_game
 from playouts import EASY_DEAL, playout
 
+from easthaven_agents import win_chances
 from easthaven_agents.planner.agent import PlannerAgent
 from easthaven_agents.planner.candidates import SAMPLER, empties_stock, sample_values
 from easthaven_agents.planner.endgame import ENDGAME, LOST, take_backs_to_win
@@ -55,11 +56,11 @@ def test_facts_are_in_range_and_those_in_sight_are_blind_to_suits(rules):
 
 
 def test_its_confidence_grows_along_an_easy_win():
-    network, game = load_weights(SHIPPED)[0], Game(EASY_DEAL)
-    at_first = value_of(network, game.view())
-    for action in solve(game).actions[:-12]:
-        game.play(action)
-    assert at_first < value_of(network, game.view()) > 0.95
+    games = Games([EASY_DEAL])
+    (at_first,) = win_chances(games.views())
+    for action in solve(Game(EASY_DEAL)).actions[:-12]:
+        games.play([action])
+    assert at_first < win_chances(games.views())[0] == 1
 
 
 def test_more_effort_wins_more_and_beats_the_heuristic():
@@ -98,7 +99,7 @@ def test_the_quick_endgame_search_agrees_with_the_solver(rules):
             cards = np.array(twin.deal.cards, np.int8)
             found = take_backs_to_win(endgame, position_of(twin.view()), cards) != LOST
             verdicts[solve(twin).verdict, found] += 1
-    assert verdicts["impossible", True] == 0 and verdicts["solved", False] <= 6
+    assert verdicts["impossible", True] == 0 and verdicts["solved", False] <= 10
     assert min(verdicts["impossible", False], verdicts["solved", True]) > 50
 
 

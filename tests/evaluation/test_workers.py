@@ -2,11 +2,13 @@
 
 import os
 import signal
+import sys
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import cloudpickle
 import numba
 import numpy as np
 import pytest
@@ -21,6 +23,8 @@ from easthaven_evaluation.running.schedule import complete
 from easthaven_evaluation.running.sheet import Sheet
 
 DEAL_A_ROUND = 416
+# Workers cannot import this module if a library, such as Pgx, has installed a package `tests`.
+cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 
 class Dealer:
