@@ -71,7 +71,7 @@ def table(rules: str, deals: range) -> Iterator[str]:
     yield "|---|---|---|---|---|"
     for rounds in range(ROUNDS, -1, -1):
         cells = [share(counts[kind][rounds]) for kind in ("solved", "undecided", "locked")]
-        size = f"{100 * np.sqrt(max(np.mean(errors[rounds]), 0)):.1f}" if errors[rounds] else ""
+        size = f"{100 * np.sqrt(np.mean(errors[rounds]).clip(0)):.1f}" if errors[rounds] else ""
         yield f"| {rounds} | {' | '.join(cells)} | {size} |"
 
 

@@ -153,7 +153,7 @@ def _pgx(game: str, games: int, steps: int = 100) -> Lap:
     step = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
     keys = list(jax.random.split(jax.random.PRNGKey(0), (1 + WARM_UP + steps, games)))
     state = start = jax.jit(jax.vmap(env.init))(keys.pop())
-    script = []
+    script: list[tuple[Any, Any]] = []
     for index, key in enumerate(keys):
         if index == WARM_UP:
             start, script = state, []

@@ -55,12 +55,15 @@ def test_facts_are_in_range_and_those_in_sight_are_blind_to_suits(rules):
             assert sorted(facts[facts < FIRST_FACTS]) == sorted(mirrored[mirrored < FIRST_FACTS])
 
 
-def test_its_confidence_grows_along_an_easy_win():
-    games = Games([EASY_DEAL])
-    (at_first,) = win_chances(games.views())
-    for action in solve(Game(EASY_DEAL)).actions[:-12]:
-        games.play([action])
-    assert at_first < win_chances(games.views())[0] == 1
+def test_its_confidence_grows_along_its_wins_and_is_full_once_every_card_is_known():
+    agent, games, chances = PlannerAgent(effort=100), Games(range(10_000, 10_020)), []
+    while ((actions := agent.act_batch(views := games.views())) >= 0).any():
+        chances.append(win_chances(views))
+        known = views.stock + views.face_down.sum(axis=1) <= 1
+        assert set(chances[-1][known]) <= {0, 1}
+        games.play(actions)
+    first, midway, last = (chances[step][games.won].mean() for step in (0, 40, -1))
+    assert first < midway < last == 1
 
 
 def test_more_effort_wins_more_and_beats_the_heuristic():
