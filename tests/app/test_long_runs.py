@@ -74,6 +74,7 @@ def stopped_by(stop, words, project):
     return run.returncode, err
 
 
+@pytest.mark.slow
 def test_after_ctrl_c_and_a_kill_the_same_command_ends_as_an_unbroken_run(project, capsys):
     words, out = ["compare", "random", "mine.py:Mine", *FLAGS, "--out=out"], project / "out"
     unbroken = evaluate(["random", "mine.py:Mine"], range(10_000, 10_030), budget=1000)

@@ -95,6 +95,7 @@ def has_a_clear_best_line(view):
     return len(chances) > 1 and chances[0] > chances[1] + 0.08
 
 
+@pytest.mark.slow
 def test_rollouts_agree_with_the_quick_chance_and_stop_when_settled():
     late = (v for deal in range(10_000, 10_020) for v in views_of(deal) if v.rounds_left == 1)
     view = next(view for view in late if has_a_clear_best_line(view))

@@ -67,6 +67,7 @@ def has_ended(process):
         return True
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_node_gives_the_same_results(cluster, tmp_path, monkeypatch):
     project, gate = tmp_path / "project", tmp_path / "gate"
     project.mkdir()

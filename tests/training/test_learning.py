@@ -31,6 +31,7 @@ def wins_before_and_after(trainer, rounds):
     [({}, 30), ({"critic": "open"}, 30), ({"reward": "planner"}, 25), ({"imitate": 0.99}, 10)],
     ids=str,
 )
+@pytest.mark.slow
 def test_ppo_learns_to_win(method, rounds):
     settings = PPOSettings(games=128, batch=256, threads=1, **method)
     before, after = wins_before_and_after(PPOTrainer(settings), rounds)
