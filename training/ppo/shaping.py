@@ -49,7 +49,8 @@ class PlannerRewardVecEnv(ShapedVecEnv):
         return observations
 
     def step_wait(self) -> VecEnvStepReturn:
-        before, seeds = self._chances, self.games.np_random.integers(2**63, size=self.num_envs)
+        # NumPy's global generator is the one that Stable-Baselines3 seeds.
+        before, seeds = self._chances, np.random.randint(2**63, size=self.num_envs, dtype=np.int64)
         after = self._teacher.chances_before_new_cards(self._positions, self._actions, seeds)
         shows = ~np.isnan(after)
         observations, _, ended, infos = super().step_wait()
