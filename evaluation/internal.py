@@ -7,7 +7,6 @@ from easthaven_evaluation.analysis.analysing import PlayedGames
 from easthaven_evaluation.analysis.analyst import PlayedGame
 from easthaven_evaluation.analysis.kinds import KINDS
 from easthaven_evaluation.analysis.review import Decision, Review, review_game
-from easthaven_evaluation.analysis.summary import mean_points
 from easthaven_evaluation.evaluation import TIMEOUT, check_timeout
 from easthaven_evaluation.executors.opening import Executor, open_executors
 from easthaven_evaluation.executors.sharing import in_order

@@ -22,14 +22,14 @@ def summarise(games: Sequence[Judged], opening_luck: Array) -> Summary:
     points = np.array([game.points for game in games])
     counts = np.sum([game.counts for game in games], axis=0)
     kinds = [
-        {"kind": kind, "meaning": meaning, "decisions": int(count), **mean_points(points[:, at])}
+        {"kind": kind, "meaning": meaning, "decisions": int(count), **_mean_points(points[:, at])}
         for at, ((kind, meaning), count) in enumerate(zip(KINDS.items(), counts, strict=True))
         if count
     ]
     rounds = [
-        {"round": dealt, **mean_points(points[:, :, dealt])} for dealt in range(points.shape[2])
+        {"round": dealt, **_mean_points(points[:, :, dealt])} for dealt in range(points.shape[2])
     ]
-    total = mean_points(points)
+    total = _mean_points(points)
     return {
         "wins": int(won.sum()),
         "win_rate": float(won.mean()),
@@ -56,7 +56,7 @@ def _adjusted(won: Array, luck: Array) -> dict[str, Any]:
     }
 
 
-def mean_points(points: Array) -> dict[str, Any]:
+def _mean_points(points: Array) -> dict[str, Any]:
     """From each game's points. Games are independent, though the decisions of one are not."""
     totals = points.reshape(len(points), -1).sum(axis=1)
     mean, reach = float(totals.mean()), _reach(totals)
