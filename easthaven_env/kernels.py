@@ -23,7 +23,7 @@ from easthaven_env.core.cardsets import (
     size_of,
     without_first,
 )
-from easthaven_env.core.jit import compiled, compiled_floats
+from easthaven_env.core.jit import compiled, compiled_floats, int64
 from easthaven_env.core.kin import ACES, children_of, next_home, parents_of
 from easthaven_env.core.moves import (
     ACTIONS,
@@ -73,7 +73,7 @@ from easthaven_env.core.position import (
     rounds_left,
     stock_left,
 )
-from easthaven_env.core.room import State, hash_of, room_in
+from easthaven_env.core.room import UNDER_PINS, State, after, hash_of, room_in
 from easthaven_env.core.safety import safe_action
 from easthaven_env.core.shuffle import (
     imagine_deal,

@@ -10,14 +10,14 @@ from easthaven_agents.planner import (
     NO_NODE,
     chance_of,
     is_endgame,
-    known_game,
     new_tree,
     plan_for,
     search,
+    wins_endgame,
 )
 from easthaven_agents.planner.agent import PlannerAgent
 from easthaven_agents.planner.win_chances import shipped_network
-from easthaven_env import Rules, Verdict, View, Views, solve
+from easthaven_env import Rules, View, Views
 from easthaven_env.kernels import (
     BASE,
     CARDS,
@@ -72,7 +72,7 @@ class Appraiser:
     def best_in_reach(self, view: View) -> float:
         """The network's chance for the best line that a short search finds."""
         if is_endgame(position_of(view)):
-            return float(solve(known_game(view)).verdict == Verdict.SOLVED)
+            return float(wins_endgame(view))
         self._tree.nodes["position"][0] = position_of(view)
         best, _ = search(self._tree, NARROW_SEARCH)
         return 0.0 if best == NO_NODE else chance_of(self._tree.nodes["value"][best])

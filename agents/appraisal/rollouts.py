@@ -7,8 +7,6 @@ The *luck* of a new card is the network's value of the position that came, less 
 those that might have come. That is zero on average, however wrong the network is.
 """
 
-from typing import Any
-
 import numpy as np
 
 from easthaven_agents.planner import (
@@ -39,21 +37,20 @@ from easthaven_env.kernels import (
     cards_unseen,
     compiled,
     imagine_deal,
+    int64,
     move,
     rounds_left,
 )
 
-_int: Any = np.int64  # for arguments: numba would compile a callee anew for a plain constant
-
-SEARCH = _int(200)  # positions, for each decision in a rollout
+SEARCH = int64(200)  # positions, for each decision in a rollout
 OUTCOMES = 24  # that each new card in a rollout is compared with
-LUCK_OUTCOMES = _int(256)  # that a round of a played game is compared with
+LUCK_OUTCOMES = int64(256)  # that a round of a played game is compared with
 CANDIDATES = 6  # lines that race for the last deal
 MARGIN = 1.0  # in log-odds: a line this far behind the best does not race
 OUTCOMES_WEIGHT = 2  # in that race, against 1 for the network's own value
 DECIDED = 0.004  # a rollout this near to a win or a loss stops
 FEWEST_UNSEEN = 3  # the network is not asked about positions with fewer
-_FIRST, _RACE_STREAM = _int(0), _int(-1)
+_FIRST, _RACE_STREAM = int64(0), int64(-1)
 
 ROLLOUT = np.dtype(
     [

@@ -14,7 +14,7 @@ from easthaven_agents.planner.chance import (
     expected_value,
     reveal,
 )
-from easthaven_agents.planner.endgame import is_endgame, known_game
+from easthaven_agents.planner.endgame import is_endgame, wins_endgame
 from easthaven_agents.planner.facts import FACTS, FAMILIES, FIRST_FACTS, MOST_FACTS, SPACES
 from easthaven_agents.planner.features import SURVEY, list_facts
 from easthaven_agents.planner.network import (

@@ -4,8 +4,6 @@ All candidates meet the same imagined cards, so that luck mostly cancels between
 that leaves no stock is valued by a search to the end of the game, and any other by the network.
 """
 
-from typing import Any
-
 import numpy as np
 
 from easthaven_agents.planner.chance import PACK, gather_unseen, reveal
@@ -31,6 +29,7 @@ from easthaven_env.kernels import (
     cards_unseen,
     compiled,
     deal_round,
+    int64,
     is_hidden_slot,
     shuffle,
     stock_left,
@@ -40,7 +39,6 @@ from easthaven_env.kernels import (
 WON_AFTER_TAKE_BACKS = np.array([1.0, 0.91, 0.87, 0.84, 0.81, 0.73])
 REPLY_BUDGET = 100  # positions, for the search that follows an imagined outcome
 REPLY_ENDINGS = 32  # imagined deals that value its line, if that is the last deal
-_REPLY_BUDGET: Any = np.int64(REPLY_BUDGET)  # numba would compile a callee anew for a constant
 
 SAMPLER = np.dtype([("pack", PACK), ("endgame", ENDGAME), ("seed", np.int64)], align=True)
 
@@ -167,7 +165,7 @@ def sample_corrections(
         if is_endgame(nodes[0].position):
             continue
         values[number] -= static_value(tree)
-        best, used = search(tree, _REPLY_BUDGET)
+        best, used = search(tree, int64(REPLY_BUDGET))
         spent += used
         if best == NO_NODE:
             continue

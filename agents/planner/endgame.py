@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from easthaven_agents.planner.unwinding import LAYOUT, after, lay_out, list_moves
-from easthaven_env import Game, View, solve
+from easthaven_agents.planner.unwinding import LAYOUT, lay_out, list_moves
+from easthaven_env import Game, Verdict, View, solve
 from easthaven_env.kernels import (
     ALL_CARDS,
     CARDS,
@@ -13,6 +13,7 @@ from easthaven_env.kernels import (
     Position,
     Record,
     State,
+    after,
     cards_unseen,
     compiled,
     first_of,
@@ -23,6 +24,7 @@ from easthaven_env.kernels import (
 
 _ANY_ORDER = np.random.default_rng(0)  # it only ever shuffles one card, or none
 
+QUICK_BUDGET = 3000  # of the solver's positions, where only its verdict is wanted
 LOST = -1
 MOST_STEPS = 1000  # a search this long misses one win in 500
 LONGEST_LINE = 2 * CARDS  # each card comes loose once, and goes home once
@@ -47,14 +49,18 @@ def is_endgame(position: Position) -> bool:
     return cards_unseen(position) <= 1
 
 
-def known_game(view: View) -> Game:
+def _known_game(view: View) -> Game:
     """The one game that an endgame's view can be. It is made from the view alone."""
     return view.sample_game(_ANY_ORDER)
 
 
+def wins_endgame(view: View) -> bool:
+    return solve(_known_game(view), QUICK_BUDGET).verdict == Verdict.SOLVED
+
+
 def solve_endgame(view: View, budget: int) -> dict[int, int]:
     """The action for each `View.key` on a winning line; none if the solver finds no such line."""
-    game, plan = known_game(view), {}
+    game, plan = _known_game(view), {}
     for action in solve(game, budget).actions:
         plan[game.view().key] = action
         game.play(action)

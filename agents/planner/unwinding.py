@@ -9,8 +9,6 @@ card home, or makes a pinned card loose, which uncovers the next run.
 This only advises the planner, and proves nothing.
 """
 
-from typing import Any
-
 import numpy as np
 
 from easthaven_env.kernels import (
@@ -22,13 +20,16 @@ from easthaven_env.kernels import (
     KINGS,
     KINGS_ONLY,
     SINGLE_CARDS,
+    UNDER_PINS,
     Position,
     Record,
     State,
+    after,
     can_build_on,
     compiled,
     first_of,
     home_cards,
+    int64,
     is_card,
     next_home,
     only,
@@ -41,13 +42,10 @@ from easthaven_env.kernels import (
 LAYOUT = np.dtype(
     [
         ("space_takes", np.int64),  # the cards that may fill an empty column
-        ("uncovers", np.int64, CARDS),  # by pinned card: the run under it
-        ("pins", np.int64, CARDS),  # by pinned card: what is pinned once it has left, if anything
+        *UNDER_PINS,
     ],
     align=True,
 )
-
-_NO_CARDS: Any = np.int64(0)  # numba would compile a callee anew for a plain 0
 
 
 @compiled
@@ -100,16 +98,6 @@ def list_moves(layout: Record, state: State) -> tuple[int, int, int, int]:
 
 
 @compiled
-def after(layout: Record, state: State, card: int, going_home: int) -> State:
-    """Move a card: home if it is one of `going_home`, or else to wherever there is room."""
-    covered, pinned, home = state
-    if pinned & only(card):
-        covered &= ~layout.uncovers[card]
-        pinned ^= only(card) | layout.pins[card]
-    return covered, pinned, home | only(card) & going_home
-
-
-@compiled
 def _unwind_without_spaces(layout: Record, state: State) -> State:
     while True:
         safe, building, going_home, _ = list_moves(layout, state)
@@ -122,7 +110,7 @@ def _unwind_without_spaces(layout: Record, state: State) -> State:
 @compiled
 def unwind_from(layout: Record, state: State, card: int) -> State:
     """Put a pinned card into a space, whether or not there is one, and play on without another."""
-    return _unwind_without_spaces(layout, after(layout, state, card, _NO_CARDS))
+    return _unwind_without_spaces(layout, after(layout, state, card, int64(0)))
 
 
 @compiled

@@ -5,14 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from easthaven_agents.planner.endgame import known_game
+from easthaven_agents.planner.endgame import is_endgame, wins_endgame
 from easthaven_agents.planner.search import Tree, new_tree, static_value
 from easthaven_agents.planner.weights import load_weights
 from easthaven_agents.shipped import shipped_model, warn_of_other_rules
-from easthaven_env import Rules, Verdict, Views, solve
+from easthaven_env import Rules, Views
 from easthaven_env.kernels import Array, compiled, positions_of
-
-ENDGAME_BUDGET = 3000
 
 
 def win_chances(views: Views) -> Array:
@@ -21,12 +19,12 @@ def win_chances(views: Views) -> Array:
     A won game has 1, and one without a legal action 0. Once every card is known it is 1 or 0 too,
     by the solver: the network learns little about the positions that follow.
     """
-    positions = positions_of(views)
-    chances = np.empty(len(views))
-    _evaluate(new_tree(shipped_network(views.rules), 1), positions, chances)
-    for row in np.flatnonzero(views.stock + views.face_down.sum(axis=1) <= 1).tolist():
-        chances[row] = solve(known_game(views[row]), ENDGAME_BUDGET).verdict == Verdict.SOLVED
-    return np.where(views.action_masks().any(axis=1), chances, views.won)
+    chances, endgames = np.empty(len(views)), np.empty(len(views), bool)
+    _evaluate(new_tree(shipped_network(views.rules), 1), positions_of(views), chances, endgames)
+    in_play = views.action_masks().any(axis=1)
+    for row in np.flatnonzero(endgames & in_play).tolist():
+        chances[row] = wins_endgame(views[row])
+    return np.where(in_play, chances, views.won)
 
 
 def shipped_network(rules: Rules) -> Array:
@@ -43,7 +41,7 @@ def _network_in(path: Path) -> tuple[Array, Rules]:
 
 
 @compiled
-def _evaluate(tree: Tree, positions: Array, chances: Array) -> None:
+def _evaluate(tree: Tree, positions: Array, chances: Array, endgames: Array) -> None:
     for game, position in enumerate(positions):
         tree.nodes[0].position = position
-        chances[game] = static_value(tree)
+        chances[game], endgames[game] = static_value(tree), is_endgame(position)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from filelock import FileLock
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.compiler_lock import global_compiler_lock
@@ -20,6 +21,9 @@ from platformdirs import user_cache_dir
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CORE = Path(__file__).parent
+
+# For arguments: numba would compile a callee anew for each constant, and each width of integer.
+int64: Any = np.int64
 
 
 def compiled(function: Function) -> Function:

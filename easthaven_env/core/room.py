@@ -5,12 +5,20 @@ A card is *pinned* if it is the highest of its column that still lies where it w
 needs a *holder*, which is a pinned or loose card that it builds on, or else a column of its own.
 """
 
-from easthaven_env.core.cardsets import ALL_CARDS, KING, size_of
+import numpy as np
+
+from easthaven_env.core.cardsets import ALL_CARDS, CARDS, KING, only, size_of
 from easthaven_env.core.jit import compiled
 from easthaven_env.core.kin import ACES, CLUBS
-from easthaven_env.core.position import COLUMNS
+from easthaven_env.core.position import COLUMNS, Record
 
 State = tuple[int, int, int]  # the cards that are covered, pinned and at home
+
+# The fields of a record that say what lies under each card that is pinned, or will be.
+UNDER_PINS = [
+    ("uncovers", np.int64, CARDS),  # what comes into reach once it has left
+    ("pins", np.int64, CARDS),  # what is pinned then, if anything
+]
 
 _KINDS = 2 * KING  # of card: a rank and a colour
 _ONE_OF_EACH = (1 << _KINDS) - 1
@@ -36,6 +44,16 @@ def room_in(state: State) -> tuple[int, int]:
     free = (free | free >> _KINDS) & _ONE_OF_EACH
     welcome = free | (free & ~CLUBS) << KING | (free & CLUBS) << 3 * KING
     return welcome, COLUMNS - size_of(pinned) - size_of(wanted & ~offered)
+
+
+@compiled
+def after(under: Record, state: State, card: int, going_home: int) -> State:
+    """Move a card: home if it is one of `going_home`, or else to wherever there is room."""
+    covered, pinned, home = state
+    if pinned & only(card):
+        covered &= ~under.uncovers[card]
+        pinned ^= only(card) | under.pins[card]
+    return covered, pinned, home | only(card) & going_home
 
 
 @compiled

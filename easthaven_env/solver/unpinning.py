@@ -12,12 +12,10 @@ good, so the search is small, and it need store nothing. The argument fails if a
 back or may carry any pile, so under those rules it proves nothing.
 """
 
-from typing import Any
-
 import numpy as np
 
 from easthaven_env.core.cardsets import ALL_CARDS, CARDS, KINGS, first_of, only
-from easthaven_env.core.jit import compiled
+from easthaven_env.core.jit import compiled, int64
 from easthaven_env.core.kin import ACES, next_home, parents_of
 from easthaven_env.core.moves import can_build_on
 from easthaven_env.core.position import (
@@ -34,17 +32,15 @@ from easthaven_env.core.position import (
     is_card,
     stock_left,
 )
-from easthaven_env.core.room import State, hash_of, room_in
+from easthaven_env.core.room import UNDER_PINS, State, after, hash_of, room_in
 
 LONGEST_SERIES = 2 * CARDS  # each card is unpinned once, and goes home once
 SEEN_BITS = 9
-_int: Any = np.int64  # numba would compile a callee anew for each width of integer
 
 UNPINNING = np.dtype(
     [
         ("searches", np.int64),
-        ("uncovers", np.int64, CARDS),  # by pinned card: what comes into reach once it has left
-        ("pins", np.int64, CARDS),  # by pinned card: what is pinned then, if anything
+        *UNDER_PINS,
         # Along the series: the state, and the cards still to unpin and to send home from it.
         ("series", np.int64, (LONGEST_SERIES, 5)),
         ("seen", np.int64, (1 << SEEN_BITS, 3)),  # whole states, and the search that met each
@@ -66,17 +62,17 @@ def _lay_out(room: Record, position: Position, deal: Array) -> State:
     fits_space = KINGS if position.rules & KINGS_ONLY else ALL_CARDS
     covered, pinned = ALL_CARDS & ~home, 0
     for column in range(COLUMNS):
-        card, hidden, above, run = _int(position.top[column]), position.face_down[column], -1, 0
+        card, hidden, above, run = int64(position.top[column]), position.face_down[column], -1, 0
         is_face_up = True
         while is_card(card):
             run |= only(card)
-            beneath = _int(position.beneath[card])
+            beneath = int64(position.beneath[card])
             if in_runs and is_face_up and can_build_on(card, beneath):
                 card = beneath
                 continue
             if not is_card(beneath) and hidden > 0:  # an unseen card lies on no card either
                 hidden, is_face_up = hidden - 1, False
-                beneath = _int(deal[COLUMN_CARDS * column + hidden])
+                beneath = int64(deal[COLUMN_CARDS * column + hidden])
             pin = only(card) & (ALL_CARDS if is_card(beneath) else ~fits_space)
             if above < 0:
                 covered, pinned = covered & ~run, pinned | pin
@@ -108,15 +104,6 @@ def _steps_from(state: State, rules: int) -> tuple[int, int, int]:
 
 
 @compiled
-def _after(room: Record, state: State, card: int, goes_home: bool) -> State:
-    covered, pinned, home = state
-    if pinned & only(card):
-        covered &= ~room.uncovers[card]
-        pinned ^= only(card) | room.pins[card]
-    return covered, pinned, home | only(card) * goes_home
-
-
-@compiled
 def _is_new(room: Record, state: State) -> bool:
     """A state that has been forgotten is only searched again."""
     covered, pinned, home = state
@@ -134,9 +121,9 @@ def stays_pinned(room: Record, position: Position, deal: Array, effort: int) -> 
     for _ in range(effort):
         if state[1] == 0:
             return False
-        leaving, going_home, safe = _steps_from(state, _int(position.rules))
+        leaving, going_home, safe = _steps_from(state, int64(position.rules))
         if safe:
-            state = _after(room, state, first_of(safe), True)
+            state = after(room, state, first_of(safe), safe)
             continue
         if not _is_new(room, state):
             leaving = going_home = 0
@@ -151,5 +138,5 @@ def stays_pinned(room: Record, position: Position, deal: Array, effort: int) -> 
         kept = room.series[depth]
         kept[0], kept[1], kept[2] = state
         kept[3], kept[4] = leaving & ~(only(card) * (not goes_home)), going_home & ~only(card)
-        state, depth = _after(room, state, card, goes_home), depth + 1
+        state, depth = after(room, state, card, going_home), depth + 1
     return False

@@ -8,7 +8,7 @@ outcomes are searched to the end of the game.
 """
 
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,6 @@ from easthaven_agents.planner import (
     empties_stock,
     head_of,
     is_endgame,
-    known_game,
     list_candidates,
     new_tree,
     reveal,
@@ -35,8 +34,9 @@ from easthaven_agents.planner import (
     search,
     settle,
     static_value,
+    wins_endgame,
 )
-from easthaven_env import Deal, Rules, View, solve
+from easthaven_env import Deal, Rules, View
 from easthaven_env.kernels import (
     CARDS,
     NO_COLUMN,
@@ -44,6 +44,7 @@ from easthaven_env.kernels import (
     Array,
     Record,
     compiled,
+    int64,
     new_generator,
     random_below,
     rounds_left,
@@ -56,10 +57,6 @@ from easthaven_training.planner.settings import PlannerSettings
 CANDIDATES = 3  # that are labelled in a decision
 LATE_CANDIDATES = 8  # in the last round, where the network errs most and labels are best
 MOST_DECISIONS = 20  # fourteen cards to turn and five rounds to deal
-ENDGAME_BUDGET = 3000
-# numba would compile a callee anew for a plain constant.
-_ZERO: Any = np.int64(0)
-_PLAYING: Any = np.int64(PLAYING)
 
 SAMPLE = np.dtype([("position", POSITION), ("head", np.int32), ("target", np.float32)], align=True)
 DECISION = np.dtype(
@@ -119,9 +116,7 @@ class SelfPlay:
         room = self._samplers, self._values, self._decisions
         made = _play(*self._trees, *room, deal, generator, settings.effort)
         end = nodes["position"][0]
-        won = False
-        if is_endgame(end):
-            won = solve(known_game(View(end, self._rules)), ENDGAME_BUDGET).verdict == "solved"
+        won = is_endgame(end) and wins_endgame(View(end, self._rules))
         samples = np.empty((LATE_CANDIDATES + 2) * made + 1, SAMPLE)
         count = _label(self._decisions[:made], nodes, won, settings.trace_decay, samples)
         return samples[:count], won
@@ -151,7 +146,7 @@ def _play(
         sampler.seed = random_below(generator, 1 << 62)
         for rank in range(decision.count):
             decision.candidates[rank] = nodes[decision.indices[rank]]
-            sample_values(spare, sampler, decision.candidates[rank], values, _ZERO)
+            sample_values(spare, sampler, decision.candidates[rank], values, int64(0))
             decision.averages[rank] = _mean(values)
 
         decision.chosen = _choose(decision)
@@ -159,7 +154,7 @@ def _play(
         decision.expected = decision.averages[decision.chosen]
         if empties_stock(decision.candidates[0]) and decision.count > 1:
             sampler.seed += 1
-            sample_values(spare, sampler, afterstate, values, _ZERO)
+            sample_values(spare, sampler, afterstate, values, int64(0))
             decision.expected = _mean(values)
         decision.root[0] = nodes[0]
         on_the_way = _any_ancestor(nodes, decision.indices[decision.chosen], generator)
@@ -202,10 +197,10 @@ def _any_ancestor(nodes: Array, node: int, generator: Array) -> int:
 
 @compiled
 def _label(decisions: Array, nodes: Array, won: bool, trace_decay: float, samples: Array) -> int:
-    target, count = 1.0 * won, _ZERO
+    target, count = 1.0 * won, int64(0)
     settle(nodes[0])
     if nodes[0].turning == NO_COLUMN:
-        count = _add(samples, count, nodes[0], _PLAYING, target)
+        count = _add(samples, count, nodes[0], int64(PLAYING), target)
     for decision in decisions[::-1]:
         chosen = decision.candidates[decision.chosen]
         surprise = 0.0 if empties_stock(chosen) else target - decision.outcome
@@ -218,9 +213,9 @@ def _label(decisions: Array, nodes: Array, won: bool, trace_decay: float, sample
         if not empties_stock(chosen):
             target = trace_decay * target + (1 - trace_decay) * chance_of(chosen.value)
         if decision.root[0].turning == NO_COLUMN:
-            count = _add(samples, count, decision.root[0], _PLAYING, target)
+            count = _add(samples, count, decision.root[0], int64(PLAYING), target)
         if decision.on_the_way[0].parent != NO_NODE:
-            count = _add(samples, count, decision.on_the_way[0], _PLAYING, target)
+            count = _add(samples, count, decision.on_the_way[0], int64(PLAYING), target)
     return count
 
 
