@@ -8,7 +8,7 @@ import numpy as np
 
 from easthaven_agents.planner.facts import FACTS, MOST_FACTS
 from easthaven_agents.planner.features import SURVEY, list_facts
-from easthaven_agents.planner.vectors import add_rows
+from easthaven_agents.planner.vectors import add_rows, dot
 from easthaven_env.kernels import (
     ROUNDS,
     Array,
@@ -72,9 +72,6 @@ def answer(network: Record, layer: Record, head: int) -> float:
     """Read the wide layer. A head's first unit is linear, and the others are rectified."""
     log_odds = np.float32(0)
     for unit in range(HEAD_WIDTH):
-        weights = network.weights[head, unit]
-        total = network.biases[head, unit]
-        for source in range(WIDTH):
-            total += weights[source] * layer.active[source]
+        total = network.biases[head, unit] + dot(network.weights[head, unit], layer.active)
         log_odds += network.outputs[head, unit] * (max(total, np.float32(0)) if unit else total)
     return float(log_odds)
