@@ -45,4 +45,5 @@ from easthaven_agents.planner.search import (
     settle,
     static_value,
 )
+from easthaven_agents.planner.vectors import add_rows
 from easthaven_agents.planner.weights import load_weights, save_weights

@@ -20,7 +20,7 @@ from easthaven_agents.planner import (
     WIDTH,
 )
 from easthaven_env.kernels import Array
-from easthaven_training.planner.wide_layer import add_to_rows, list_all_facts, sum_rows
+from easthaven_training.planner.wide_layer import ROOM, add_to_rows, list_all_facts, sum_rows
 
 
 class _SumOfRows(torch.autograd.Function):
@@ -29,20 +29,21 @@ class _SumOfRows(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, rows: Tensor, facts: Array) -> Tensor:
         context.facts, context.shape = facts, rows.shape
-        sums = torch.zeros(len(facts), WIDTH)
-        sum_rows(rows.detach().numpy(), facts, sums.numpy())
+        sums = torch.empty(len(facts), WIDTH)
+        sum_rows(rows.detach().numpy(), facts, sums.numpy(), np.empty(1, ROOM)[0])
         return sums
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
         rows = torch.zeros(context.shape)
-        add_to_rows(rows.numpy(), context.facts, gradients[0].contiguous().numpy())
+        slopes = gradients[0].contiguous().numpy()
+        add_to_rows(rows.numpy(), context.facts, slopes, np.empty(1, ROOM)[0])
         return rows, None
 
 
 def _sum_of_rows(rows: Tensor, facts: Tensor) -> Tensor:
     if rows.is_cpu:
-        return _SumOfRows.apply(rows, facts.numpy())
+        return _SumOfRows.apply(rows, facts.contiguous().numpy())
     return _as_product(rows, facts)
 
 
@@ -110,13 +111,14 @@ class ValueModel(nn.Module):
         return self.shared + self.by_round.repeat_interleave(QUESTIONS, 0) + self.by_head
 
     def forward(self, facts: Tensor, heads: Tensor) -> Tensor:
-        rows = self.rows()
-        sums = ROW_RATE * _sum_of_rows(rows, facts)
-        active = (sums + self.thresholds(rows)).relu()
-        every_head = (active @ self.weights().flatten(0, 1).T).view(-1, HEADS, HEAD_WIDTH)
-        units = every_head + self.biases
-        units = torch.cat([units[..., :1], units[..., 1:].relu()], dim=2)
-        return (units * self.outputs).sum(dim=2).gather(1, heads[:, None])[:, 0]
+        rows, order = self.rows(), heads.argsort(stable=True)
+        sums, heads = _sum_of_rows(rows, facts.index_select(0, order)), heads[order]
+        active = torch.add(self.thresholds(rows), sums, alpha=ROW_RATE).relu_()
+        by_head = active.split(heads.bincount(minlength=HEADS).tolist())
+        units = torch.cat([part @ own.T for part, own in zip(by_head, self.weights(), strict=True)])
+        units = units + self.biases.index_select(0, heads)
+        units = torch.cat([units[:, :1], units[:, 1:].relu()], dim=1)
+        return (units * self.outputs.index_select(0, heads)).sum(dim=1)[order.argsort()]
 
     @torch.no_grad()
     def centre_on(self, facts: Tensor) -> None:

@@ -5,6 +5,9 @@ value of many imagined outcomes, plus what the game went on to show about the on
 runners-up of each decision are labelled on the same imagined cards, which teaches the network the
 differences that it chooses by. From the last deal on, the average alone is the label, since those
 outcomes are searched to the end of the game.
+
+Little is to be learned where a game is all but decided. Each game draws a margin, and is cut short
+once its chance comes that near to 0 or 1.
 """
 
 import time
@@ -54,18 +57,27 @@ from easthaven_env.kernels import (
 )
 from easthaven_training.planner.settings import PlannerSettings
 
-CANDIDATES = 3  # that are labelled in a decision
-LATE_CANDIDATES = 8  # in the last round, where the network errs most and labels are best
+# That are labelled in a decision, by rounds left. Late on, the network errs most.
+CANDIDATES = np.array([3, 8, 5, 4, 3, 2])
+MOST_CANDIDATES = int(CANDIDATES.max())
 MOST_DECISIONS = 20  # fourteen cards to turn and five rounds to deal
 
-SAMPLE = np.dtype([("position", POSITION), ("head", np.int32), ("target", np.float32)], align=True)
+SAMPLE = np.dtype(
+    [
+        ("position", POSITION),
+        ("head", np.int16),
+        ("follows", np.bool_),  # whether it is a rival of the sample before it
+        ("target", np.float32),
+    ],
+    align=True,
+)
 DECISION = np.dtype(
     [
         ("root", NODE, 1),
         ("on_the_way", NODE, 1),
-        ("candidates", NODE, LATE_CANDIDATES),
-        ("indices", np.int64, LATE_CANDIDATES),  # the candidates' places in the search
-        ("averages", np.float64, LATE_CANDIDATES),  # of their imagined outcomes
+        ("candidates", NODE, MOST_CANDIDATES),
+        ("indices", np.int64, MOST_CANDIDATES),  # the candidates' places in the search
+        ("averages", np.float64, MOST_CANDIDATES),  # of their imagined outcomes
         ("count", np.int64),
         ("chosen", np.int64),
         ("expected", np.float64),  # the chosen one's average, on outcomes that did not choose it
@@ -77,7 +89,7 @@ DECISION = np.dtype(
 
 class Played(NamedTuple):
     samples: Array
-    wins: int
+    wins: float  # a game that was cut short counts as its chance
     cpu_seconds: float
 
 
@@ -93,33 +105,39 @@ class SelfPlay:
         self._decisions = np.zeros(MOST_DECISIONS, DECISION)
 
     def play_shuffled(self, network: Array, seed: int, games: int) -> Played:
-        generator = new_generator(np.random.default_rng(seed))
+        rng = np.random.default_rng(seed)
+        generator = new_generator(rng)
         deals = np.empty((games, CARDS), np.int8)
         for deal in deals:
             shuffle_new_deal(generator, deal)
-        return self._play_all(network, deals, generator)
+        margins = rng.uniform(0, self._settings.stop_within, games)
+        return self._play_all(network, deals, margins, generator)
 
     def wins(self, network: Array, numbers: range) -> int:
         deals = np.array([Deal.numbered(number).cards for number in numbers], np.int8)
-        return self._play_all(network, deals, new_generator(np.random.default_rng(0))).wins
+        generator = new_generator(np.random.default_rng(0))
+        return int(self._play_all(network, deals, np.zeros(len(deals)), generator).wins)
 
-    def _play_all(self, network: Array, deals: Array, generator: Array) -> Played:
+    def _play_all(self, network: Array, deals: Array, margins: Array, generator: Array) -> Played:
         start = time.process_time()
         self._network[:] = network
-        games = [self._play(deal, generator) for deal in deals]
+        games = [self._play(*game, generator) for game in zip(deals, margins, strict=True)]
         samples = np.concatenate([np.empty(0, SAMPLE), *(samples for samples, _ in games)])
         return Played(samples, sum(won for _, won in games), time.process_time() - start)
 
-    def _play(self, deal: Array, generator: Array) -> tuple[Array, bool]:
+    def _play(self, deal: Array, margin: float, generator: Array) -> tuple[Array, float]:
         settings, nodes = self._settings, self._trees[0].nodes
         set_up(nodes["position"][0], deal, rule_bits(self._rules))
         room = self._samplers, self._values, self._decisions
-        made = _play(*self._trees, *room, deal, generator, settings.effort)
-        end = nodes["position"][0]
-        won = is_endgame(end) and wins_endgame(View(end, self._rules))
-        samples = np.empty((LATE_CANDIDATES + 2) * made + 1, SAMPLE)
-        count = _label(self._decisions[:made], nodes, won, settings.trace_decay, samples)
-        return samples[:count], won
+        made, is_cut = _play(*self._trees, *room, deal, generator, settings.effort, margin)
+        decisions, end = self._decisions[:made], nodes["position"][0]
+        samples, count = np.zeros((MOST_CANDIDATES + 2) * made + 1, SAMPLE), 0
+        if is_cut:
+            won = float(decisions["outcome"][-1])
+        else:
+            won = float(is_endgame(end) and wins_endgame(View(end, self._rules)))
+            count = _label_end(nodes, won, samples)
+        return samples[: _label(decisions, won, settings.trace_decay, samples, count)], won
 
 
 @compiled
@@ -132,8 +150,12 @@ def _play(
     deal: Array,
     generator: Array,
     budget: int,
-) -> int:
-    """Play until the root is an endgame or a dead end. Returns the number of decisions."""
+    margin: float,
+) -> tuple[int, bool]:
+    """Play until the root is an endgame or a dead end, unless the game is cut short.
+
+    Returns the number of decisions, and whether it was.
+    """
     nodes, sampler, made = tree.nodes, samplers[0], 0
     while not is_endgame(nodes[0].position):
         best, used = search(tree, budget)
@@ -141,7 +163,7 @@ def _play(
             break
         decision = decisions[made]
         made += 1
-        wanted = LATE_CANDIDATES if rounds_left(nodes[0].position) == 1 else CANDIDATES
+        wanted = CANDIDATES[rounds_left(nodes[0].position)]
         decision.count = list_candidates(tree, used, NO_VALUE, decision.indices[:wanted])
         sampler.seed = random_below(generator, 1 << 62)
         for rank in range(decision.count):
@@ -159,9 +181,12 @@ def _play(
         decision.root[0] = nodes[0]
         on_the_way = _any_ancestor(nodes, decision.indices[decision.chosen], generator)
         decision.on_the_way[0] = nodes[on_the_way]
+        if abs(chance_of(afterstate.value) - 0.5) > 0.5 - margin:
+            decision.outcome = decision.expected
+            return made, True
         reveal(tree, afterstate, deal)
         decision.outcome = static_value(tree)
-    return made
+    return made, False
 
 
 @compiled
@@ -196,11 +221,17 @@ def _any_ancestor(nodes: Array, node: int, generator: Array) -> int:
 
 
 @compiled
-def _label(decisions: Array, nodes: Array, won: bool, trace_decay: float, samples: Array) -> int:
-    target, count = 1.0 * won, int64(0)
+def _label_end(nodes: Array, won: float, samples: Array) -> int:
     settle(nodes[0])
-    if nodes[0].turning == NO_COLUMN:
-        count = _add(samples, count, nodes[0], int64(PLAYING), target)
+    if nodes[0].turning != NO_COLUMN:
+        return 0
+    return _add(samples, int64(0), nodes[0], int64(PLAYING), won)
+
+
+@compiled
+def _label(decisions: Array, won: float, trace_decay: float, samples: Array, count: int) -> int:
+    """Write samples from `count` on, and return where they end."""
+    target = won
     for decision in decisions[::-1]:
         chosen = decision.candidates[decision.chosen]
         surprise = 0.0 if empties_stock(chosen) else target - decision.outcome
@@ -209,6 +240,7 @@ def _label(decisions: Array, nodes: Array, won: bool, trace_decay: float, sample
             question = DEALING if candidate.turning == NO_COLUMN else TURNING
             label = decision.averages[rank] + (0.0 if empties_stock(candidate) else surprise)
             count = _add(samples, count, candidate, question, label)
+            samples[count - 1].follows = rank > 0
         target = decision.expected + surprise
         if not empties_stock(chosen):
             target = trace_decay * target + (1 - trace_decay) * chance_of(chosen.value)

@@ -24,6 +24,12 @@ class PlannerSettings(Settings):
     luck_samples: int = setting(
         16, Whole(1, 10_000), "imagined outcomes that label a line of play", earlier=12
     )
+    stop_within: float = setting(
+        0.1,
+        Real(0, 0.5, "from 0 to 0.5"),
+        "a game whose chance of a win is this near to 0 or 1 may be cut short",
+        earlier=0.0,
+    )
     learning_rate: float = setting(3e-3, RATE, "at the start; it falls to 0", metavar="RATE")
     own_rate: float = setting(0.3, RATE, "how fast unshared weights learn, in proportion")
     weight_decay: float = setting(0.02, FRACTION, "AdamW's")

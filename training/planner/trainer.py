@@ -14,46 +14,31 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from easthaven_agents.internal import PLANNER_FILE
-from easthaven_agents.planner import MOST_FACTS, NETWORK, aligned, load_weights, save_weights
-from easthaven_env.internal import InputError
-from easthaven_env.kernels import POSITION, Array
+from easthaven_agents.planner import NETWORK, aligned, load_weights, save_weights
+from easthaven_env.kernels import POSITION
 from easthaven_evaluation.internal import Executor, open_executors
 from easthaven_training.devices import check_device
 from easthaven_training.learning_curve import ModelCard
+from easthaven_training.planner.memory import ReplayMemory
 from easthaven_training.planner.model import ValueModel, facts_of
 from easthaven_training.planner.self_play import Played, SelfPlay
 from easthaven_training.planner.settings import PlannerSettings
 
 ROUNDS_AHEAD = 2  # for each worker, so that none waits while the network learns
+CENTRING_SAMPLES = 4096
+CONTRAST = 2.0  # the weight of the differences between rivals
 
 
-class ReplayMemory:
-    """The newest samples, on the device that learns from them."""
+def weigh_errors(errors: Tensor, follows: Tensor) -> Tensor:
+    """The slopes to learn by: a plain error is that of the cross-entropy, for the log-odds.
 
-    def __init__(self, size: int, device: torch.device) -> None:
-        try:
-            self._facts = torch.empty((size, MOST_FACTS), dtype=torch.int16, device=device)
-        except RuntimeError:
-            raise InputError(f"{size:,} samples do not fit in memory; lower --memory") from None
-        self._heads = torch.empty(size, dtype=torch.int64, device=device)
-        self._targets = torch.empty(size, device=device)
-        self._size, self._device, self._added = size, device, 0
-
-    def add(self, samples: Array) -> Tensor:
-        """Returns their facts."""
-        samples = samples[-self._size :]
-        places = (self._added + torch.arange(len(samples), device=self._device)) % self._size
-        self._facts[places] = facts = facts_of(samples["position"]).to(self._device)
-        self._heads[places] = torch.tensor(samples["head"].copy()).to(self._heads)
-        self._targets[places] = torch.tensor(samples["target"].copy()).to(self._targets)
-        self._added += len(samples)
-        return facts
-
-    def draw(self, count: int) -> tuple[Tensor, Tensor, Tensor]:
-        """Facts, heads and targets. Early on, the older half was played by a far weaker network."""
-        oldest = max(self._added - self._size, self._added // 2)
-        places = torch.randint(oldest, self._added, (count,), device=self._device) % self._size
-        return self._facts.index_select(0, places), self._heads[places], self._targets[places]
+    Rivals share most of their labels' noise. So their mean error counts as one sample, and their
+    differences, which are nearly free of noise and decide the play, count for more.
+    """
+    decisions = (~follows).cumsum(dim=0)
+    rivals = decisions.bincount()[decisions]
+    means = errors.new_zeros(len(errors) + 1).index_add_(0, decisions, errors)[decisions] / rivals
+    return CONTRAST * (errors - means) + means / rivals
 
 
 class PlannerTrainer:
@@ -112,7 +97,7 @@ class PlannerTrainer:
         settings, played = self.settings, self._next_round()
         self.games += settings.games_per_round
         facts = self._memory.add(played.samples)
-        self._model.centre_on(facts[: settings.batch * 4])
+        self._model.centre_on(facts[:CENTRING_SAMPLES])
 
         shared, own = self._optimizer.param_groups
         shared["lr"] = settings.learning_rate * (1 - progress)
@@ -141,12 +126,13 @@ class PlannerTrainer:
         return executor.submit("play_shuffled", self._network, seed, games)
 
     def _step(self) -> Tensor:
-        facts, heads, targets = self._memory.draw(self.settings.batch)
-        loss = binary_cross_entropy_with_logits(self._model(facts, heads), targets)
+        batch = self._memory.draw(self.settings.batch)
+        log_odds = self._model(batch.facts, batch.heads)
+        errors = weigh_errors(log_odds.detach().sigmoid() - batch.targets, batch.follows)
         self._optimizer.zero_grad()
-        loss.backward()
+        (log_odds * errors).mean().backward()
         self._optimizer.step()
-        return loss.detach()
+        return binary_cross_entropy_with_logits(log_odds.detach(), batch.targets)
 
     def wins(self, deals: range) -> int:
         shares = [
