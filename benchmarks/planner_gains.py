@@ -61,7 +61,6 @@ def play(name: str, rules: Rules, deals: range) -> Played:
     agent.act(Game(Deal.numbered(deals[0]), rules).view())  # compiles
     for index, number in enumerate(deals):
         game = Game(Deal.numbered(number), rules)
-        agent.reset()
         while not game.over:
             view, began = game.view(), time.process_time()
             action = agent.act(view)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from easthaven_agents.appraisal.lines import afterstate_of, line_by
-from easthaven_agents.appraisal.rollouts import ROLLOUT, afterstate_value, roll_out, write_luck
+from easthaven_agents.appraisal.luck import afterstate_value, write_luck
 from easthaven_agents.planner import (
     NO_NODE,
     chance_of,
@@ -16,6 +16,7 @@ from easthaven_agents.planner import (
     wins_endgame,
 )
 from easthaven_agents.planner.agent import PlannerAgent
+from easthaven_agents.planner.rollouts import ROLLOUT, roll_out
 from easthaven_agents.planner.win_chances import shipped_network
 from easthaven_env import Rules, View, Views
 from easthaven_env.kernels import (

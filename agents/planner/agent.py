@@ -17,8 +17,10 @@ from easthaven_env import Rules, View, Views
 from easthaven_env.internal import InputError
 from easthaven_env.kernels import Array, position_of, positions_of
 
-EFFORTS = {"low": 30, "normal": 4_000, "high": 30_000}
+EFFORTS = {"low": 30, "normal": 5_000, "high": 200_000}
 MOST_EFFORT = 10_000_000
+LATE_ROUNDS = 2  # left
+MOST_EARLY_EFFORT = 2_000  # before those rounds, twenty times as much gains nothing
 WIDEST_SEARCH = 10_000  # positions; a search takes half of the effort, up to this many
 ENDGAME_FACTOR = 10  # the solver's positions are cheaper, and a game has one endgame
 LONGEST_ENDGAME = 200_000
@@ -44,13 +46,12 @@ class PlannerAgent(BatchAgent):
         weights: str | os.PathLike[str] | None = None,
     ) -> None:
         self._effort = _positions(effort)
-        self._budget = min((self._effort + 1) // 2, WIDEST_SEARCH)
         self._path = shipped_model("planner", rules, ".npz") if weights is None else Path(weights)
         network, card = load_weights(self._path)
         self._trained_for = Rules.parse(card["rules"])
         self._rules = self._trained_for
-        self._tree = new_tree(network, self._budget)
-        self._lookahead = Lookahead(network, self._effort)
+        self._tree = new_tree(network, _search_budget(self._effort))
+        self._lookahead = Lookahead(network)
         self._plans: dict[int, Plan] = {}  # by `views.ids`
 
     def reset_batch(self, seeds: Sequence[int]) -> None:
@@ -92,11 +93,17 @@ class PlannerAgent(BatchAgent):
 
     def _search(self, view: View) -> Plan:
         self._tree.nodes["position"][0] = position_of(view)
-        best, used = search(self._tree, self._budget)
+        is_late = view.rounds_left <= LATE_ROUNDS
+        effort = self._effort if is_late else min(self._effort, MOST_EARLY_EFFORT)
+        best, used = search(self._tree, _search_budget(effort))
         if best == NO_NODE:
             return {}
-        best = self._lookahead.choose(self._tree, best, used, seed=view.key % 2**62)
+        best = self._lookahead.choose(self._tree, best, used, effort, seed=view.key % 2**62)
         return plan_for(self._tree.nodes, best)
+
+
+def _search_budget(effort: int) -> int:
+    return min((effort + 1) // 2, WIDEST_SEARCH)
 
 
 def _positions(effort: int | str) -> int:

@@ -14,6 +14,7 @@ from easthaven_agents.planner.candidates import SAMPLER, empties_stock, sample_v
 from easthaven_agents.planner.endgame import ENDGAME, LOST, take_backs_to_win
 from easthaven_agents.planner.facts import FACTS, FIRST_FACTS, MOST_FACTS
 from easthaven_agents.planner.features import SURVEY, list_facts
+from easthaven_agents.planner.lookahead import OUTCOMES, REPLIES, ROLLOUTS, run_race
 from easthaven_agents.planner.search import new_tree, search, static_value
 from easthaven_agents.planner.weights import load_weights, save_weights
 from easthaven_agents.playing import Ending
@@ -142,6 +143,32 @@ def test_hidden_cards_change_no_line_in_the_late_rounds(rules, effort):
             agent.reset()
             assert until_a_card_shows(agent, twin) == lines[-1]
     assert sum(map(len, lines)) > 2 * len(lines)
+
+
+def test_high_effort_changes_late_lines_and_no_early_ones():
+    agents, changed = (PlannerAgent(effort="normal"), PlannerAgent(effort="high")), Counter()
+    for rounds in 4, 3, 1:
+        for game in won_games("standard", lambda view, r=rounds: view.rounds_left == r, 12):
+            twins = [game.view().sample_game(np.random.default_rng(0)) for _ in agents]
+            normal, high = map(until_a_card_shows, agents, twins)
+            changed[rounds] += normal != high
+    assert changed[4] == changed[3] == 0 < changed[1]
+
+
+@pytest.mark.parametrize("race", [OUTCOMES, REPLIES, ROLLOUTS])
+def test_a_race_finds_the_better_line_and_spends_little_on_a_hopeless_one(race):
+    scores, truths, taken = np.array([0.51, 0.5, 0.5]), [0.5, 0.53, 0.1], Counter()
+    effort = 400 * race.cost
+
+    def sample(line, values, first):
+        values[first:] = np.random.default_rng([line, first]).normal(0, 0.1, len(values) - first)
+        values[first:] += truths[line] - (race == REPLIES) * (0.51, 0.5, 0.5)[line]
+        taken[line] = len(values)
+        return race.cost * (len(values) - first)
+
+    spent = run_race(race, sample, np.arange(3), scores, 4, effort)
+    assert scores.argmax() == 1 and taken[2] < taken[1]
+    assert spent == race.cost * taken.total() <= effort
 
 
 def test_batches_keep_a_plan_for_each_game_and_need_no_reset():

@@ -9,28 +9,16 @@ those that might have come. That is zero on average, however wrong the network i
 
 import numpy as np
 
-from easthaven_agents.planner import (
-    DEALING,
-    NO_NODE,
-    NODE,
+from easthaven_agents.planner.candidates import (
     SAMPLER,
-    TURNING,
-    Tree,
-    answer,
-    chance_of,
     empties_stock,
-    expected_value,
-    head_of,
     list_candidates,
-    look_at,
-    reveal,
     sample_values,
-    search,
-    static_value,
 )
+from easthaven_agents.planner.chance import reveal
+from easthaven_agents.planner.search import NO_NODE, NODE, Tree, chance_of, search, static_value
 from easthaven_env.kernels import (
     CARDS,
-    DEAL,
     NO_COLUMN,
     Array,
     Record,
@@ -38,13 +26,11 @@ from easthaven_env.kernels import (
     compiled,
     imagine_deal,
     int64,
-    move,
     rounds_left,
 )
 
-SEARCH = int64(200)  # positions, for each decision in a rollout
+ROLLOUT_BUDGET = int64(200)  # positions, for each decision in a rollout
 OUTCOMES = 24  # that each new card in a rollout is compared with
-LUCK_OUTCOMES = int64(256)  # that a round of a played game is compared with
 CANDIDATES = 6  # lines that race for the last deal
 MARGIN = 1.0  # in log-odds: a line this far behind the best does not race
 OUTCOMES_WEIGHT = 2  # in that race, against 1 for the network's own value
@@ -65,14 +51,6 @@ ROLLOUT = np.dtype(
     ],
     align=True,
 )
-
-
-@compiled
-def afterstate_value(tree: Tree, afterstate: Record) -> float:
-    network, layer, position = tree.networks[0], tree.scratches[0].layer, afterstate.position
-    look_at(network, position, layer)
-    question = DEALING if afterstate.turning == NO_COLUMN else TURNING
-    return chance_of(answer(network, layer, head_of(position, question)))
 
 
 @compiled
@@ -103,7 +81,7 @@ def _play_on(tree: Tree, rollout: Record, last_round: int) -> float:
             return expected - luck
         reveal(tree, afterstate, rollout.deal)
         luck += static_value(tree) - expected
-        best, used = search(tree, SEARCH)
+        best, used = search(tree, ROLLOUT_BUDGET)
         if best == NO_NODE:
             return -luck
         rollout.afterstate[0] = tree.nodes[best]
@@ -134,18 +112,3 @@ def _mean_outcome(tree: Tree, rollout: Record, afterstate: Record, stream: int) 
     for value in rollout.values:
         total += value
     return total / OUTCOMES
-
-
-@compiled
-def write_luck(
-    tree: Tree, rollouts: Array, before: Array, actions: Array, after: Array, luck: Array
-) -> None:
-    """For positions before and after actions that show new cards."""
-    afterstate, pack = rollouts[0].afterstate[0], rollouts[0].sampler.pack
-    for index, action in enumerate(actions):
-        afterstate.position = before[index]
-        afterstate.turning = NO_COLUMN if action == DEAL else move(afterstate.position, action)
-        pack.generator[0] = afterstate.position.key
-        expected = expected_value(tree, afterstate, pack, LUCK_OUTCOMES)
-        tree.nodes[0].position = after[index]
-        luck[index] = static_value(tree) - expected
