@@ -167,7 +167,7 @@ def test_a_race_finds_the_better_line_and_spends_little_on_a_hopeless_one(race):
         return race.cost * (len(values) - first)
 
     spent = run_race(race, sample, np.arange(3), scores, 4, effort)
-    assert scores.argmax() == 1 and taken[2] < taken[1]
+    assert scores.argmax() == 1 and taken[2] == race.batch
     assert spent == race.cost * taken.total() <= effort
 
 
