@@ -17,10 +17,10 @@ from easthaven_env import Rules, View, Views
 from easthaven_env.internal import InputError
 from easthaven_env.kernels import Array, position_of, positions_of
 
-EFFORTS = {"low": 30, "normal": 5_000, "high": 200_000}
+EFFORTS = {"low": 30, "normal": 4_000, "high": 200_000}
 MOST_EFFORT = 10_000_000
 LATE_ROUNDS = 2  # left
-MOST_EARLY_EFFORT = 2_000  # before those rounds, twenty times as much gains nothing
+MOST_EARLY_EFFORT = 1_500  # before those rounds, more gains next to nothing
 WIDEST_SEARCH = 10_000  # positions; a search takes half of the effort, up to this many
 ENDGAME_FACTOR = 10  # the solver's positions are cheaper, and a game has one endgame
 LONGEST_ENDGAME = 200_000

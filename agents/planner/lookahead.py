@@ -46,6 +46,7 @@ ROLLOUTS = Race(cost=500, batch=12, most_candidates=4, most_effort=2**31, noise=
 class Terms(NamedTuple):
     margin: float  # in log-odds: a line that is further behind does not enter the race
     prior: int  # its score so far counts as this many samples
+    share: float = 1.0  # of the plan's effort, at the most
 
 
 # For each race that is worth running, by rounds left. The network errs most late in the game. A
@@ -61,10 +62,10 @@ BEFORE_A_TURN = (
 BEFORE_A_DEAL = (
     BEFORE_A_TURN[0],
     BEFORE_A_TURN[1] | {OUTCOMES: Terms(1.0, 16)},
-    {OUTCOMES: Terms(0.5, 50), ROLLOUTS: Terms(0.08, 80)},
-    {OUTCOMES: Terms(0.25, 100)},
-    {OUTCOMES: Terms(0.15, 130)},
-    {OUTCOMES: Terms(0.15, 130)},
+    {OUTCOMES: Terms(0.5, 50, 0.3), ROLLOUTS: Terms(0.08, 80)},
+    {OUTCOMES: Terms(0.25, 100, 0.5)},
+    {OUTCOMES: Terms(0.15, 130, 0.4)},
+    {OUTCOMES: Terms(0.15, 130, 0.3)},
 )
 
 # Writes an afterstate's samples from a number on, and returns the effort.
@@ -95,14 +96,14 @@ class Lookahead:
         indices = room[: list_candidates(tree, used, least, room)]
         scores = 1 / (1 + np.exp(-values[indices], dtype=float))
         self._sampler["seed"], left = seed, effort - used
-        for race, (margin, prior) in races.items():
+        for race, (margin, prior, share) in races.items():
             if race != OUTCOMES:
                 affordable = min(left // (race.cost * prior), race.most_candidates)
                 ranks = _leaders(scores, margin)[: max(affordable, 1)]
                 indices, scores = indices[ranks], scores[ranks]
                 if all(empties_stock(nodes[index]) for index in indices):
                     break  # their outcomes were searched to the end already
-            allowed = min(left, race.most_effort)
+            allowed = min(left, race.most_effort, int(share * effort))
             left -= run_race(race, self._samples[race], nodes[indices], scores, prior, allowed)
         return int(indices[scores.argmax()])
 
