@@ -29,7 +29,9 @@ class PPOSettings(Settings):
         None, Whole(1, 1000), "train this many runs, in DIR/seed-0 and so on", fixed=False
     )
     policy: str = setting(
-        "moves", Choice(("moves", "mlp")), "our MoveScoringPolicy, or the stock MlpPolicy"
+        "moves",
+        Choice(("moves", "foresight", "mlp")),
+        "our MoveScoringPolicy, the same with facts about the next move, or the stock MlpPolicy",
     )
     reward: str = setting(
         "progress",

@@ -28,7 +28,13 @@ def wins_before_and_after(trainer, rounds):
 
 @pytest.mark.parametrize(
     ("method", "rounds"),
-    [({}, 30), ({"critic": "open"}, 30), ({"reward": "planner"}, 25), ({"imitate": 0.99}, 10)],
+    [
+        ({}, 30),
+        ({"critic": "open"}, 30),
+        ({"reward": "planner"}, 25),
+        ({"imitate": 0.99}, 10),
+        ({"imitate": 0.99, "policy": "foresight"}, 10),
+    ],
     ids=str,
 )
 @pytest.mark.slow

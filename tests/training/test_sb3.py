@@ -115,10 +115,10 @@ def test_it_trains_in_subprocesses():
         assert evaluate([model], [10_000], budget=None)[0].steps[0] > 0
 
 
-@pytest.fixture(scope="module")
-def model():
-    env = EasthavenVecEnv(8, reward="progress", **HELPED)
-    return MaskablePPO(MoveScoringPolicy, env, policy_kwargs={"width": 32}, **BRIEFLY).learn(512)
+@pytest.fixture(scope="module", params=[{}, {"foresight": True}], ids=str)
+def model(request):
+    env, options = EasthavenVecEnv(8, reward="progress", **HELPED), {"width": 32} | request.param
+    return MaskablePPO(MoveScoringPolicy, env, policy_kwargs=options, **BRIEFLY).learn(512)
 
 
 def test_our_policy_samples_from_the_distribution_that_it_learns_from(model):

@@ -30,7 +30,7 @@ NEVER = -1e8  # the logit of a masked action; finite, as in sb3-contrib
 
 # Here cards and columns count from 1, and 0 stands for none.
 _TWINS = [0, *(TWIN_SUIT[SUIT] * KING + RANK).tolist()]  # same rank and colour, so same places
-_FOLLOWERS = [0, *((card + 2) * int(RANK[card] < KING) for card in range(CARDS))]  # next home
+FOLLOWERS = [0, *((card + 2) * int(RANK[card] < KING) for card in range(CARDS))]  # next home
 
 
 def layers(*widths: int) -> nn.Sequential:
@@ -38,7 +38,7 @@ def layers(*widths: int) -> nn.Sequential:
     return nn.Sequential(*(part for pair in parts for part in pair))
 
 
-def _scales(fields: dict[str, int]) -> list[float]:
+def scales_of(fields: dict[str, int]) -> list[float]:
     """What brings the root of each field to about 0..2."""
     return [(name not in POINTERS) / (1 + (bound >= KING)) for name, bound in fields.items()]
 
@@ -67,8 +67,8 @@ class Rows:
     """The cards or the columns of many games, to be looked up by game and number."""
 
     def __init__(self, table: Tensor) -> None:
-        self._stride = table.shape[1] + 1
-        self._rows = nn.functional.pad(table, (0, 0, 1, 0)).flatten(0, 1)
+        self.table = nn.functional.pad(table, (0, 0, 1, 0))
+        self._stride, self._rows = self.table.shape[1], self.table.flatten(0, 1)
 
     def __call__(self, games: Tensor, numbers: Tensor) -> Tensor:
         """`numbers` is shaped (len(games), n). They count from 1, and 0 gives a blank row."""
@@ -78,6 +78,22 @@ class Rows:
         """One field, for one number in each game."""
         places = (games * self._stride + numbers) * self._rows.shape[1] + field
         return self._rows.flatten().gather(0, places).long()
+
+
+class Touched(NamedTuple):
+    """The cards and columns of many moves."""
+
+    games: Tensor
+    card: Tensor
+    twin: Tensor
+    follower: Tensor
+    beneath: Tensor
+    run_top: Tensor
+    landing: Tensor
+    source: Tensor
+    target: Tensor
+    deals: Tensor
+    goes_home: Tensor
 
 
 class Scores(NamedTuple):
@@ -107,7 +123,7 @@ class MoveNetwork(nn.Module):
 
     def __init__(self, width: int = 96) -> None:
         super().__init__()
-        card, column, table = map(_scales, LAYOUT)
+        card, column, table = map(scales_of, LAYOUT)
         constants = {
             "facts_of_action": [_facts_of(action) for action in range(ACTIONS)],
             "twins": _TWINS,
@@ -166,34 +182,37 @@ class MoveNetwork(nn.Module):
     def _score(
         self, cards: Rows, columns: Rows, overview: Tensor, games: Tensor, actions: Tensor
     ) -> Tensor:
-        hidden = _scaled(
-            self.move, self._describe(cards, columns, games, actions), self.move_scales
-        )
+        parts = self._describe(cards, columns, self._locate(cards, columns, games, actions))
+        hidden = _scaled(self.move, roots(torch.cat(parts, 1)), self.move_scales)
         hidden += self.setting(overview).index_select(0, games)
         return precisely(self.score[-1], self.score[:-1](hidden)).flatten()
 
-    def _describe(self, cards: Rows, columns: Rows, games: Tensor, actions: Tensor) -> Tensor:
+    def _locate(self, cards: Rows, columns: Rows, games: Tensor, actions: Tensor) -> Touched:
         facts = self.facts_of_action.index_select(0, actions)
         card, twin, follower, target, deals, goes_home = facts.unbind(1)
         face_up = cards.field(games, card, CARD["face_up"])
         source = (cards.field(games, card, CARD["column"]) + 1) * face_up
         beneath = cards.field(games, card, CARD["beneath"])
         run_top, landing = (columns.field(games, at, COLUMN["top"]) for at in (source, target))
+        near = card, twin, follower, beneath, run_top, landing
+        return Touched(games, *near, source, target, deals, goes_home)
+
+    def _describe(self, cards: Rows, columns: Rows, moves: Touched) -> list[Tensor]:
+        games, card, twin, follower, beneath, run_top, landing, source, target, *_ = moves
         touched = [card, beneath, run_top, landing, twin, self.twins.gather(0, beneath), follower]
         touched.append(cards.field(games, beneath, CARD["beneath"]))
 
         is_bottom = (source > 0) & (beneath == 0)
         empties = is_bottom & (cards.field(games, card, CARD["cards_under"]) == 0)
         fills_space = (target > 0) & (landing == 0)
-        kinds = [deals > 0, goes_home > 0, is_bottom & ~empties, empties, fills_space]
+        kinds = [moves.deals > 0, moves.goes_home > 0, is_bottom & ~empties, empties, fills_space]
         kinds.append(empties & fills_space)
         kinds += [cards.field(games, each, CARD["steps_home"]) == 1 for each in (card, beneath)]
-        parts = [
+        return [
             cards(games, torch.stack(touched, 1)).flatten(1),
             columns(games, torch.stack([source, target], 1)).flatten(1),
             torch.stack(kinds, 1).to(torch.uint8),
         ]
-        return roots(torch.cat(parts, 1))
 
 
 def logits_of(scored: Scores) -> Tensor:
@@ -223,4 +242,4 @@ def _facts_of(action: int) -> list[int]:
         return [0, 0, 0, 0, 1, 0]
     card, goes_home = action // TARGETS + 1, action % TARGETS == FOUNDATION
     target = (action % TARGETS + 1) % (COLUMNS + 1)
-    return [card, _TWINS[card], _FOLLOWERS[card], target, 0, int(goes_home)]
+    return [card, _TWINS[card], FOLLOWERS[card], target, 0, int(goes_home)]

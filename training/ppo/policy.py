@@ -12,6 +12,7 @@ from torch import Tensor
 
 from easthaven_env.internal import InputError
 from easthaven_env.kernels import ACTIONS
+from easthaven_training.ppo.foresight import ForesightNetwork
 from easthaven_training.ppo.network import LAYOUT, NEVER, MoveNetwork, Scores
 
 
@@ -20,6 +21,7 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
 
     `policy_kwargs={"width": 96}` sets the size of its layers.
     With `"half_precision": True` it learns in bfloat16, which is faster on some processors.
+    With `"foresight": True` it also sees what each move makes possible, and is slower.
     """
 
     observation_size = LAYOUT.size
@@ -32,15 +34,16 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
         lr_schedule: Schedule,
         width: int = 96,
         half_precision: bool = False,
+        foresight: bool = False,
         **kwargs: Any,
     ) -> None:
         if observation_space.shape != (self.observation_size,):
             raise InputError('MoveScoringPolicy needs an environment with observation="rich"')
-        self.width, self.half_precision = width, half_precision
+        self.width, self.half_precision, self.foresight = width, half_precision, foresight
         super().__init__(observation_space, action_space, lr_schedule, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.scorer = MoveNetwork(self.width)
+        self.scorer = (ForesightNetwork if self.foresight else MoveNetwork)(self.width)
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
@@ -48,6 +51,7 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
         return super()._get_constructor_parameters() | {
             "width": self.width,
             "half_precision": self.half_precision,
+            "foresight": self.foresight,
         }
 
     def forward(

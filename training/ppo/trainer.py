@@ -57,7 +57,7 @@ class PPOTrainer:
         self.model.set_logger(Logger(None, []))
         if settings.start_from is not None:
             self._start_from(Path(settings.start_from))
-        prunes = settings.policy == "moves" and settings.least_chance > 0
+        prunes = settings.policy != "mlp" and settings.least_chance > 0
         self._callback = MaskUnlikelyMoves(settings.least_chance) if prunes else None
         self._warm_up()
 
@@ -71,6 +71,7 @@ class PPOTrainer:
         is_fast = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
         options |= {
             "width": settings.width,
+            "foresight": settings.policy == "foresight",
             "half_precision": is_fast
             if settings.precision == "auto"
             else settings.precision != "float32",
