@@ -99,7 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("planners", nargs="+", help="named as for `compare`")
     parser.add_argument("--rules", default="standard", type=Rules.parse)
-    parser.add_argument("--deals", type=int, default=4000, help="how many")
+    parser.add_argument("--deals", type=int, default=3000, help="how many")
     parser.add_argument("--first", type=int, default=0, help="the first deal's number")
     args = parser.parse_args()
     deals = range(args.first, args.first + args.deals)
