@@ -33,7 +33,7 @@ def plot(summary: dict[str, Any]) -> Figure:
         axes.vlines(point[0], *agent["interval"], color=colour)
         axes.plot(*point, "o", color=colour, markersize=4)
         label = name.removeprefix("planner:effort=")
-        shift, side = ((-3, 10), "center") if is_planner else ((6, -3), "left")
+        shift, side = ((2, -17), "left") if is_planner else ((0, 10), "center")
         axes.annotate(label, point, shift, textcoords="offset points", color=colour, ha=side)
     axes.plot(*zip(*efforts, strict=True), color=BLUE, lw=1, label="planner, by effort")
     axes.set(xscale="log", ylim=(-0.02, 0.9), xlabel="milliseconds a game")
