@@ -48,7 +48,7 @@ def test_an_older_run_goes_on_with_the_values_that_it_was_trained_with():
         (train_ppo, {"entropy": float("nan")}, "entropy must be a number from 0 to below 1"),
         (train_ppo, {"minutes": "ten"}, "minutes must be a number"),
         (train_ppo, {"seed": None}, "seed must be a whole number"),
-        (train_ppo, {"policy": "cnn"}, "choose from moves, mlp"),
+        (train_ppo, {"policy": "cnn"}, "choose from moves, foresight, mlp"),
         (train_ppo, {"effort": 5}, "effort"),
         (train_planner, {"rules": "klondike"}, "klondike"),
     ],
