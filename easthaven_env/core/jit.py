@@ -8,12 +8,13 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from filelock import FileLock
-from numba.core.caching import FunctionCache, NullCache
+from numba.core import caching
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import is_jitted
 from platformdirs import user_cache_dir
@@ -42,8 +43,9 @@ def compiled_floats(function: Function) -> Function:
 
 def _compile(function: Function, fastmath: bool | set[str]) -> Function:
     flags: Any = {"nogil": True, "error_model": "numpy", "fastmath": fastmath, "_nrt": False}
+    flags["no_cfunc_wrapper"] = True  # no function of ours is passed as a value
     root = Path(numba.config.CACHE_DIR or user_cache_dir("easthaven"))  # type: ignore[attr-defined]
-    folder = root / _fingerprint(_folders_behind(function))
+    folder = root / _fingerprint(_folders_behind(function.__module__))
     # NUMBA_DISABLE_JIT is left to the user's own code. Run by Python, ours would overflow its
     # narrow integers, and give wrong results.
     with _configured(DISABLE_JIT=False, CACHE_DIR=str(folder)):
@@ -66,10 +68,23 @@ def _configured(**settings: Any) -> Iterator[None]:
             vars(numba.config).update(before)
 
 
-def _folders_behind(function: Callable[..., Any]) -> frozenset[Path]:
-    """The core, its own folder, and those of the compiled functions that its module imports."""
-    callees = [each.py_func for each in function.__globals__.values() if is_jitted(each)]
-    return frozenset({_CORE, *(Path(inspect.getfile(f)).parent for f in [function, *callees])})
+@functools.cache
+def _folders_behind(module: str) -> frozenset[Path]:
+    """The core, and the folders of all compiled code that a module may reach, at any depth."""
+    reached, waiting = {module}, [module]
+    while waiting:
+        found = _modules_called_by(waiting.pop())
+        waiting += found - reached
+        reached |= found
+    return frozenset({_CORE, *(Path(inspect.getfile(sys.modules[m])).parent for m in reached)})
+
+
+@functools.cache
+def _modules_called_by(module: str) -> set[str]:
+    """Those whose compiled functions it has imported, by name or as part of a whole module."""
+    names = [*vars(sys.modules[module]).values()]
+    inner = [each for m in names if isinstance(m, ModuleType) for each in vars(m).values()]
+    return {each.py_func.__module__ for each in names + inner if is_jitted(each)}
 
 
 @functools.cache
@@ -90,8 +105,21 @@ def _is_writable(folder: str) -> bool:
     return os.access(folder, os.W_OK)
 
 
-class _Cache(FunctionCache):
+class _Locator(caching.UserProvidedCacheLocator):
+    @classmethod
+    def get_suitable_cache_subpath(cls, source: str) -> str:
+        """The fingerprint says which code this is, so all installations of it share a cache."""
+        return Path(source).parent.name
+
+
+class _Files(caching.CompileResultCacheImpl):
+    _locator_classes: Any = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):
     """It only saves time, so nothing that goes wrong with it may stop a run."""
+
+    _impl_class = _Files
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
@@ -118,7 +146,7 @@ class _Cache(FunctionCache):
                     file.unlink()
 
 
-class _NoCache(NullCache):
+class _NoCache(caching.NullCache):
     def load_overload(self, signature: Any, context: Any) -> None:
         _announce("set NUMBA_CACHE_DIR to a writable folder to keep it")
 

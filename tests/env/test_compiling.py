@@ -44,6 +44,29 @@ def test_it_compiles_once_says_so_and_notices_an_edited_callee(run, tmp_path):
     assert run(5, tmp_path / "cache")[0] == 10
 
 
+@pytest.mark.parametrize(
+    "middle", ["from far.deep import value as deep", "from far import deep as module"]
+)
+def test_it_notices_an_edit_at_any_depth(tmp_path, middle):
+    call = "deep()" if middle.endswith("deep") else "module.value()"
+    sources = {
+        "top/caller.py": CALLER,
+        "rules/callee.py": f"{HEADER}from near.middle import relay\n"
+        "@compiled\ndef value(): return relay()",
+        "near/middle.py": f"{HEADER}{middle}\n@compiled\ndef relay(): return {call}",
+    }
+    results = []
+    for value in 1, 5:
+        sources["far/deep.py"] = f"{HEADER}@compiled\ndef value(): return {value}"
+        for name, source in sources.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_text(source)
+        command = [sys.executable, "-Bc", "from top.caller import twice; print(twice())"]
+        settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        results.append(int(subprocess.check_output(command, env=settings, cwd=tmp_path)))
+    assert results == [2, 10]
+
+
 def test_it_runs_where_no_cache_can_be_written(run, tmp_path):
     (tmp_path / "file").touch()
     result, said = run(1, tmp_path / "file/cache")
