@@ -1,6 +1,6 @@
 """The shipped PPO policy: one forward pass a move, and no search."""
 
-from easthaven_agents.policy import PolicyAgent
+from easthaven_agents.policies import PolicyAgent
 from easthaven_agents.shipped import shipped_model
 from easthaven_env import Rules
 

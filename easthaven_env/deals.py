@@ -71,8 +71,8 @@ class Deal:
             ValueError: naming the line of a missing, doubled or unknown card, or of a shape that
                 could mean two deals.
         """
-        from easthaven_env.deal_text.layout import parse_cards
-        from easthaven_env.deal_text.position_scanning import pointing_to_advise
+        from easthaven_env.text.layout import parse_cards
+        from easthaven_env.text.position_scanning import pointing_to_advise
 
         with pointing_to_advise(text):
             return cls(parse_cards(text))

@@ -79,7 +79,7 @@ class View:
             ValueError: naming the line of a doubled or unknown card, of a column that cannot be, or
                 of cards that leave a stock of impossible size.
         """
-        from easthaven_env.deal_text.position_layout import parse_position
+        from easthaven_env.text.position_layout import parse_position
 
         return parse_position(text, rules)
 

@@ -260,7 +260,7 @@ def test_a_bare_maskable_ppo_model_plays_as_its_policy_agent():
     sb3_contrib = pytest.importorskip("sb3_contrib")
     import gymnasium
 
-    from easthaven_agents.policy import PolicyAgent
+    from easthaven_agents.policies import PolicyAgent
 
     env = gymnasium.make("Easthaven-v0", avoid_repeats=True)
     model = sb3_contrib.MaskablePPO("MlpPolicy", env, seed=0, device="cpu")

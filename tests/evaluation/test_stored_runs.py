@@ -14,7 +14,7 @@ DEALS = range(10_000, 10_012)
 
 LOADER = """
 from easthaven_agents import PolicyAgent
-from easthaven_agents.onnx_policy import OnnxPolicy
+from easthaven_agents.policies.onnx_policy import OnnxPolicy
 from pathlib import Path
 
 def Mine():

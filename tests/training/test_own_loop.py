@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from easthaven_agents import PolicyAgent
-from easthaven_agents.onnx_policy import OnnxPolicy
+from easthaven_agents.policies.onnx_policy import OnnxPolicy
 from easthaven_evaluation import evaluate
 from easthaven_training import LearningCurve
 from easthaven_training.ppo import MoveNetwork, export_policy

@@ -18,7 +18,7 @@ from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.vec_env import SubprocVecEnv
 
 from easthaven_agents import PolicyAgent
-from easthaven_agents.onnx_policy import OnnxPolicy
+from easthaven_agents.policies.onnx_policy import OnnxPolicy
 from easthaven_env import Deal, Game
 from easthaven_evaluation import evaluate
 from easthaven_training.ppo import EasthavenVecEnv, MoveScoringPolicy, export_policy

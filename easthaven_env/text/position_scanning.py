@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from easthaven_env.checks import InputError
-from easthaven_env.deal_text.decoding import plain_text
-from easthaven_env.deal_text.scanning import TOKEN, Token, unknown_card
+from easthaven_env.text.decoding import plain_text
+from easthaven_env.text.scanning import TOKEN, Token, unknown_card
 
 _MARKS = r"""
       (?P<hidden> (?<![a-z0-9]) (?: \?\?? | \#\# | xx\b ) )

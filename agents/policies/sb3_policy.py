@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from easthaven_agents.policy_options import SWITCHES
+from easthaven_agents.policies.policy_options import SWITCHES
 from easthaven_env.internal import KIND_OF_SIZE, InputError
 from easthaven_env.kernels import Array
 
@@ -31,7 +31,7 @@ def options_of_model(
         playing: it is to be played, when frames can be stacked for it, and not exported.
         preprocessed: the caller stands in for the wrappers that changed its observations.
     """
-    from easthaven_agents.sb3_wrappers import check_wrappers, frame_stack_of, live_env
+    from easthaven_agents.policies.sb3_wrappers import check_wrappers, frame_stack_of, live_env
 
     env, stored = live_env(model), getattr(model.observation_space, "easthaven_options", {})
     options = dict(stored)
@@ -92,7 +92,7 @@ def _observation_of(model: Any, frames: int) -> str:
 
 
 def model_policy(model: Any, preprocess: Callable[[Array], Any] | None) -> "_ModelPolicy":
-    from easthaven_agents.sb3_wrappers import NO_STACK, frame_stack_of, live_env
+    from easthaven_agents.policies.sb3_wrappers import NO_STACK, frame_stack_of, live_env
 
     stack = NO_STACK if preprocess else frame_stack_of(live_env(model))
     if stack.frames > 1 or hasattr(model.policy, "lstm_actor"):

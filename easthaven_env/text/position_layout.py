@@ -7,11 +7,11 @@ from easthaven_env.cards import CARD_NAMES, rank, suit
 from easthaven_env.checks import InputError
 from easthaven_env.core.cardsets import SUITS
 from easthaven_env.core.position import COLUMNS
-from easthaven_env.deal_text.decoding import plain_text
-from easthaven_env.deal_text.position_scanning import RULES_LINE, Part, scan_position
-from easthaven_env.deal_text.scanning import Token, card_in, is_bracketed
 from easthaven_env.rules import Rules
 from easthaven_env.seen_cards import MOST_FACE_DOWN, ColumnError
+from easthaven_env.text.decoding import plain_text
+from easthaven_env.text.position_scanning import RULES_LINE, Part, scan_position
+from easthaven_env.text.scanning import Token, card_in, is_bracketed
 from easthaven_env.view import View
 
 Column = list[tuple[int, Token]]  # its places from the deepest on, each with its line

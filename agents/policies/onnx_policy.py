@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from easthaven_agents.policy_options import SWITCHES
+from easthaven_agents.policies.policy_options import SWITCHES
 from easthaven_env.internal import KIND_OF_SIZE, OBSERVATION_VERSION, InputError, one_of
 from easthaven_env.kernels import ACTIONS, Array
 

@@ -8,9 +8,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal
 
-from easthaven_agents.loading import import_users_module
-from easthaven_agents.onnx_policy import files_of_model
-from easthaven_agents.user_folders import sources_beside
+from easthaven_agents.loading.classes import import_users_module
+from easthaven_agents.loading.user_folders import sources_beside
+from easthaven_agents.policies import files_of_model
 from easthaven_env.internal import InputError
 
 BUILT_IN = ("random", "greedy", "heuristic", "ppo", "planner")

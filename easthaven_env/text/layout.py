@@ -7,9 +7,9 @@ from easthaven_env.cards import CARD_NAMES
 from easthaven_env.checks import InputError
 from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.position import COLUMN_CARDS, COLUMNS, STOCK_START
-from easthaven_env.deal_text.decoding import plain_text
-from easthaven_env.deal_text.pack import check_whole_pack
-from easthaven_env.deal_text.scanning import Group, Scanner, TypedCard, cards_of, sizes_of
+from easthaven_env.text.decoding import plain_text
+from easthaven_env.text.pack import check_whole_pack
+from easthaven_env.text.scanning import Group, Scanner, TypedCard, cards_of, sizes_of
 
 _STOCK_CARDS = CARDS - STOCK_START
 _COLUMNS, _ROWS = [COLUMN_CARDS] * COLUMNS, [COLUMNS] * COLUMN_CARDS  # the sizes of their lines

@@ -7,7 +7,7 @@ from itertools import accumulate
 from easthaven_env.cards import CARD_NAMES
 from easthaven_env.checks import InputError
 from easthaven_env.core.position import COLUMN_CARDS, COLUMNS, STOCK_START
-from easthaven_env.deal_text.scanning import Group, Scanner, cards_of, sizes_of, unknown_card
+from easthaven_env.text.scanning import Group, Scanner, cards_of, sizes_of, unknown_card
 
 _LONGEST_MISTYPED_CARD = 3
 _MOST_CARDS_NAMED = 6

@@ -13,7 +13,7 @@ PLANNER_FILE = "planner.npz"
 
 def agent_from_folder(folder: Path, rules: Rules | str = "standard", **options: Any) -> Agent:
     if (folder / POLICY_FILE).is_file():
-        from easthaven_agents.policy import PolicyAgent
+        from easthaven_agents.policies import PolicyAgent
 
         return PolicyAgent(folder / POLICY_FILE, **options)
     if (folder / PLANNER_FILE).is_file():

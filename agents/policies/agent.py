@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from easthaven_agents.onnx_policy import OnnxPolicy
-from easthaven_agents.policy_options import PolicyOptions
+from easthaven_agents.policies.onnx_policy import OnnxPolicy
+from easthaven_agents.policies.policy_options import PolicyOptions
+from easthaven_agents.policies.sb3_policy import is_sb3_model, model_policy, options_of_model
+from easthaven_agents.policies.torch_policy import ModulePolicy, is_torch_module
 from easthaven_agents.protocol import RESIGN, BatchAgent
-from easthaven_agents.sb3_policy import is_sb3_model, model_policy, options_of_model
 from easthaven_agents.shipped import warn_of_other_rules
-from easthaven_agents.torch_policy import ModulePolicy, is_torch_module
 from easthaven_env import Rules, View, Views
 from easthaven_env.internal import InputError, allowed_moves, true_or_false, whole_number
 from easthaven_env.kernels import ACTIONS, Array

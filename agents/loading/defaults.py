@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from easthaven_agents.heuristic import usual_points
-from easthaven_agents.loading import class_in, import_users_module
-from easthaven_agents.specs import AgentSpec
-from easthaven_agents.user_folders import users_file
+from easthaven_agents.loading.classes import class_in, import_users_module
+from easthaven_agents.loading.specs import AgentSpec
+from easthaven_agents.loading.user_folders import users_file
 from easthaven_env import Rules
 
 Numbers = dict[str, int | float]  # an int stands for an option that takes only whole numbers

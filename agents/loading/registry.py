@@ -6,12 +6,12 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from easthaven_agents.loading import class_in, import_users_module
+from easthaven_agents.loading.classes import class_in, import_users_module
+from easthaven_agents.loading.specs import AgentSpec
+from easthaven_agents.loading.user_folders import users_file
 from easthaven_agents.playing import describe_error
 from easthaven_agents.protocol import Agent, is_agent
 from easthaven_agents.slips import SlippingAgent, slip_rate
-from easthaven_agents.specs import AgentSpec
-from easthaven_agents.user_folders import users_file
 from easthaven_env import Rules
 from easthaven_env.internal import InputError, one_of
 
@@ -22,8 +22,8 @@ _MAKERS = {
     "heuristic": ("heuristic", "HeuristicAgent"),
     "ppo": ("ppo", "ppo_agent"),
     "planner": ("planner.agent", "PlannerAgent"),
-    "onnx": ("policy", "PolicyAgent"),
-    "folder": ("runs", "agent_from_folder"),
+    "onnx": ("policies.agent", "PolicyAgent"),
+    "folder": ("loading.runs", "agent_from_folder"),
 }
 
 

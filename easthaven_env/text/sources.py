@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from easthaven_env.checks import InputError
-from easthaven_env.deal_text.decoding import SIZE_LIMIT
-from easthaven_env.deal_text.position_scanning import NotADealError
 from easthaven_env.deals import Deal
 from easthaven_env.game import Game
 from easthaven_env.rules import Rules
+from easthaven_env.text.decoding import SIZE_LIMIT
+from easthaven_env.text.position_scanning import NotADealError
 from easthaven_env.view import View
 
 Parsed = TypeVar("Parsed")

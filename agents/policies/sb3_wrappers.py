@@ -13,7 +13,7 @@ from gymnasium import wrappers
 from stable_baselines3.common import vec_env
 from stable_baselines3.common.monitor import Monitor
 
-from easthaven_agents.sb3_policy import WAY_FORWARD
+from easthaven_agents.policies.sb3_policy import WAY_FORWARD
 from easthaven_env.internal import InputError
 
 _TRIAL_STEPS = 60
