@@ -13,6 +13,7 @@ from easthaven_env.cards import CARD_NAMES, SUIT_LETTERS
 from easthaven_env.checks import InputError, true_or_false, whole_number
 from easthaven_env.core.cardsets import CARDS, KING
 from easthaven_env.core.position import COLUMN_CARDS, COLUMNS, STOCK_START, Array
+from easthaven_env.text import parse_cards
 
 MOST_DEALS = 1_000_000  # in one batch or pool
 _FIRST_LONG_PYSOL_GAME = 32000
@@ -71,11 +72,7 @@ class Deal:
             ValueError: naming the line of a missing, doubled or unknown card, or of a shape that
                 could mean two deals.
         """
-        from easthaven_env.text.layout import parse_cards
-        from easthaven_env.text.position_scanning import pointing_to_advise
-
-        with pointing_to_advise(text):
-            return cls(parse_cards(text))
+        return cls(parse_cards(text))
 
     def __str__(self) -> str:
         """The layout, one column a line, as `parse` reads it."""

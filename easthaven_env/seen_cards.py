@@ -3,13 +3,14 @@
 import reprlib
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from easthaven_env.cards import CARD_NAMES
 from easthaven_env.checks import InputError, whole_number
 from easthaven_env.core.cardsets import CARDS, CHILDREN, KING, SUITS
+from easthaven_env.core.observing import FACE_DOWN_SLOTS, HIDDEN_SLOTS
 from easthaven_env.core.position import (
     BASE,
     COLUMN_CARDS,
@@ -18,6 +19,7 @@ from easthaven_env.core.position import (
     KEYS,
     STOCK_CARDS,
     UNSEEN,
+    Array,
     Position,
     new_position,
 )
@@ -27,12 +29,37 @@ STOCK_SIZES = (*range(STOCK_CARDS, 0, -COLUMNS), 0)
 MOST_FACE_DOWN = COLUMN_CARDS - 1
 
 
+class SeenCards(Protocol):
+    """What it takes to draw or write a position. A `View` has it all."""
+
+    @property
+    def columns(self) -> tuple[tuple[int, ...], ...]: ...
+    @property
+    def face_down(self) -> tuple[int, ...]: ...
+    @property
+    def foundations(self) -> tuple[int, ...]: ...
+    @property
+    def stock(self) -> int: ...
+    @property
+    def rounds_left(self) -> int: ...
+    @property
+    def rules(self) -> Rules: ...
+
+
 class ColumnError(InputError):
     """`column` is the one at fault, counted from 0."""
 
     def __init__(self, text: str, column: int = 0) -> None:
         super().__init__(text)
         self.column = column
+
+
+class KnownCardError(InputError):
+    """`slot` is the entry of `known` that is at fault."""
+
+    def __init__(self, text: str, slot: int = 0) -> None:
+        super().__init__(text)
+        self.slot = slot
 
 
 def position_from(
@@ -58,6 +85,30 @@ def position_from(
     position["key"] = np.bitwise_xor.reduce(KEYS[np.arange(CARDS), beneath])
     _check_breaks(columns, STOCK_CARDS - stock, rules)
     return position
+
+
+def check_known(position: Position, known: Sequence[int] | Array | None) -> Array:
+    """A fresh array of the hidden cards that a player knows, laid out as by `write_hidden`."""
+    slots = np.zeros(HIDDEN_SLOTS, np.uint8)
+    for slot, entry in enumerate(() if known is None else _sized(known, "known", HIDDEN_SLOTS)):
+        if whole_number(entry, "an entry of known (1 + a card, or 0)", most=CARDS):
+            if fault := _why_not_known(position, slot, entry - 1, twice=entry in slots):
+                raise KnownCardError(f"{CARD_NAMES[entry - 1]} {fault}", slot)
+            slots[slot] = entry
+    return slots
+
+
+def _why_not_known(position: Position, slot: int, card: int, twice: bool) -> str | None:
+    if slot < FACE_DOWN_SLOTS:
+        column, depth = divmod(slot, MOST_FACE_DOWN)
+        pile, size = f"face-down cards of column {column + 1}", position["face_down"][column]
+    else:
+        pile, size, depth = "stock", STOCK_CARDS - position["dealt"], slot - FACE_DOWN_SLOTS
+    if depth >= size:
+        return f"cannot be card {depth + 1} of the {pile}: the count there is {size}"
+    if position["beneath"][card] != UNSEEN:
+        return f"appears twice, in sight and as a known card in the {pile}"
+    return "appears twice among the known cards" if twice else None
 
 
 def _sized(values: Any, what: str, size: int) -> Any:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from easthaven_env.cards import CARD_NAMES, RANK_LETTERS, SUIT_LETTERS
+from easthaven_env.cards import CARD_NAMES
 from easthaven_env.core import position as core
 from easthaven_env.core.describe import MOVE_FACTS, describe_moves, list_actions_ascending
 from easthaven_env.core.moves import ACTIONS, DEAL, FOUNDATION, NO_ACTION, NO_COLUMN, TARGETS
@@ -15,6 +15,7 @@ from easthaven_env.core.safety import safe_action
 from easthaven_env.observations import observe
 from easthaven_env.rules import Rules
 from easthaven_env.seen_cards import position_from
+from easthaven_env.text import parse_position, write_position
 
 if TYPE_CHECKING:
     from easthaven_env.sampling import Game, Games
@@ -79,9 +80,8 @@ class View:
             ValueError: naming the line of a doubled or unknown card, of a column that cannot be, or
                 of cards that leave a stock of impossible size.
         """
-        from easthaven_env.text.position_layout import parse_position
-
-        return parse_position(text, rules)
+        position, rules, _known = parse_position(text, rules)
+        return cls(position, rules)
 
     @classmethod
     def from_cards(
@@ -209,15 +209,7 @@ class View:
 
     def __str__(self) -> str:
         """One column a line, as `parse` reads it."""
-        homes = zip(self.foundations, SUIT_LETTERS, strict=True)
-        lines = [] if self.rules == Rules() else [["Rules:", str(self.rules)]]
-        lines.append(
-            ["Foundations:", *(RANK_LETTERS[top - 1] + suit for top, suit in homes if top)]
-        )
-        for column, cards in enumerate(self.columns):
-            names = ["??"] * self.face_down[column] + [CARD_NAMES[card] for card in cards]
-            lines.append([f"Column {column + 1}:", *names])
-        return "\n".join(map(" ".join, lines))
+        return write_position(self)
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError("a View is immutable")

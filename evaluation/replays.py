@@ -7,9 +7,9 @@ from typing import Any
 
 from easthaven_agents.internal import Ending
 from easthaven_env import Deal, Game, Rules, View
-from easthaven_env.drawing import draw_text, play_and_tell, write_gif
+from easthaven_env.drawing import draw_text, write_gif
 from easthaven_env.internal import InputError
-from easthaven_env.text import read_deal
+from easthaven_env.sources import play_and_tell, read_deal
 from easthaven_evaluation.evaluation import TIMEOUT
 from easthaven_evaluation.player import open_player
 

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from easthaven_env.drawing import draw_text
-    from easthaven_env.text import read_view
+    from easthaven_env.sources import read_view
     from easthaven_evaluation import advise
 
     view = read_view(args.position, args.rules)

@@ -21,8 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from easthaven_env import Game, solve
-    from easthaven_env.drawing import play_and_tell
-    from easthaven_env.text import read_deal
+    from easthaven_env.sources import play_and_tell, read_deal
 
     deal = read_deal(args.deal)
     game = Game(deal, args.rules)

@@ -8,9 +8,9 @@ from PIL import Image, ImageDraw, ImageFont
 from easthaven_env.core.cardsets import CARDS, KING
 from easthaven_env.drawing import gif, picture, sprites
 from easthaven_env.files import atomic_file
-from easthaven_env.view import View
+from easthaven_env.seen_cards import SeenCards
 
-Scene = tuple[str, View]
+Scene = tuple[str, SeenCards]
 
 _FIRST_MS, _LAST_MS = 1500, 3000
 _DEAL_MS, _MOVE_MS, _HOME_MS = 1000, 600, 300
@@ -34,7 +34,7 @@ def _frames(scenes: Sequence[Scene]) -> Iterator[tuple[Image.Image, int]]:
         yield _draw(caption, view, arrived), pause
 
 
-def _draw(caption: str, view: View, marked: set[int]) -> Image.Image:
+def _draw(caption: str, view: SeenCards, marked: set[int]) -> Image.Image:
     """The caption is on top, near the moves, so that little of each frame has to be stored."""
     frame = Image.new("RGB", (_WIDTH, _CAPTION_HEIGHT + _TABLE_HEIGHT), _CAPTION_BAND)
     table = Image.fromarray(picture.draw_picture(view, marked))
@@ -47,7 +47,7 @@ def _draw(caption: str, view: View, marked: set[int]) -> Image.Image:
     return frame
 
 
-def _places(view: View) -> set[tuple[int, int | None]]:
+def _places(view: SeenCards) -> set[tuple[int, int | None]]:
     """Each card that has been seen, with its column, or with None if it is home."""
     places: set[tuple[int, int | None]] = set()
     for column, cards in enumerate(view.columns):
@@ -57,7 +57,7 @@ def _places(view: View) -> set[tuple[int, int | None]]:
     return places
 
 
-def _pause(before: View, after: View) -> int:
+def _pause(before: SeenCards, after: SeenCards) -> int:
     if after.stock < before.stock:
         return _DEAL_MS
     return _HOME_MS if sum(after.foundations) > sum(before.foundations) else _MOVE_MS

@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from functools import cache
+from io import BytesIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from PIL import Image
 from easthaven_env.core.cardsets import KING
 from easthaven_env.drawing import sprites
 from easthaven_env.drawing.sprites import CARD_HEIGHT, CARD_WIDTH, FULL_INDEX
-from easthaven_env.view import View
+from easthaven_env.seen_cards import SeenCards
 
 # Multiples of 16, which video encoders like. The height takes a column of all 52 cards.
 WIDTH, HEIGHT = 864, 704
@@ -23,7 +24,7 @@ _FACE_DOWN_STEP = 11
 _ROOM_FOR_STEPS = HEIGHT - _MARGIN - CARD_HEIGHT - 2
 
 
-def draw_picture(view: View, marked: Container[int] = ()) -> NDArray[np.uint8]:
+def draw_picture(view: SeenCards, marked: Container[int] = ()) -> NDArray[np.uint8]:
     """A fresh RGB array of shape (704, 864, 3). The `marked` cards that show get a gold edge."""
     table = _bare_table().copy()
     stock = (
@@ -44,6 +45,13 @@ def draw_picture(view: View, marked: Container[int] = ()) -> NDArray[np.uint8]:
             label = "Kings" if view.rules.spaces == "kings" else ""
             _lay(table, sprites.empty_place(label=label), left, _MARGIN)
     return np.array(table)
+
+
+def draw_png(view: SeenCards) -> bytes:
+    """The picture as the content of a PNG file, which notebooks show."""
+    file = BytesIO()
+    Image.fromarray(draw_picture(view)).save(file, "PNG")
+    return file.getvalue()
 
 
 @cache

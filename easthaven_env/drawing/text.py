@@ -3,13 +3,13 @@
 from itertools import zip_longest
 
 from easthaven_env.cards import CARD_NAMES, RANK_LETTERS, SUIT_LETTERS
-from easthaven_env.view import View
+from easthaven_env.seen_cards import SeenCards
 
 _FACE_DOWN = "##"
 _EMPTY = "--"
 
 
-def draw_text(view: View) -> str:
+def draw_text(view: SeenCards) -> str:
     """The stock, the foundations, and the columns growing downwards under their numbers."""
     homes = [
         RANK_LETTERS[reached - 1] + suit if reached else _EMPTY

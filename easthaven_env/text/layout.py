@@ -9,6 +9,7 @@ from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.position import COLUMN_CARDS, COLUMNS, STOCK_START
 from easthaven_env.text.decoding import plain_text
 from easthaven_env.text.pack import check_whole_pack
+from easthaven_env.text.position_scanning import pointing_to_advise
 from easthaven_env.text.scanning import Group, Scanner, TypedCard, cards_of, sizes_of
 
 _STOCK_CARDS = CARDS - STOCK_START
@@ -19,6 +20,11 @@ _SOLVITAIRE = re.compile(r"""["']tableau piles["']\s*:|--- Tableau Piles -""")
 
 
 def parse_cards(content: str | bytes) -> list[int]:
+    with pointing_to_advise(content):
+        return _deal_in(content)
+
+
+def _deal_in(content: str | bytes) -> list[int]:
     text = plain_text(content)
     scanner = Scanner(text)
     check_whole_pack(scanner)

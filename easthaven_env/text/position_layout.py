@@ -3,16 +3,22 @@
 import re
 from itertools import pairwise
 
-from easthaven_env.cards import CARD_NAMES, rank, suit
+from easthaven_env.cards import CARD_NAMES, RANK_LETTERS, SUIT_LETTERS, rank, suit
 from easthaven_env.checks import InputError
 from easthaven_env.core.cardsets import SUITS
-from easthaven_env.core.position import COLUMNS
+from easthaven_env.core.observing import FACE_DOWN_SLOTS, HIDDEN_SLOTS
+from easthaven_env.core.position import COLUMNS, STOCK_CARDS, Array, Position
 from easthaven_env.rules import Rules
-from easthaven_env.seen_cards import MOST_FACE_DOWN, ColumnError
+from easthaven_env.seen_cards import (
+    MOST_FACE_DOWN,
+    ColumnError,
+    SeenCards,
+    check_known,
+    position_from,
+)
 from easthaven_env.text.decoding import plain_text
 from easthaven_env.text.position_scanning import RULES_LINE, Part, scan_position
 from easthaven_env.text.scanning import Token, card_in, is_bracketed
-from easthaven_env.view import View
 
 Column = list[tuple[int, Token]]  # its places from the deepest on, each with its line
 
@@ -20,7 +26,10 @@ _CLEAR_FORM = "write a line for each column, such as 'Column 1: ?? ?? KH 5S' or 
 _CELL_BORDER = re.compile(r"[\t,;|]")
 
 
-def parse_position(content: str | bytes, rules: Rules | str | None) -> View:
+def parse_position(
+    content: str | bytes, rules: Rules | str | None
+) -> tuple[Position, Rules, Array]:
+    """Also the hidden cards that the text gives as known, as `check_known` returns them."""
     text = plain_text(content)
     if rules is None:
         rules = named[1] if (named := RULES_LINE.search(text)) else "standard"
@@ -37,7 +46,7 @@ def parse_position(content: str | bytes, rules: Rules | str | None) -> View:
     piles = [_pile(number, column) for number, column in enumerate(columns, 1)]
     _check_brackets(columns)
     try:
-        view = View.from_cards([up for _, up in piles], [n for n, _ in piles], foundations, rules)
+        position = position_from([up for _, up in piles], [n for n, _ in piles], foundations, rules)
     except ColumnError as error:
         raise InputError(
             f"{_lines([line for line, _ in columns[error.column]])}: {error}"
@@ -45,8 +54,24 @@ def parse_position(content: str | bytes, rules: Rules | str | None) -> View:
     except InputError as error:
         raise InputError(f"{_lines([part.line for part in parts])}: {error}") from None
     for part in stocks:
-        _check_stock(part, view.stock)
-    return view
+        _check_stock(part, STOCK_CARDS - int(position["dealt"]))
+    return position, rules, check_known(position, None)
+
+
+def write_position(view: SeenCards, known: Array | None = None) -> str:
+    """One column a line, as `parse_position` reads it."""
+    entries = [0] * HIDDEN_SLOTS if known is None else known.tolist()
+    names = [CARD_NAMES[entry - 1] if entry else "??" for entry in entries]
+    homes = zip(view.foundations, SUIT_LETTERS, strict=True)
+    lines = [] if view.rules == Rules() else [["Rules:", str(view.rules)]]
+    lines.append(["Foundations:", *(RANK_LETTERS[top - 1] + suit for top, suit in homes if top)])
+    for column, cards in enumerate(view.columns):
+        hidden = names[MOST_FACE_DOWN * column :][: view.face_down[column]]
+        marks = [name if name == "??" else f"?{name}" for name in reversed(hidden)]
+        lines.append([f"Column {column + 1}:", *marks, *(CARD_NAMES[card] for card in cards)])
+    if any(entries[FACE_DOWN_SLOTS:]):
+        lines.append(["Known stock:", " ".join(names[FACE_DOWN_SLOTS:]).rstrip("? ")])
+    return "\n".join(map(" ".join, lines))
 
 
 def _lines(lines: list[int]) -> str:

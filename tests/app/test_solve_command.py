@@ -4,7 +4,7 @@ import pytest
 
 from easthaven_app.cli import main
 from easthaven_env import Deal, Game
-from easthaven_env.drawing import play_and_tell
+from easthaven_env.sources import play_and_tell
 
 
 def run(capsys, *words):

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from easthaven_env import Deal, card_name
-from easthaven_env.text import read_deal
+from easthaven_env.sources import read_deal
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "deals"
 LIMIT = 64 * 1024

@@ -9,7 +9,7 @@ from easthaven_env import Deal, Game, View
 from easthaven_env.drawing import draw_text
 from easthaven_env.internal import InputError
 from easthaven_env.rules import PRESETS
-from easthaven_env.text import read_view
+from easthaven_env.sources import read_view
 
 TEXT = """Foundations: 2C 2D
 Column 1: ?? ?? KH 5S

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from easthaven_env.cards import card_name
 from easthaven_env.checks import InputError
 from easthaven_env.deals import Deal
 from easthaven_env.game import Game
 from easthaven_env.rules import Rules
-from easthaven_env.text.decoding import SIZE_LIMIT
-from easthaven_env.text.position_scanning import NotADealError
+from easthaven_env.text import SIZE_LIMIT, NotADealError
 from easthaven_env.view import View
 
 Parsed = TypeVar("Parsed")
@@ -87,3 +87,16 @@ def read_view(spec: int | str | os.PathLike[str], rules: Rules | str | None = No
     if isinstance(spec, os.PathLike) or is_file:
         return _parse_file(Path(os.path.expanduser(str(spec))), parse)  # noqa: PTH111
     return Game(read_deal(spec), rules or "standard").view()
+
+
+def play_and_tell(game: Game, action: int) -> str:
+    """Plays the action, and tells it with the cards that it shows."""
+    before = game.view()
+    game.play(action)
+    move = next(move for move in before.moves() if move.action == action)
+    new_cards = set(before.unseen) - set(game.view().unseen)
+    tops = [column[-1] for column in game.view().columns if column]
+    shown = " ".join(card_name(card) for card in tops if card in new_cards)
+    if move.deals:
+        return f"{move}: {shown}"
+    return f"{move}, turning {shown}" if shown else str(move)
