@@ -1,6 +1,7 @@
 """What all training shares: the clock, checkpoints, held-out deals, logs and the curve."""
 
 import io
+import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -9,6 +10,9 @@ from typing import Any, Protocol
 
 import torch
 from filelock import FileLock, Timeout
+from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
 from tqdm import tqdm
 
 from easthaven_env.internal import InputError, write_atomically
@@ -20,7 +24,6 @@ from easthaven_training.learning_curve import (
     write_card,
 )
 from easthaven_training.settings import Settings, settings_to_resume
-from easthaven_training.tensorboard_log import TensorBoardLog
 
 CHECKPOINT_FILE = "checkpoint.pt"
 DEFAULT_MINUTES = 10
@@ -105,6 +108,17 @@ def read_checkpoint(folder: Path) -> dict[str, Any]:
     return checkpoint
 
 
+def check_device(name: str) -> torch.device:
+    try:
+        device = torch.device(
+            ("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else name
+        )
+        torch.zeros(1, device=device).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(f"torch cannot use the device {name!r} here") from error
+    return device
+
+
 class _Run:
     def __init__(self, trainer: Trainer, folder: Path, card: ModelCard) -> None:
         self.trainer, self.folder, self.card = trainer, folder, card
@@ -119,7 +133,7 @@ class _Run:
             self._publish()  # the run may have been stopped just after its last checkpoint
         stretch = min(end / CHECKPOINTS, longest_stretch)
         layout = "training {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
-        log = TensorBoardLog(self.folder / "tensorboard")
+        log = _TensorBoardLog(self.folder / "tensorboard")
         with tqdm(total=end, initial=min(done(), end), bar_format=layout) as bar:
             while done() < end:
                 pause = min((done() // stretch + 1) * stretch, end)
@@ -163,3 +177,23 @@ class _Run:
         """All of this follows from the checkpoint."""
         self.trainer.export(self.folder, self.card)
         write_card(self.folder, self.card)
+
+
+class _TensorBoardLog:
+    """TensorBoard's own writer has a thread, where a full disk would be a crash."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        self._path = folder / f"events.out.tfevents.{time.time():.0f}.{os.getpid()}"
+        self._append(Event(wall_time=time.time(), file_version="brain.Event:2"))
+
+    def add(self, figures: Mapping[str, float], step: int) -> None:
+        values = [Summary.Value(tag=name, simple_value=value) for name, value in figures.items()]
+        self._append(Event(wall_time=time.time(), step=step, summary=Summary(value=values)))
+
+    def _append(self, event: Event) -> None:
+        try:
+            with self._path.open("ab") as file:
+                RecordWriter(file).write(event.SerializeToString())
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self._path)) from None

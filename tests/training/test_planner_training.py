@@ -15,12 +15,10 @@ from easthaven_agents.planner.weights import load_weights
 from easthaven_agents.shipped import shipped_model
 from easthaven_evaluation import evaluate
 from easthaven_training import train_planner, training_run
-from easthaven_training.planner.memory import ReplayMemory
-from easthaven_training.planner.model import ValueModel, _as_product, _sum_of_rows, facts_of
+from easthaven_training.planner.model import CHUNK, ValueModel, _as_product, _sum_of_rows, facts_of
 from easthaven_training.planner.self_play import SelfPlay
 from easthaven_training.planner.settings import PlannerSettings
-from easthaven_training.planner.trainer import CONTRAST, PlannerTrainer, weigh_errors
-from easthaven_training.planner.wide_layer import CHUNK
+from easthaven_training.planner.trainer import CONTRAST, PlannerTrainer, ReplayMemory, weigh_errors
 
 DEALS = range(10_000, 10_300)
 FIXTURES = Path(__file__).parents[1] / "fixtures"

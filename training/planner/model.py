@@ -1,4 +1,4 @@
-"""The planner's value network in torch, for training."""
+"""The planner's value network in torch, for training. On a CPU, its wide layer is compiled."""
 
 from functools import cache
 from typing import Any
@@ -18,9 +18,71 @@ from easthaven_agents.planner import (
     SPACES,
     SURVEY,
     WIDTH,
+    add_rows,
+    list_facts,
 )
-from easthaven_env.kernels import Array
-from easthaven_training.planner.wide_layer import ROOM, add_to_rows, list_all_facts, sum_rows
+from easthaven_env.kernels import Array, Record, compiled
+
+CHUNK = 512  # positions, whose gradients fit in a core's own cache
+ROOM = np.dtype(
+    [
+        ("total", np.float32, WIDTH),
+        ("ends", np.int32, FACTS),  # by fact: where its holders end
+        ("holders", np.int16, CHUNK * MOST_FACTS),  # the positions that have each fact, in turn
+    ]
+)
+
+
+@compiled
+def _list_all_facts(positions: Array, surveys: Array, facts: Array) -> None:
+    """Fill zeroed rows of facts. The first 0 of a row ends it."""
+    for index in range(len(positions)):
+        list_facts(positions[index], surveys[0], facts[index])
+
+
+@compiled
+def _count(facts: Array) -> int:
+    count = 0
+    for place in range(len(facts)):
+        count += facts[place] != 0
+    return count
+
+
+@compiled
+def _sum_rows(rows: Array, facts: Array, sums: Array, room: Record) -> None:
+    for index in range(len(facts)):
+        add_rows(rows, facts[index], _count(facts[index]), room.total)
+        for unit in range(WIDTH):
+            sums[index, unit] = room.total[unit]
+
+
+@compiled
+def _sort_by_fact(facts: Array, room: Record) -> None:
+    room.ends[:] = 0
+    for index in range(len(facts)):
+        for place in range(_count(facts[index])):
+            room.ends[np.uint16(facts[index, place])] += 1
+    start = 0
+    for fact in range(FACTS):
+        room.ends[fact], start = start, start + room.ends[fact]
+    for index in range(len(facts)):
+        for place in range(_count(facts[index])):
+            row = np.uint16(facts[index, place])
+            room.holders[np.uint32(room.ends[row])] = index
+            room.ends[row] += 1
+
+
+@compiled
+def _add_to_rows(rows: Array, facts: Array, gradients: Array, room: Record) -> None:
+    """Each row is written once for a chunk, and not once for each position that has its fact."""
+    for first in range(0, len(facts), CHUNK):
+        _sort_by_fact(facts[first : first + CHUNK], room)
+        for fact in range(1, len(rows)):
+            start, end = room.ends[fact - 1], room.ends[fact]
+            if start < end:
+                add_rows(gradients[first:], room.holders[start:], end - start, room.total)
+                for unit in range(WIDTH):
+                    rows[fact, unit] += room.total[unit]
 
 
 class _SumOfRows(torch.autograd.Function):
@@ -30,14 +92,14 @@ class _SumOfRows(torch.autograd.Function):
     def forward(context: Any, rows: Tensor, facts: Array) -> Tensor:
         context.facts, context.shape = facts, rows.shape
         sums = torch.empty(len(facts), WIDTH)
-        sum_rows(rows.detach().numpy(), facts, sums.numpy(), np.empty(1, ROOM)[0])
+        _sum_rows(rows.detach().numpy(), facts, sums.numpy(), np.empty(1, ROOM)[0])
         return sums
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
         rows = torch.zeros(context.shape)
         slopes = gradients[0].contiguous().numpy()
-        add_to_rows(rows.numpy(), context.facts, slopes, np.empty(1, ROOM)[0])
+        _add_to_rows(rows.numpy(), context.facts, slopes, np.empty(1, ROOM)[0])
         return rows, None
 
 
@@ -74,7 +136,7 @@ def _traits_on(device: torch.device) -> Tensor:
 
 def facts_of(positions: Array) -> Tensor:
     facts = np.zeros((len(positions), MOST_FACTS), np.int16)
-    list_all_facts(np.ascontiguousarray(positions), np.zeros(1, SURVEY), facts)
+    _list_all_facts(np.ascontiguousarray(positions), np.zeros(1, SURVEY), facts)
     return torch.from_numpy(facts)
 
 

@@ -15,7 +15,6 @@ from easthaven_agents.planner import load_weights
 from easthaven_env import Rules
 from easthaven_env.internal import InputError
 from easthaven_env.kernels import Array
-from easthaven_training.devices import check_device
 from easthaven_training.learning_curve import ModelCard, count_wins
 from easthaven_training.ppo.export import export_policy
 from easthaven_training.ppo.imitation import Examples
@@ -26,7 +25,7 @@ from easthaven_training.ppo.rollouts import LeanRolloutBuffer, MaskUnlikelyMoves
 from easthaven_training.ppo.shaping import PlannerRewardVecEnv, ShapedVecEnv
 from easthaven_training.ppo.teacher import Teacher
 from easthaven_training.ppo_settings import PPOSettings
-from easthaven_training.training_run import CHECKPOINT_FILE, read_checkpoint
+from easthaven_training.training_run import CHECKPOINT_FILE, check_device, read_checkpoint
 
 OPTIONS: dict[str, Any] = {"observation": "rich", "avoid_repeats": True, "auto_foundation": True}
 
