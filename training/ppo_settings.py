@@ -84,7 +84,7 @@ class PPOSettings(Settings):
         0.01, SHARE, "PPO's entropy bonus at the start; it falls to 0", metavar="BONUS"
     )
     discount: float = setting(0.997, FRACTION, "of later rewards, for each step")
-    trace_decay: float = setting(0.9, FRACTION, "the λ of generalised advantage estimation")
+    trace_decay: float = setting(0.9, FRACTION, "the lambda of generalised advantage estimation")
     longest_game: int = setting(250, Whole(1, 1_000_000), "steps after which a game is cut short")
     imitate: float = setting(
         0.0, SHARE, "copy the planner for this share of the run, first", metavar="SHARE"

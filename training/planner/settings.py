@@ -20,7 +20,7 @@ class PlannerSettings(Settings):
 
     start_from: str | None = setting(None, Text(), "the .npz weights to begin with", metavar="FILE")
     effort: int = setting(300, Whole(1, 100_000), "positions a search, in self-play")
-    trace_decay: float = setting(0.5, FRACTION, "the λ of TD(λ)", earlier=0.6)
+    trace_decay: float = setting(0.5, FRACTION, "the lambda of TD(lambda)", earlier=0.6)
     luck_samples: int = setting(
         16, Whole(1, 10_000), "imagined outcomes that label a line of play", earlier=12
     )
