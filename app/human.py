@@ -8,10 +8,10 @@ from easthaven_app.web.store import Store
 from easthaven_env import Rules
 from easthaven_env.internal import InputError
 from easthaven_evaluation import Results, load_results
-from easthaven_evaluation.internal import Guest
+from easthaven_evaluation.internal import ExternalGames
 
 
-def played_games(rules: Rules) -> tuple[Sequence[int], list[Guest]]:
+def played_games(rules: Rules) -> tuple[Sequence[int], list[ExternalGames]]:
     """The deals that count, and each row's games on them."""
     record = record_of(Store().read_all(), rules)
     if not record.deals:
@@ -22,12 +22,14 @@ def played_games(rules: Rules) -> tuple[Sequence[int], list[Guest]]:
 
     rows = {UNAIDED_NAME: record.won_unaided, ASSISTED_NAME: record.won_assisted}
     return record.deals, [
-        Guest(name, [*map(int, won)], [*record.moves], [*record.seconds])
+        ExternalGames(name, [*map(int, won)], [*record.moves], [*record.seconds])
         for name, won in rows.items()
     ]
 
 
-def check_out(folder: Path, rules: Rules, deals: Sequence[int], guests: Sequence[Guest]) -> None:
+def check_out(
+    folder: Path, rules: Rules, deals: Sequence[int], guests: Sequence[ExternalGames]
+) -> None:
     """Refuses, in a player's words, a folder that holds an earlier state of this record."""
     try:
         stored = load_results(folder)

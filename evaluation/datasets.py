@@ -13,9 +13,9 @@ import numpy as np
 from easthaven_agents.internal import AgentSpec, Ending
 from easthaven_env import Rules
 from easthaven_env.internal import InputError, deal_in, require_extra, whole_number
-from easthaven_evaluation.evaluation import TIMEOUT
-from easthaven_evaluation.player import Player, open_player
-from easthaven_evaluation.running.runner import progress_bar
+from easthaven_evaluation.parallel.executors import TIMEOUT
+from easthaven_evaluation.parallel.scheduler import progress_bar
+from easthaven_evaluation.runs.player import Player, open_player
 
 FORMAT_VERSION = 1
 

@@ -10,18 +10,14 @@ from typing import Any, TypeVar
 from easthaven_env import Rules
 from easthaven_env.internal import MAX_ACTIONS, InputError, true_or_false, whole_number
 from easthaven_evaluation import reports
-from easthaven_evaluation.deal_numbers import deal_numbers
-from easthaven_evaluation.lineup import Lineup
-from easthaven_evaluation.plan import Plan
-from easthaven_evaluation.referee import Job
+from easthaven_evaluation.parallel.executors import TIMEOUT, check_timeout
 from easthaven_evaluation.results import Results, Study
-from easthaven_evaluation.running.journal import Journal
-from easthaven_evaluation.running.runner import RunOptions, run_plan
+from easthaven_evaluation.runs.experiment import Experiment, Lineup, RunConfig, deal_numbers
+from easthaven_evaluation.runs.journal import Journal
+from easthaven_evaluation.runs.runner import RunOptions, run_plan
 
 Folder = str | os.PathLike[str]
 Outcome = TypeVar("Outcome", Results, Study)
-
-TIMEOUT = 20  # seconds
 
 
 def evaluate(
@@ -69,7 +65,7 @@ def evaluate(
         hindsight = out is not None and budget is not None
     if true_or_false(hindsight, "hindsight") and budget is None:
         raise InputError("hindsight needs the solver, so it needs a budget")
-    job = Job(
+    job = RunConfig(
         rules=Rules.parse(rules),
         budget=None if budget is None else whole_number(budget, "the budget", least=1),
         names=tuple(lineup.names),
@@ -77,7 +73,7 @@ def evaluate(
         seed=whole_number(seed, "the seed"),
         hindsight=bool(hindsight),
     )
-    plan = Plan(job, numbers, lineup.guests, lineup.groups, lineup.curves)
+    plan = Experiment(job, numbers, lineup.guests, lineup.groups, lineup.curves)
     options = RunOptions(workers, progress, ray, check_timeout(timeout), isolate)
     results = _run(Results, plan, options, out)
     _warn_of_circles(results)
@@ -95,17 +91,15 @@ def study(
     ray: str | None = None,
 ) -> Study:
     """Solve each deal, and take its opening statistics. The arguments are those of `evaluate`."""
-    job = Job(Rules.parse(rules), whole_number(budget, "the budget", least=1))
-    return _run(Study, Plan(job, deal_numbers(deals)), RunOptions(workers, progress, ray), out)
+    job = RunConfig(Rules.parse(rules), whole_number(budget, "the budget", least=1))
+    return _run(
+        Study, Experiment(job, deal_numbers(deals)), RunOptions(workers, progress, ray), out
+    )
 
 
-def check_timeout(timeout: float | None) -> float | None:
-    if timeout is not None and not timeout > 0:
-        raise InputError(f"the timeout must be more than 0 seconds, not {timeout}")
-    return timeout
-
-
-def _run(outcome: type[Outcome], plan: Plan, options: RunOptions, out: Folder | None) -> Outcome:
+def _run(
+    outcome: type[Outcome], plan: Experiment, options: RunOptions, out: Folder | None
+) -> Outcome:
     if out is None:
         return outcome(plan, run_plan(plan, options, None))
     if not os.fspath(out):  # as from an unset shell variable; Path takes it for the working folder

@@ -9,9 +9,8 @@ from easthaven_agents.internal import TIPS, usual_habits
 from easthaven_env import Rules
 from easthaven_evaluation import statistics
 from easthaven_evaluation.evaluation import evaluate
-from easthaven_evaluation.formats import format_table
 from easthaven_evaluation.results import AgentResults
-from easthaven_evaluation.tables import Summary, heading, percent, percent_range
+from easthaven_evaluation.tables import Summary, format_table, heading, percent, percent_range
 
 
 def measure_habits(

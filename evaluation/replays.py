@@ -10,8 +10,8 @@ from easthaven_env import Deal, Game, Rules, View
 from easthaven_env.drawing import draw_text, write_gif
 from easthaven_env.internal import InputError
 from easthaven_env.sources import play_and_tell, read_deal
-from easthaven_evaluation.evaluation import TIMEOUT
-from easthaven_evaluation.player import open_player
+from easthaven_evaluation.parallel.executors import TIMEOUT
+from easthaven_evaluation.runs.player import open_player
 
 _ENDINGS = {"won": "Won", "resigned": "Resigned", "stuck": "Stuck", "capped": "Stopped"}
 

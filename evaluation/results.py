@@ -12,11 +12,8 @@ from easthaven_agents.internal import ENDINGS, Ending
 from easthaven_env.kernels import SUITS
 from easthaven_env.solver import Verdict
 from easthaven_evaluation import statistics, tables
-from easthaven_evaluation.deal_numbers import describe_deals
-from easthaven_evaluation.formats import format_table
-from easthaven_evaluation.groups import group_difference, group_interval
-from easthaven_evaluation.plan import Guest, Plan
-from easthaven_evaluation.rows import (
+from easthaven_evaluation.runs.experiment import Experiment, ExternalGames, describe_deals
+from easthaven_evaluation.runs.journal import (
     NONE,
     STILL_WINNABLE,
     STOCK_ROUNDS,
@@ -24,9 +21,11 @@ from easthaven_evaluation.rows import (
     VERDICTS,
     DealRow,
     GameRow,
-    Table,
+    Rows,
     as_table,
 )
+from easthaven_evaluation.statistics import group_difference, group_interval
+from easthaven_evaluation.tables import format_table
 
 
 class ImpossibleWinError(RuntimeError):
@@ -45,7 +44,7 @@ class AgentResults:
         seconds: wall-clock time of the game, or its share of its batch's.
     """
 
-    def __init__(self, name: str, columns: Table, hindsight: bool = False) -> None:
+    def __init__(self, name: str, columns: Rows, hindsight: bool = False) -> None:
         self._columns = dict(zip(GameRow._fields, columns.T, strict=True))
         self.name, self.hindsight = name, hindsight
         self.won: NDArray[np.bool_] = self._columns["ending"] == ENDINGS.index(Ending.WON)
@@ -60,12 +59,12 @@ class AgentResults:
         return np.where(codes == NONE, "lost", np.array(ENDINGS)[codes])
 
     @property
-    def losing_steps(self) -> Table:
+    def losing_steps(self) -> Rows:
         """In hindsight, the move after which a game could not be won, from 1; else negative."""
         return self._columns["losing_step"]
 
     @property
-    def losing_rounds(self) -> Table:
+    def losing_rounds(self) -> Rows:
         """The stock rounds dealt before that move; else negative."""
         return self._columns["losing_round"]
 
@@ -124,7 +123,7 @@ class GroupResults(NamedTuple):
 
 
 class _Run:
-    def __init__(self, plan: Plan, table: Table, finished: NDArray[np.bool_] | None) -> None:
+    def __init__(self, plan: Experiment, table: Rows, finished: NDArray[np.bool_] | None) -> None:
         self.finished = finished is None or bool(finished.all())
         self._planned, self._places = plan.deals, slice(None) if self.finished else finished
         self._table = table[self._places]
@@ -139,7 +138,7 @@ class _Run:
         return None if self.budget is None else np.array(VERDICTS)[self._columns["verdict"]]
 
     @property
-    def positions(self) -> Table | None:
+    def positions(self) -> Rows | None:
         """How many positions the solver stored for each deal; None without a solver."""
         return None if self.budget is None else self._columns["positions"]
 
@@ -170,7 +169,9 @@ class Results(_Run):
         won: booleans, agents by deals.
     """
 
-    def __init__(self, plan: Plan, table: Table, finished: NDArray[np.bool_] | None = None) -> None:
+    def __init__(
+        self, plan: Experiment, table: Rows, finished: NDArray[np.bool_] | None = None
+    ) -> None:
         super().__init__(plan, table, finished)
         games = self._table[:, len(DealRow._fields) :]
         games = games.reshape(len(self.deals), len(plan.job.names), len(GameRow._fields))
@@ -187,7 +188,7 @@ class Results(_Run):
         ]
         self.won = np.array([agent.won for agent in self.agents])
 
-    def _guest(self, guest: Guest) -> AgentResults:
+    def _guest(self, guest: ExternalGames) -> AgentResults:
         row = GameRow(
             ending=np.where(guest.won, ENDINGS.index(Ending.WON), NONE),
             steps=guest.steps or NONE,
@@ -246,7 +247,9 @@ class Study(_Run):
         aces_face_down: for each deal, how many Aces start face down in the columns.
     """
 
-    def __init__(self, plan: Plan, table: Table, finished: NDArray[np.bool_] | None = None) -> None:
+    def __init__(
+        self, plan: Experiment, table: Rows, finished: NDArray[np.bool_] | None = None
+    ) -> None:
         super().__init__(plan, table, finished)
         self.no_opening_move = self._columns["no_opening_move"].astype(bool)
         self.aces_face_down = self._columns["aces_face_down"]
@@ -260,13 +263,12 @@ class Study(_Run):
             name: list(statistics.wilson_interval(count, len(self.deals)))
             for name, count in counts.items()
         }
-        aces = statistics.mean_interval(self.aces_face_down)
+        aces = statistics.mean_interval(self.aces_face_down, within=(0, SUITS))
         return {
             **self._settings(),
             **counts,
             "aces_face_down": float(self.aces_face_down.mean()),
-            "intervals": intervals
-            | {"aces_face_down": aces and [min(max(end, 0), SUITS) for end in aces]},
+            "intervals": intervals | {"aces_face_down": [*aces] if len(self.deals) > 1 else None},
             "ceiling": ceiling,
             "median_positions": float(np.median(self._columns["positions"])),
         }
@@ -279,7 +281,7 @@ class Study(_Run):
         return tables.study_text(self.to_dict())
 
 
-def _counts(codes: Table, kinds: Sequence[str]) -> dict[str, int]:
+def _counts(codes: Rows, kinds: Sequence[str]) -> dict[str, int]:
     return {str(kind): int(np.sum(codes == code)) for code, kind in enumerate(kinds)}
 
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from easthaven_env.kernels import Array
+
 Interval = tuple[float, float]
 
 Z = NormalDist().inv_cdf(0.975)
@@ -73,13 +75,19 @@ def paired_difference(first_won: ArrayLike, second_won: ArrayLike) -> PairedDiff
     )
 
 
-def mean_interval(values: ArrayLike) -> Interval | None:
-    """The normal approximation for a mean, or None where one value shows no spread."""
-    sample = np.asarray(values)
+def mean_interval(values: ArrayLike, within: Interval = (-math.inf, math.inf)) -> Interval:
+    """Student's interval for the mean of independent values, cut to what the mean can be.
+
+    One value shows no spread, so its interval is all of `within`.
+    """
+    from scipy.special import stdtrit
+
+    sample = np.asarray(values, float)
     if sample.size < 2:
-        return None
-    mean, reach = float(sample.mean()), Z * float(sample.std(ddof=1)) / math.sqrt(sample.size)
-    return mean - reach, mean + reach
+        return within
+    reach = stdtrit(sample.size - 1, 0.975) * sample.std(ddof=1) / math.sqrt(sample.size)
+    low, high = np.clip([sample.mean() - reach, sample.mean() + reach], *within).tolist()
+    return low, high
 
 
 def _sign_test(heads: int, tails: int) -> float:
@@ -91,3 +99,59 @@ def _sign_test(heads: int, tails: int) -> float:
         for count in range(fewer + 1)
     )
     return min(1.0, 2 * tail)
+
+
+class GroupDifference(NamedTuple):
+    difference: float
+    interval: Interval
+    p_value: float
+
+
+def group_interval(won: Array) -> Interval:
+    """A 95% interval for the method's mean win rate. `won` is runs by deals."""
+    by_deal = won.mean(axis=0)
+    rate, variance = float(by_deal.mean()), float(by_deal.var())
+    # Wilson's interval, for as many single games as would be this exact. It holds near 0 and 1.
+    games = len(by_deal) * (rate * (1 - rate) / variance if variance > 1e-12 else 1)
+    low, high = wilson_interval(rate * games, games)
+    seeds = _seeds_reach(won, 0.05)
+    below, above = math.hypot(rate - low, seeds), math.hypot(high - rate, seeds)
+    return max(0.0, rate - below), min(1.0, rate + above)
+
+
+def group_difference(first: Array, second: Array) -> GroupDifference:
+    """Paired by deal, and not by seed. The p-value is the level whose interval just reaches 0."""
+    from scipy.optimize import brentq
+    from scipy.special import ndtri
+
+    by_deal = first.mean(axis=0) - second.mean(axis=0)
+    difference, padded_deals = float(by_deal.mean()), len(by_deal) + 2
+    # Padded as in `paired_difference`, so that it holds where the two rarely differ.
+    mean_square, centre = (np.sum(by_deal**2) + 1) / padded_deals, by_deal.sum() / padded_deals
+    deals_error = math.sqrt((mean_square - centre**2) / padded_deals)
+
+    def reach(level: float) -> float:
+        seeds = (_seeds_reach(won, level) for won in (first, second))
+        return math.hypot(ndtri(level / 2) * deals_error, *seeds)
+
+    least, p_value = 1e-12, 1.0
+    if reach(least) <= abs(difference):
+        p_value = least
+    elif abs(difference) > 1e-12:
+        p_value = brentq(lambda level: reach(level) - abs(difference), least, 1)
+    interval = max(-1.0, difference - reach(0.05)), min(1.0, difference + reach(0.05))
+    return GroupDifference(difference, interval, float(p_value))
+
+
+def _seeds_reach(won: Array, level: float) -> float:
+    from scipy.special import stdtrit
+
+    runs, deals = won.shape
+    if runs < 2:
+        return 0.0
+    by_run = won.mean(axis=1)
+    residuals = won - by_run[:, None] - won.mean(axis=0) + by_run.mean()
+    luck = np.sum(residuals**2) / ((runs - 1) * max(deals - 1, 1)) / deals
+    return -float(stdtrit(runs - 1, level / 2)) * math.sqrt(
+        max(by_run.var(ddof=1) - luck, 0) / runs
+    )

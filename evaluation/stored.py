@@ -11,9 +11,9 @@ import numpy as np
 
 from easthaven_env.internal import InputError
 from easthaven_evaluation import reports
-from easthaven_evaluation.plan import Guest, Plan
 from easthaven_evaluation.results import Results, Study
-from easthaven_evaluation.running.journal import JOURNAL, Journal
+from easthaven_evaluation.runs.experiment import Experiment, ExternalGames
+from easthaven_evaluation.runs.journal import JOURNAL, Journal
 
 
 def load_results(folder: str | os.PathLike[str]) -> Results | Study:
@@ -37,7 +37,7 @@ def _load(folder: Path) -> tuple[Results | Study, dict[str, Any]]:
         raise InputError(f"{folder} holds no run of compare or study: it has no {JOURNAL}")
     settings = journal.stored_settings()
     try:
-        plan = Plan.from_settings(settings)
+        plan = Experiment.from_settings(settings)
         if "guests" not in settings and plan.job.names:
             plan = replace(plan, guests=_guests_in_report(folder, len(plan.job.names)))
     except (ValueError, TypeError, LookupError) as error:
@@ -53,7 +53,7 @@ def _load(folder: Path) -> tuple[Results | Study, dict[str, Any]]:
     return outcome(plan, table, finished), settings
 
 
-def _guests_in_report(folder: Path, agents: int) -> list[Guest]:
+def _guests_in_report(folder: Path, agents: int) -> list[ExternalGames]:
     """The first release kept a person's games in the report alone, and only their mean time."""
     try:
         rows = json.loads((folder / reports.SUMMARY).read_bytes())["agents"][agents:]
@@ -66,5 +66,7 @@ def _guests_in_report(folder: Path, agents: int) -> list[Guest]:
         won, steps = (
             [int(game[f"{row['name']} {key}"]) for game in games] for key in ("won", "steps")
         )
-        guests.append(Guest(row["name"], won, steps, [row["ms_per_game"] / 1000] * len(won), place))
+        guests.append(
+            ExternalGames(row["name"], won, steps, [row["ms_per_game"] / 1000] * len(won), place)
+        )
     return guests

@@ -49,6 +49,6 @@ def describe_points(name: str, reviews: Sequence[Review]) -> Message:
         "name": name,
         "games": len(reviews),
         "points": sum(points) / len(points),
-        "interval": mean_interval(points),
+        "interval": mean_interval(points) if len(points) > 1 else None,
         "kind": {"words": kind, "points": costs[kind]} if costs[kind] >= LEAST_KIND else None,
     }

@@ -22,7 +22,7 @@ from easthaven_evaluation.advice.lines import (
 )
 from easthaven_evaluation.advice.rollouts import full_error, full_values
 from easthaven_evaluation.advice.stopping import check_stop
-from easthaven_evaluation.running.runner import progress_bar
+from easthaven_evaluation.parallel.scheduler import progress_bar
 from easthaven_evaluation.tables import percent, percent_range
 
 # The quick rollouts for each line, and the most full ones.

@@ -14,15 +14,17 @@ from easthaven_evaluation.analysis.adjusting import opening_luck
 from easthaven_evaluation.analysis.analyst import Analyst, Judged, PlayedGame
 from easthaven_evaluation.analysis.summary import summarise
 from easthaven_evaluation.analysis.telling import analysis_text
-from easthaven_evaluation.deal_numbers import deal_numbers, describe_deals
-from easthaven_evaluation.evaluation import TIMEOUT, check_timeout
-from easthaven_evaluation.executors.opening import MOST_WORKERS, Executor, open_executors
-from easthaven_evaluation.executors.sharing import in_order
-from easthaven_evaluation.lineup import Lineup
-from easthaven_evaluation.provenance import code_digest, versions
-from easthaven_evaluation.referee import Job
-from easthaven_evaluation.reports.analysis_files import prepare_place, write_analysis
-from easthaven_evaluation.running.runner import progress_bar
+from easthaven_evaluation.parallel.executors import (
+    MOST_WORKERS,
+    TIMEOUT,
+    Executor,
+    check_timeout,
+    open_executors,
+)
+from easthaven_evaluation.parallel.scheduler import in_order, progress_bar
+from easthaven_evaluation.reports import prepare_place, write_analysis
+from easthaven_evaluation.runs.experiment import Lineup, RunConfig, deal_numbers, describe_deals
+from easthaven_evaluation.runs.journal import code_digest, versions
 from easthaven_evaluation.tables import Summary
 
 MOST_DEALS = 100_000
@@ -97,8 +99,15 @@ def analyse(
     if len(numbers) > MOST_DEALS:
         raise InputError(f"an analysis takes at most {MOST_DEALS:,} deals")
     name, player = Lineup.single(agent) if given is None else (agent.name, None)
-    job = Job(rules, None, (name,), () if player is None else (player,), seed)
-    place = None if out is None else prepare_place(out)
+    job = RunConfig(rules, None, (name,), () if player is None else (player,), seed)
+    subject = {
+        "agent": name,
+        "rules": str(rules),
+        "deals": len(numbers),
+        "deal_numbers": describe_deals(numbers),
+        "seed": seed,
+    }
+    place = None if out is None else prepare_place(out, subject)
 
     rollouts = min(max(ROLLOUTS_IN_ALL // len(numbers), FEWEST_ROLLOUTS), MOST_ROLLOUTS)
     asked = whole_number(workers, "workers", 1, MOST_WORKERS)
@@ -116,11 +125,7 @@ def analyse(
         confirmed = _confirm(executors, numbers, judged, worst, progress)
 
     summary = {
-        "agent": name,
-        "rules": str(rules),
-        "deals": len(numbers),
-        "deal_numbers": describe_deals(numbers),
-        "seed": seed,
+        **subject,
         **summarise(judged, opening_luck([*numbers], rules)),
         "worst": confirmed,
     }

@@ -13,7 +13,8 @@ from easthaven_evaluation.advice.luck import luck_along
 from easthaven_evaluation.advice.rollouts import full_error, full_values
 from easthaven_evaluation.analysis.kinds import KINDS
 from easthaven_evaluation.analysis.review import Decision, Judge, points_between, stretches_of
-from easthaven_evaluation.referee import Job, Referee
+from easthaven_evaluation.runs.experiment import RunConfig
+from easthaven_evaluation.runs.referee import Referee
 
 CONFIRMING_ROLLOUTS = 64  # for each line
 _FRESH_DEALS = 1  # a seed, so that the noise which made a decision look bad does not confirm it
@@ -47,7 +48,7 @@ class Judged(NamedTuple):
 class Analyst(Referee):
     """The state of a worker."""
 
-    def __init__(self, job: Job, rollouts: int) -> None:
+    def __init__(self, job: RunConfig, rollouts: int) -> None:
         super().__init__(job)
         self._rules, self._appraiser = job.rules, Appraiser(job.rules)
         self._judge = Judge(self._appraiser, rollouts)

@@ -2,8 +2,16 @@
 
 from easthaven_env import View
 from easthaven_env.drawing import draw_text
-from easthaven_evaluation.formats import Cells, format_table, printable
-from easthaven_evaluation.tables import LOSS_KINDS, Summary, heading, percent, percent_range
+from easthaven_evaluation.tables import (
+    LOSS_KINDS,
+    Cells,
+    Summary,
+    format_table,
+    heading,
+    percent,
+    percent_range,
+    printable,
+)
 
 LONGEST_LINE = 40  # moves that are told; an agent that goes round in circles makes a thousand
 

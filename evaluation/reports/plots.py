@@ -8,10 +8,16 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from easthaven_env.kernels import CARDS
 from easthaven_env.solver import Verdict
-from easthaven_evaluation.formats import printable
-from easthaven_evaluation.plan import Curve
 from easthaven_evaluation.results import AgentResults, Study
-from easthaven_evaluation.tables import LOSS_KINDS, Summary, hindsight_counts, percent, standings
+from easthaven_evaluation.runs.experiment import Curve
+from easthaven_evaluation.tables import (
+    LOSS_KINDS,
+    Summary,
+    hindsight_counts,
+    percent,
+    printable,
+    standings,
+)
 
 BLUE, ORANGE, GREEN, GREY = "#1f6fb2", "#d9730d", "#3d9162", "#7b838c"
 

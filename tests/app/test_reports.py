@@ -10,8 +10,8 @@ import pytest
 
 from easthaven_app.cli import main
 from easthaven_evaluation import evaluate, reports, study
-from easthaven_evaluation.formats import as_text
-from easthaven_evaluation.running.journal import JOURNAL
+from easthaven_evaluation.runs.journal import JOURNAL
+from easthaven_evaluation.tables import as_text
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "run-v1"
 SETTINGS = json.loads((FIXTURE / JOURNAL).read_text().splitlines()[0])

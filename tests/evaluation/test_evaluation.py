@@ -12,7 +12,8 @@ from one_game import play_game
 from easthaven_agents import make_agent
 from easthaven_env import Deal, Game, Games, View
 from easthaven_env.solver import Verdict, solve
-from easthaven_evaluation import ImpossibleWinError, evaluate, referee, replay, study
+from easthaven_evaluation import ImpossibleWinError, evaluate, replay, study
+from easthaven_evaluation.runs import referee
 from easthaven_evaluation.statistics import wilson_interval
 
 DEALS = range(10_000, 10_040)

@@ -10,8 +10,7 @@ import pytest
 
 from easthaven_app.cli import main
 from easthaven_evaluation import ImpossibleWinError, evaluate, load_results
-from easthaven_evaluation.groups import group_difference, group_interval
-from easthaven_evaluation.statistics import wilson_interval
+from easthaven_evaluation.statistics import group_difference, group_interval, wilson_interval
 
 DEALS = range(10_000, 10_030)
 RUN = Path(__file__).parents[1] / "fixtures/training-v1"

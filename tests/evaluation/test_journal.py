@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from easthaven_evaluation.running.journal import JOURNAL, Journal
+from easthaven_evaluation.runs.journal import JOURNAL, Journal
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "run-v1"
 ROWS = [(2, [10, -1]), (0, [2**40, 5]), (1, [7, 8])]

@@ -56,6 +56,7 @@ def test_the_paired_interval_covers_the_truth_95_times_in_100():
     assert 0.935 < np.mean([low <= 0.05 <= high for low, high in intervals]) < 0.97
 
 
-def test_a_means_interval_needs_two_values():
-    assert statistics.mean_interval([3]) is None
-    assert statistics.mean_interval([1, 3]) == pytest.approx((0.04, 3.96), abs=1e-3)
+def test_a_means_interval_is_students_and_stays_within_what_is_possible():
+    assert statistics.mean_interval([1, 3]) == pytest.approx((2 - 12.706, 2 + 12.706), abs=1e-3)
+    assert statistics.mean_interval([1, 3], within=(0, 4)) == (0, 4)
+    assert statistics.mean_interval([3], within=(-100, 100)) == (-100, 100)

@@ -17,10 +17,9 @@ from numba.core import event
 from easthaven_agents import make_agent
 from easthaven_env import Rules
 from easthaven_evaluation import evaluate
-from easthaven_evaluation.plan import Plan
-from easthaven_evaluation.referee import Job, Measured
-from easthaven_evaluation.running.schedule import complete
-from easthaven_evaluation.running.sheet import Sheet
+from easthaven_evaluation.runs.experiment import Experiment, RunConfig
+from easthaven_evaluation.runs.referee import Measured
+from easthaven_evaluation.runs.runner import Sheet, complete
 
 DEAL_A_ROUND = 416
 # Workers cannot import this module if a library, such as Pgx, has installed a package `tests`.
@@ -138,7 +137,7 @@ class FakeExecutor:
 
 
 def sheet_of(deals, *batch_sizes):
-    sheet = Sheet(Plan(Job(Rules(), None, ("agent",) * len(batch_sizes)), deals))
+    sheet = Sheet(Experiment(RunConfig(Rules(), None, ("agent",) * len(batch_sizes)), deals))
     sheet.batch_sizes[1:] = batch_sizes
     return sheet
 

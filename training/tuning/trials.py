@@ -6,7 +6,7 @@ from easthaven_agents.internal import ENDINGS, AgentSpec, Ending, Numbers, numer
 from easthaven_env import Rules
 from easthaven_env.internal import InputError
 from easthaven_env.kernels import Array
-from easthaven_evaluation.internal import Job, Referee
+from easthaven_evaluation.internal import Referee, RunConfig
 
 
 class Trial(NamedTuple):
@@ -34,7 +34,7 @@ class Trials:
         return Trial(endings == ENDINGS.index(Ending.WON))
 
     def _referee(self, spec: AgentSpec) -> Referee:
-        return Referee(Job(self._rules, None, (spec.text,), (spec,), self._seed))
+        return Referee(RunConfig(self._rules, None, (spec.text,), (spec,), self._seed))
 
 
 def agent_with(spec: AgentSpec, values: Numbers) -> str:

@@ -20,10 +20,10 @@ from ray import exceptions
 
 from easthaven_agents.internal import describe_error
 from easthaven_env.internal import InputError
-from easthaven_evaluation.executors.serving import Reply
-from easthaven_evaluation.executors.surroundings import Surroundings
-from easthaven_evaluation.executors.worker import TICK, Worker
-from easthaven_evaluation.provenance import code_digest
+from easthaven_evaluation.parallel.serving import Reply
+from easthaven_evaluation.parallel.shipment import Shipment
+from easthaven_evaluation.parallel.worker import TICK, Worker
+from easthaven_evaluation.runs.journal import code_digest
 
 MOST_BYTES = 500_000_000  # Ray takes little more
 _RETRIES = 5  # of a call whose worker or node died
@@ -34,7 +34,7 @@ _ROOT = "easthaven-files"
 
 @contextmanager
 def cluster_slots(
-    address: str, surroundings: Surroundings, timeout: float | None, files: Iterable[Path]
+    address: str, surroundings: Shipment, timeout: float | None, files: Iterable[Path]
 ) -> Iterator[list["_Slot"]]:
     """One for each CPU that the cluster has now."""
     _check_reachable(address)

@@ -1,10 +1,20 @@
 """Sharing a list of calls out among executors."""
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
-from easthaven_evaluation.executors.opening import Executor
+from tqdm import tqdm
+
+from easthaven_evaluation.parallel.executors import Executor
+
+_LOG_SECONDS = 5  # between two progress lines, where standard error is not a terminal
+
+
+def progress_bar(total: int, done: int, shown: bool, unit: str = "deal") -> tqdm:
+    pace = {} if sys.stderr.isatty() else {"delay": _LOG_SECONDS, "mininterval": _LOG_SECONDS}
+    return tqdm(total=total, initial=done, unit=unit, leave=False, disable=not shown, **pace)
 
 
 def in_order(

@@ -8,12 +8,19 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
-from easthaven_env.internal import require_extra, whole_number
-from easthaven_evaluation.executors.serving import Reply
-from easthaven_evaluation.executors.surroundings import Surroundings
-from easthaven_evaluation.executors.worker import Call, Worker
+from easthaven_env.internal import InputError, require_extra, whole_number
+from easthaven_evaluation.parallel.serving import Reply
+from easthaven_evaluation.parallel.shipment import Shipment
+from easthaven_evaluation.parallel.worker import Call, Worker
 
 MOST_WORKERS = 1024
+TIMEOUT = 20  # seconds
+
+
+def check_timeout(timeout: float | None) -> float | None:
+    if timeout is not None and not timeout > 0:
+        raise InputError(f"the timeout must be more than 0 seconds, not {timeout}")
+    return timeout
 
 
 class Executor(Protocol):
@@ -53,12 +60,12 @@ def open_executors(
     if ray is None and workers == 1 and not isolate:
         yield [_ThisProcess(make_state())]
         return
-    surroundings, warned = Surroundings.of(make_state), set[str]()
+    surroundings, warned = Shipment.of(make_state), set[str]()
     with ExitStack() as stack:
         remotes: list[Any] = [Worker(surroundings, timeout, check) for _ in range(workers)]
         if ray is not None:
             require_extra("ray")
-            from easthaven_evaluation.executors.cluster import cluster_slots
+            from easthaven_evaluation.parallel.cluster import cluster_slots
 
             remotes = stack.enter_context(cluster_slots(ray, surroundings, timeout, files))
         executors = [stack.enter_context(closing(_Threaded(each, warned))) for each in remotes]

@@ -25,7 +25,7 @@ def shipped(path: Path) -> Path:
     return _root.joinpath(*Path(os.path.normpath(path)).parts[1:])
 
 
-class Surroundings(NamedTuple):
+class Shipment(NamedTuple):
     """A function that builds a worker's state, with the places that it was made in."""
 
     pickled: bytes
@@ -34,7 +34,7 @@ class Surroundings(NamedTuple):
     users_folders: dict[str, list[str]]
 
     @classmethod
-    def of(cls, make_state: Callable[[], Any]) -> "Surroundings":
+    def of(cls, make_state: Callable[[], Any]) -> "Shipment":
         """cloudpickle brings a notebook's classes along, and a script needs no `__main__` guard."""
         try:
             with io.BytesIO() as file, ExitStack() as afterwards:

@@ -14,8 +14,8 @@ import numpy as np
 from loky import process_executor
 from numba.core import event
 
-from easthaven_evaluation.executors import heartbeat
-from easthaven_evaluation.executors.surroundings import Surroundings
+from easthaven_evaluation.parallel import heartbeat
+from easthaven_evaluation.parallel.shipment import Shipment
 
 _PR_SET_PDEATHSIG = 1
 
@@ -46,7 +46,7 @@ def begin(heartbeat_file: str, parent: int) -> None:
     process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
 
 
-def build(surroundings: Surroundings, root: Path | None) -> None:
+def build(surroundings: Shipment, root: Path | None) -> None:
     faulthandler.disable()  # the parent tells of a crash, in one line
     _state[:] = [surroundings.build(root)]
 

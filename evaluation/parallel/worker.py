@@ -16,10 +16,10 @@ import numpy as np
 from loky.process_executor import BrokenProcessPool
 
 from easthaven_agents.internal import AgentError
-from easthaven_evaluation.executors import serving
-from easthaven_evaluation.executors.heartbeat import HEARTBEAT, LOADING
-from easthaven_evaluation.executors.serving import Reply
-from easthaven_evaluation.executors.surroundings import Surroundings
+from easthaven_evaluation.parallel import serving
+from easthaven_evaluation.parallel.heartbeat import HEARTBEAT, LOADING
+from easthaven_evaluation.parallel.serving import Reply
+from easthaven_evaluation.parallel.shipment import Shipment
 
 Call = Callable[..., Any]  # takes the name of a method of the worker's state, and its arguments
 
@@ -41,7 +41,7 @@ class Worker:
 
     def __init__(
         self,
-        surroundings: Surroundings,
+        surroundings: Shipment,
         timeout: float | None,
         check: Callable[[Call], None] | None = None,
         root: Path | None = None,

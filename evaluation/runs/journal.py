@@ -5,15 +5,25 @@ are only ever appended. A kill or a full disk can cut the last one short, and a 
 damaged is simply done again.
 """
 
+import hashlib
 import json
 import os
+import platform
+import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack
+from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+import easthaven_agents
+import easthaven_env
 from easthaven_env.internal import InputError, write_atomically
+from easthaven_env.solver import Verdict
 
 FORMAT = 1
 JOURNAL = "journal.jsonl"
@@ -131,3 +141,68 @@ def _difference(stored: dict[str, Any], wanted: dict[str, Any]) -> str | None:
 
 def _how_many(deals: Any) -> str:
     return f"{len(deals):,} listed deals" if isinstance(deals, list) else f"deals {deals}"
+
+
+Values = Any  # a whole number, or one for each of several deals
+Rows = NDArray[np.int64]  # a row for each deal
+
+# A verdict is stored as its place here, and an ending as its place in ENDINGS.
+VERDICTS = (Verdict.SOLVED, Verdict.IMPOSSIBLE, Verdict.UNDECIDED)
+
+STOCK_ROUNDS = 5  # the largest losing round
+
+NONE = -1  # for a number that was not measured or does not apply
+STILL_WINNABLE = -2  # for a losing step: the game ended where it could still be won
+UNSETTLED = -3  # for a losing step: the budget was too small to find it
+
+
+class DealRow(NamedTuple):
+    """A row starts with these, and goes on with one `GameRow` for each agent."""
+
+    verdict: Values
+    positions: Values
+    no_opening_move: Values
+    aces_face_down: Values
+
+
+class GameRow(NamedTuple):
+    ending: Values
+    steps: Values
+    cards_home: Values = NONE
+    losing_step: Values = NONE
+    losing_round: Values = NONE
+    microseconds: Values = 0
+
+
+def as_table(values: DealRow | GameRow) -> Rows:
+    return np.stack(np.broadcast_arrays(*values), axis=1).astype(np.int64)
+
+
+# A file of another kind that an option names may be the agent's log.
+_CODE_OR_MODEL = re.compile(r"\.(py|onnx|data|bin|np[yz]|pth?|zip|safetensors|h5|pkl|json)", re.I)
+
+
+def versions() -> dict[str, str]:
+    packages = ("easthaven", "numba", "numpy", "onnxruntime")
+    return {"python": platform.python_version()} | {
+        name: metadata.version(name) for name in packages
+    }
+
+
+def code_digest() -> str:
+    """Changes with the source of the game, the solver and the agents, and with shipped weights."""
+    digest = hashlib.sha256()
+    for package in easthaven_env, easthaven_agents:
+        for file in sorted(Path(package.__path__[0]).rglob("*")):
+            if file.suffix in (".py", ".onnx", ".npz"):
+                digest.update(file.read_bytes())
+    return digest.hexdigest()
+
+
+def file_digests(files: Iterable[Path]) -> list[str]:
+    """By name and content, so that moving a project's folder changes nothing."""
+    digests = []
+    for path in {file for file in files if _CODE_OR_MODEL.fullmatch(file.suffix)}:
+        with path.open("rb") as file:
+            digests.append(f"{hashlib.file_digest(file, 'sha256').hexdigest()} {path.name}")
+    return sorted(digests)

@@ -1,12 +1,11 @@
 """The work on some deals: solving them, or letting one agent play them."""
 
 import random
-import sys
 import time
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,63 +25,26 @@ from easthaven_agents.internal import (
     play_batch,
     span,
 )
-from easthaven_env import Deal, Game, Games, Rules, losing_move, solve
+from easthaven_env import Deal, Game, Games, losing_move, solve
 from easthaven_env.internal import InputError, stack_deals, views_in
 from easthaven_env.kernels import ACE, COLUMN_CARDS, COLUMNS, RANK, STOCK_START
 from easthaven_env.solver import Loss, Verdict
-from easthaven_evaluation.executors import heartbeat
-from easthaven_evaluation.executors.surroundings import shipped
-from easthaven_evaluation.provenance import file_digests
-from easthaven_evaluation.rows import (
+from easthaven_evaluation.parallel import heartbeat
+from easthaven_evaluation.parallel.shipment import shipped
+from easthaven_evaluation.runs.experiment import RunConfig, is_built_in
+from easthaven_evaluation.runs.journal import (
     NONE,
     STILL_WINNABLE,
     UNSETTLED,
     VERDICTS,
     DealRow,
     GameRow,
-    Table,
+    Rows,
     as_table,
+    file_digests,
 )
 
 _WARM_UP_DEAL = 10_000
-
-
-@dataclass(frozen=True)
-class Job:
-    """All that decides a deal's row. It pickles, and a study is a job without players."""
-
-    rules: Rules
-    budget: int | None
-    names: tuple[str, ...] = ()
-    players: tuple[Any, ...] = ()  # specs or agents; none for a run that is only read
-    seed: int = 0
-    hindsight: bool = False
-
-    @property
-    def all_built_in(self) -> bool:
-        return all(map(_is_built_in, self.players))
-
-    def warm_up(self) -> None:
-        """Compile or load our machine code, so that workers find it ready."""
-        Referee(Job(self.rules, self.budget and min(self.budget, 1000))).solve([_WARM_UP_DEAL])
-        names = {spec.name if _is_built_in(spec) else "greedy" for spec in self.players}
-        with warnings.catch_warnings(action="ignore"):
-            for name in sorted(names):
-                play_out(make_agent(name, self.rules), Games([_WARM_UP_DEAL], self.rules))
-
-    def files(self) -> Iterator[Path]:
-        """What another machine needs. Someone's own code may read anything near it."""
-        for player in self.players:
-            if isinstance(player, AgentSpec):
-                yield from [*player.named_paths().values(), *player.files()]
-                if player.kind not in ("file", "module"):
-                    continue
-            yield Path.cwd()
-            if isinstance(player, AgentSpec) and player.path is not None:
-                yield player.path.parent
-            else:
-                module = player.module if isinstance(player, AgentSpec) else type(player).__module__
-                yield from _folder_of_users(module)
 
 
 class Description(NamedTuple):
@@ -91,7 +53,7 @@ class Description(NamedTuple):
 
 
 class Measured(NamedTuple):
-    rows: Table
+    rows: Rows
     seconds: float
     wins: dict[int, list[int]]  # by deal, the actions of each won game, if a solver is to check it
 
@@ -99,7 +61,7 @@ class Measured(NamedTuple):
 class Referee:
     """A job with its agents built."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: RunConfig) -> None:
         self._job, self._agents = job, list[BatchAgent]()
         specs = []
         for index, player in enumerate(job.players):
@@ -164,7 +126,7 @@ class Referee:
     def _play(
         self, player: int, games: Games, place: str, names: Sequence[Any]
     ) -> Iterator[tuple[range, Played, float]]:
-        agent, is_ours = self._agents[player], _is_built_in(self._job.players[player])
+        agent, is_ours = self._agents[player], is_built_in(self._job.players[player])
         seeds = games.views().seeds.tolist()
         for batch in batches_for(agent, len(games)):
             compiling: list[float] = []
@@ -186,7 +148,7 @@ class Referee:
             yield batch, played, seconds - sum(compiling)
 
     def _watched(self, player: int, where: str, step: int = 0) -> Any:
-        if _is_built_in(self._job.players[player]):
+        if is_built_in(self._job.players[player]):
             return nullcontext()
         return heartbeat.watched(f"agent {self._job.names[player]!r}{where}", step)
 
@@ -200,10 +162,6 @@ class Referee:
         if found.index is None or found.round is None:
             return STILL_WINNABLE if found.kind == Loss.STILL_WINNABLE else UNSETTLED, NONE
         return found.index + 1, found.round
-
-
-def _is_built_in(player: Any) -> bool:
-    return isinstance(player, AgentSpec) and player.kind == "built-in"
 
 
 @contextmanager
@@ -227,11 +185,10 @@ def _shipped_spec(spec: AgentSpec) -> AgentSpec:
     return replace(spec, path=spec.path and shipped(spec.path), options=spec.options | moved)
 
 
-def _folder_of_users(module: str) -> Iterator[Path]:
-    """Where a module or its package lies, unless it is an installed library or one of ours."""
-    top = sys.modules.get(module.partition(".")[0])
-    source = getattr(top, "__file__", None)
-    for place in getattr(top, "__path__", [Path(source).parent] if source else []):
-        is_ours = module.startswith("easthaven_") and not module.startswith("easthaven_user_")
-        if not is_ours and not {"site-packages", "dist-packages"} & set(Path(place).parts):
-            yield Path(place).absolute()
+def warm_up(job: RunConfig) -> None:
+    """Compile or load our machine code, so that workers find it ready."""
+    Referee(RunConfig(job.rules, job.budget and min(job.budget, 1000))).solve([_WARM_UP_DEAL])
+    names = {spec.name if is_built_in(spec) else "greedy" for spec in job.players}
+    with warnings.catch_warnings(action="ignore"):
+        for name in sorted(names):
+            play_out(make_agent(name, job.rules), Games([_WARM_UP_DEAL], job.rules))

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 from easthaven_agents.internal import Ending
 from easthaven_env import Deal, Rules
 from easthaven_env.internal import whole_number
-from easthaven_evaluation.evaluation import TIMEOUT, check_timeout
-from easthaven_evaluation.executors.opening import open_executors
-from easthaven_evaluation.lineup import Lineup
-from easthaven_evaluation.referee import Job, Referee
+from easthaven_evaluation.parallel.executors import TIMEOUT, check_timeout, open_executors
+from easthaven_evaluation.runs.experiment import Lineup, RunConfig
+from easthaven_evaluation.runs.referee import Referee
 
 
 class Player(NamedTuple):
@@ -30,7 +29,7 @@ def open_player(
 ) -> Iterator[Player]:
     """With a timeout, someone's own agent runs in a watched worker."""
     name, player = Lineup.single(agent)
-    job = Job(Rules.parse(rules), None, (name,), (player,), whole_number(seed, "the seed"))
+    job = RunConfig(Rules.parse(rules), None, (name,), (player,), whole_number(seed, "the seed"))
     isolate = check_timeout(timeout) is not None and not job.all_built_in
     with open_executors(partial(Referee, job), isolate=isolate, timeout=timeout) as (executor,):
         (batch_size,), _ = executor.submit("describe").result()
