@@ -1,5 +1,5 @@
 """The `easthaven` command and the browser table."""
 
-from easthaven_app.playing import play
+from easthaven_app.web.play import play
 
 __all__ = ["play"]

@@ -7,7 +7,7 @@ import reprlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from easthaven_env import Rules
@@ -67,6 +67,31 @@ def number_type(least: int = 0, most: int = LARGEST_NUMBER) -> Callable[[str], i
     return argument_type(lambda text: parse_number(text, least, most))
 
 
+def _parse_folder(text: str) -> Path:
+    if not text:  # as from an unset shell variable; Path would take it for the working folder
+        raise ValueError("the folder's name is empty")
+    return Path(text)
+
+
+def _parse_rules(text: str) -> "Rules":
+    from easthaven_env import Rules
+
+    return Rules.parse(text)
+
+
+def _parse_workers(text: str) -> int:
+    from loky import cpu_count  # unlike Python's own, it respects a container's limits
+
+    return cpu_count() if text == "all" else parse_number(text, least=1)
+
+
+def add_number(
+    parser: argparse.ArgumentParser, flag: str, default: int | None, text: str, **limits: int
+) -> None:
+    text += "" if default is None else f" (default: {default})"
+    parser.add_argument(flag, type=number_type(**limits), default=default, metavar="N", help=text)
+
+
 def add_rules(parser: argparse.ArgumentParser, default: str | None = "standard") -> None:
     """`args.rules` is a `Rules`."""
     parser.add_argument(
@@ -89,93 +114,51 @@ def add_deals(parser: argparse._ActionsContainer, default: str = "3000") -> None
     )
 
 
-def add_deal(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "deal",
-        metavar="DEAL",
-        help="a deal's number, pysol:N for PySolFC's game N, or a file with a layout or 52 cards",
-    )
-
-
-def add_budget(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--budget",
-        type=number_type(least=1),
-        default=100_000,
-        metavar="N",
-        help="the most positions that the solver stores for one deal (default: %(default)s)",
-    )
-
-
-def add_seed(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--seed",
-        type=number_type(),
-        default=0,
-        metavar="N",
-        help="makes random choices repeat (default: %(default)s)",
-    )
-
-
-def add_workers(parser: argparse.ArgumentParser) -> None:
-    from loky import cpu_count  # unlike Python's own, it respects a container's limits
-
-    parser.add_argument(
-        "--workers",
-        type=number_type(least=1),
-        default=cpu_count(),
-        metavar="N",
-        help="processes to use; results do not depend on it (default: all %(default)s cores)",
-    )
-
-
-def add_json(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-
-
-def add_format(parser: argparse.ArgumentParser) -> None:
-    """`--json` and `--format`, for `print_results`."""
-    either = parser.add_mutually_exclusive_group()
-    add_json(either)
-    either.add_argument(
-        "--format",
-        choices=("text", "markdown", "latex", "csv"),
-        default="text",
-        help="any but text prints the main table alone (default: %(default)s)",
-    )
-
-
-def add_timeout(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--timeout",
-        type=argument_type(parse_seconds),
-        default=20,
-        metavar="SECONDS",
-        help="the longest that an agent of your own may take over a move (default: %(default)s)",
-    )
-
-
 def add_out(parser: argparse.ArgumentParser, text: str) -> None:
     parser.add_argument("--out", type=argument_type(_parse_folder), metavar="DIR", help=text)
 
 
-def add_long_run(parser: argparse.ArgumentParser) -> None:
-    """`--out` and `--ray`."""
-    add_out(
-        parser,
-        "keep results here as they come, and write a CSV, a JSON summary and an HTML report; "
-        "the same command goes on with an interrupted run",
-    )
-    parser.add_argument("--ray", metavar="ADDRESS", help="work on the Ray cluster at HOST:PORT")
+_SHARED: dict[str, dict[str, Any]] = {
+    "agent": {"metavar": "AGENT", "help": "any agent that compare takes"},
+    "deal": {
+        "metavar": "DEAL",
+        "help": "a deal's number, pysol:N for PySolFC's game N, "
+        "or a file with a layout or 52 cards",
+    },
+    "--budget": {
+        "type": number_type(least=1),
+        "default": 100_000,
+        "metavar": "N",
+        "help": "the most positions that the solver stores for one deal (default: %(default)s)",
+    },
+    "--seed": {
+        "type": number_type(),
+        "default": 0,
+        "metavar": "N",
+        "help": "makes random choices repeat (default: %(default)s)",
+    },
+    "--workers": {
+        "type": argument_type(_parse_workers),
+        "default": "all",
+        "metavar": "N",
+        "help": "processes to use; results do not depend on it (default: all cores)",
+    },
+    "--timeout": {
+        "type": argument_type(parse_seconds),
+        "default": 20,
+        "metavar": "SECONDS",
+        "help": "the longest that an agent of your own may take over a move (default: %(default)s)",
+    },
+    "--json": {"action": "store_true", "help": "print one JSON object"},
+}
 
 
-def _parse_folder(text: str) -> Path:
-    if not text:  # as from an unset shell variable; Path would take it for the working folder
-        raise ValueError("the folder's name is empty")
-    return Path(text)
+def add_shared(parser: argparse._ActionsContainer, *names: str) -> None:
+    for name in names:
+        parser.add_argument(name, **_SHARED[name])
 
 
-def _parse_rules(text: str) -> "Rules":
-    from easthaven_env import Rules
-
-    return Rules.parse(text)
+def options(args: argparse.Namespace, *but: str) -> dict[str, Any]:
+    """The keyword arguments of a command's Python call, which are named as its flags are."""
+    ours = {"run_command", "json", "format", *but}
+    return {name: value for name, value in vars(args).items() if name not in ours}

@@ -12,19 +12,26 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, NoReturn
 
-COMMANDS = {
-    "compare": "let agents play the same deals, beside the ceiling of a solver that sees all cards",
-    "study": "sort deals into solved, impossible and undecided, with opening statistics",
-    "report": "print a stored run of compare or study, and write its report again",
-    "solve": "solve one deal, and print a winning line",
-    "advise": "say what the best lines in a position are, each with its chance of a win",
-    "analyse": "say why an agent loses: the points that each kind of its decisions costs",
-    "tune": "fit an agent's numeric options, and confirm the gain on other deals",
-    "train": "train a PPO policy or the planner's value function",
-    "replay": "show one game of an agent, as text or as a GIF",
-    "record": "write an agent's games as a Minari dataset",
-    "habits": "measure what each of the heuristic's habits is worth",
-    "play": "play in the browser, beside the agents",
+COMMANDS = {  # by their file in `commands`
+    "runs": {
+        "compare": "let agents play the same deals, beside the ceiling of a solver that sees all "
+        "cards",
+        "study": "sort deals into solved, impossible and undecided, with opening statistics",
+        "report": "print a stored run of compare or study, and write its report again",
+    },
+    "games": {
+        "solve": "solve one deal, and print a winning line",
+        "advise": "say what the best lines in a position are, each with its chance of a win",
+        "play": "play in the browser, beside the agents",
+    },
+    "agents": {
+        "analyse": "say why an agent loses: the points that each kind of its decisions costs",
+        "replay": "show one game of an agent, as text or as a GIF",
+        "record": "write an agent's games as a Minari dataset",
+        "habits": "measure what each of the heuristic's habits is worth",
+        "tune": "fit an agent's numeric options, and confirm the gain on other deals",
+    },
+    "train": {"train": "train a PPO policy or the planner's value function"},
 }
 
 BAD_INPUT = 2
@@ -112,19 +119,19 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         prog="easthaven",
         description="How often can Easthaven solitaire be won without seeing the hidden cards?",
     )
-    if chosen not in COMMANDS:
+    if not any(chosen in names for names in COMMANDS.values()):
         from importlib.metadata import version
 
         parser.add_argument("--version", action="version", version=version("easthaven"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
-        )
-        if name == chosen:
-            module = import_module(f"easthaven_app.commands.{name}")
-            module.add_arguments(command)
-            command.set_defaults(run_command=module.run)
+    for topic, summaries in COMMANDS.items():
+        for name, summary in summaries.items():
+            description = f"{summary[0].upper()}{summary[1:]}."
+            command = commands.add_parser(name, help=summary, description=description)
+            if name == chosen:
+                module = import_module(f"easthaven_app.commands.{topic}")
+                getattr(module, f"add_{name}")(command)
+                command.set_defaults(run_command=getattr(module, f"run_{name}"))
     return parser
 
 

@@ -1,1 +1,1 @@
-"""One module a command: `add_arguments(parser)` and `run(args)`, light at import."""
+"""Each command is `add_NAME(parser)` and `run_NAME(args)`, a thin call of a Python function."""

@@ -28,7 +28,7 @@ _KINDS: list[tuple[type[Settings], Any, str]] = [
 ]
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_train(parser: argparse.ArgumentParser) -> None:
     kinds = parser.add_subparsers(dest="kind", metavar="ppo|planner", required=True)
     for settings, train, summary in _KINDS:
         kind = kinds.add_parser(settings.kind, help=summary)
@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         kind.set_defaults(train=train, settings=[setting.name for setting in fields(settings)])
 
 
-def run(args: argparse.Namespace) -> None:
+def run_train(args: argparse.Namespace) -> None:
     given = {name: value for name in args.settings if (value := getattr(args, name)) is not None}
     trained = args.train(args.out, **given)
     for card in trained if isinstance(trained, list) else [trained]:

@@ -1,1 +1,1 @@
-"""The browser table. Only `server`, `routes` and `guard` need the `web` extra."""
+"""The browser table. Only `server`, `routes` and `requests` need the `web` extra."""

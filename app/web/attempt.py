@@ -1,9 +1,8 @@
 """One game at the table, with its Undo and Redo, rebuilt from its stored events."""
 
 from collections.abc import Iterable
-from functools import cached_property
 
-from easthaven_app.web.store import Event, Games, Status, StoredGame
+from easthaven_app.web.store import Event, Status, StoredGame, Transaction
 from easthaven_env import Deal, Game
 from easthaven_env.internal import InputError
 
@@ -11,27 +10,18 @@ Turn = tuple[int, ...]  # what one Undo takes back: a move, and the automatic on
 
 
 class Attempt:
-    """Lives as long as the transaction that `games` belongs to."""
+    """Lives as long as its transaction."""
 
-    def __init__(self, games: Games, stored: StoredGame) -> None:
+    def __init__(self, games: Transaction, stored: StoredGame) -> None:
         self._games = games
         self.stored = stored
+        self.game = Game(Deal.numbered(stored.deal), stored.rules)
         self.turns: list[Turn] = []
         self.undone: list[Turn] = []
+        self.before_peeking: tuple[int, ...] | None = None  # the moves when Undo first hid a card
         self.revision = 0
         for event in games.events(stored):
             self._follow(event)
-
-    @property
-    def actions(self) -> tuple[int, ...]:
-        return tuple(action for turn in self.turns for action in turn)
-
-    @cached_property
-    def game(self) -> Game:
-        game = Game(Deal.numbered(self.stored.deal), self.stored.rules)
-        for action in self.actions:
-            game.play(action)
-        return game
 
     @property
     def undo_hides_a_card(self) -> bool:
@@ -44,23 +34,18 @@ class Attempt:
         return before.view().unseen != self.game.view().unseen
 
     def play(self, turn: Iterable[int]) -> None:
-        event = Event("play", tuple(turn))
-        self._play(event.actions)
-        self._record(event)
+        self._record(Event("play", tuple(turn)))
 
     def undo(self) -> None:
         if not self.turns:
             raise InputError("there is no move to undo")
         if self.undo_hides_a_card:
             self.note_help("undo")
-        for _ in self.turns[-1]:
-            self.game.undo()
         self._record(Event("undo"))
 
     def redo(self) -> None:
         if not self.undone:
             raise InputError("there is no move to redo")
-        self._play(self.undone[-1])
         self._record(Event("redo"))
 
     def note_help(self, kind: str) -> None:
@@ -73,18 +58,19 @@ class Attempt:
         self.stored.closed = True
         self._games.save(self.stored)
 
-    def _play(self, turn: Turn) -> None:
-        for action in turn:
-            self.game.play(action)
-
     def _follow(self, event: Event) -> None:
         self.revision += 1
         if event.kind == "undo":
+            if self.before_peeking is None and self.undo_hides_a_card:
+                self.before_peeking = self.game.actions
             self.undone.append(self.turns.pop())
-        elif event.kind == "redo":
-            self.turns.append(self.undone.pop())
-        else:
-            self.turns.append(event.actions)
+            for _ in self.undone[-1]:
+                self.game.undo()
+            return
+        self.turns.append(self.undone.pop() if event.kind == "redo" else event.actions)
+        for action in self.turns[-1]:
+            self.game.play(action)
+        if event.kind == "play":
             self.undone.clear()
 
     def _record(self, event: Event) -> None:

@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import count
 from statistics import fmean
 from typing import Any
 
 from easthaven_app.web.attempt import Attempt
-from easthaven_app.web.conveniences import one_tap_actions
-from easthaven_app.web.hints import Hint
-from easthaven_app.web.lines import Line, views_along
+from easthaven_app.web.coach import Hint
+from easthaven_app.web.moves import Playthrough, one_tap_actions, views_along
 from easthaven_app.web.reasons import blocking_gaps, legal_move, liftable_cards, why_no_move
-from easthaven_app.web.record import is_rated
 from easthaven_app.web.store import RETRY, Status, StoredGame
 from easthaven_env import Move, Rules, View
 from easthaven_env.internal import InputError
-from easthaven_evaluation.internal import wilson_interval
+from easthaven_evaluation.internal import KINDS, Review, mean_interval, wilson_interval
 
 Message = dict[str, Any]
+
+LEAST_MISTAKE = 2  # points; smaller losses count in the sums, but are not marked
+LEAST_KIND = 1  # points a game, for a kind of mistake to be named
+BAD_LUCK = -0.1  # the chance that new cards must take to be marked
 
 _GROUPS = {
     "runs": "A run that goes down in alternating colours moves as one.",
@@ -66,7 +69,7 @@ def describe_hint(view: View, hint: Hint) -> Message:
 
 def describe_stored(stored: StoredGame) -> Message:
     # A deal's number is text, because JavaScript would round a long one.
-    return asdict(stored) | {"deal": str(stored.deal), "rated": is_rated(stored)}
+    return asdict(stored) | {"deal": str(stored.deal), "rated": stored.rated}
 
 
 def describe_choices(view: View, is_open: bool) -> Message:
@@ -101,7 +104,7 @@ def describe_outside(view: View) -> Message:
     return describe_choices(view, True) | {"text": str(view), "status": status}
 
 
-def describe_frame(line: Line, step: int) -> Message:
+def describe_frame(line: Playthrough, step: int) -> Message:
     """The position after `step` moves of a line, and the last of those moves."""
     steps = len(line.actions)
     if step > steps:
@@ -152,4 +155,47 @@ def describe_rules(rules: Rules) -> Message:
             if rules.take_back
             else "A card on a foundation stays there.",
         ],
+    }
+
+
+def describe_review(review: Review, moves: int) -> Message:
+    """Each decision takes the chance from `before` to `after`, and its new cards on to `then`."""
+    decisions, numbers = [], count(1)
+    for decision, following in zip(review.decisions, [*review.decisions[1:], None], strict=False):
+        told: Message = {
+            "step": decision.step,
+            "end": decision.step + len(decision.played.actions),
+            "before": decision.before,
+            "after": decision.after,
+            "then": following.before if following else float(review.won),
+            "bad_luck": decision.luck <= BAD_LUCK,
+            "mistake": None,
+        }
+        if decision.better is not None and decision.points >= LEAST_MISTAKE:
+            told |= {
+                "mistake": next(numbers),
+                "kind": decision.kind,
+                "played": describe_line(decision.view, decision.played.actions),
+                "better": describe_line(decision.view, decision.better.actions),
+            }
+        decisions.append(told)
+    totals = {"chance": review.chance, "points": review.points, "luck": 100 * review.luck}
+    return totals | {"moves": moves, "decisions": decisions}
+
+
+def describe_points(name: str, reviews: Sequence[Review]) -> Message:
+    """The points lost a game, and the kind of mistake that lost most of them."""
+    points = [review.points for review in reviews]
+    costs = dict.fromkeys(KINDS, 0.0)
+    for review in reviews:
+        for decision in review.decisions:
+            if decision.kind:
+                costs[decision.kind] += decision.points / len(reviews)
+    kind = max(costs, key=costs.__getitem__)
+    return {
+        "name": name,
+        "games": len(reviews),
+        "points": sum(points) / len(points),
+        "interval": mean_interval(points) if len(points) > 1 else None,
+        "kind": {"words": kind, "points": costs[kind]} if costs[kind] >= LEAST_KIND else None,
     }

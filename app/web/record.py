@@ -1,29 +1,17 @@
-"""Which of a person's games count, and how they went."""
+"""The person's record: which games count, and what `compare` and `analyse` are given of them."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
-from easthaven_app.web.store import Status, StoredGame
+from easthaven_app.web.attempt import Attempt
+from easthaven_app.web.store import Status, Store, StoredGame
 from easthaven_env import Rules
+from easthaven_env.internal import InputError
+from easthaven_evaluation import Results, load_results
+from easthaven_evaluation.internal import ExternalGames, PlayedGame, PlayedGames
 
 UNAIDED_NAME = "you"
 ASSISTED_NAME = "you, with help"
-
-
-@dataclass(frozen=True)
-class Record:
-    """The same games, scored twice. Each tuple has one entry a deal, oldest first."""
-
-    deals: tuple[int, ...]
-    won_unaided: tuple[bool, ...]
-    won_assisted: tuple[bool, ...]
-    moves: tuple[int, ...]
-    seconds: tuple[float, ...]
-
-
-def is_rated(game: StoredGame) -> bool:
-    """A first attempt at a deal that was drawn at random, as the agents' deals are."""
-    return game.unseen and game.level == "normal"
 
 
 def counted_games(games: Iterable[StoredGame], rules: Rules) -> list[StoredGame]:
@@ -34,18 +22,82 @@ def counted_games(games: Iterable[StoredGame], rules: Rules) -> list[StoredGame]
     return [
         game
         for game in games
-        if is_rated(game)
+        if game.rated
         and game.rules == str(rules)
         and (game.status != Status.PLAYING or game.first_help)
     ]
 
 
-def record_of(games: Iterable[StoredGame], rules: Rules) -> Record:
-    counted = counted_games(games, rules)
-    return Record(
-        deals=tuple(game.deal for game in counted),
-        won_unaided=tuple(game.status == Status.WON and not game.first_help for game in counted),
-        won_assisted=tuple(game.status == Status.WON for game in counted),
-        moves=tuple(game.moves for game in counted),
-        seconds=tuple(game.seconds for game in counted),
+def wins_by_row(counted: Sequence[StoredGame]) -> dict[str, list[bool]]:
+    """The same games, scored twice."""
+    return {
+        UNAIDED_NAME: [game.status == Status.WON and not game.first_help for game in counted],
+        ASSISTED_NAME: [game.status == Status.WON for game in counted],
+    }
+
+
+def played_games(store: Store, counted: Iterable[StoredGame]) -> list[PlayedGame]:
+    """Each ends where Undo first hid a card again, since the person knew more from then on."""
+    with store.transaction() as games:
+        return [_as_played(Attempt(games, stored)) for stored in counted]
+
+
+def games_to_analyse(rules: Rules) -> PlayedGames:
+    return PlayedGames(UNAIDED_NAME, played_games(Store(), _stored_record(rules)))
+
+
+def record_to_compare(rules: Rules, out: Path | None) -> tuple[list[int], list[ExternalGames]]:
+    """The deals that count, and each row's games on them."""
+    counted = _stored_record(rules)
+    deals = [game.deal for game in counted]
+    moves, seconds = [game.moves for game in counted], [game.seconds for game in counted]
+    rows = wins_by_row(counted).items()
+    guests = [ExternalGames(name, [*map(int, won)], moves, seconds) for name, won in rows]
+    if out is not None:
+        _check_out(out, rules, deals, guests)
+    return deals, guests
+
+
+def _stored_record(rules: Rules) -> list[StoredGame]:
+    if counted := counted_games(Store().read_all(), rules):
+        return counted
+    raise InputError(
+        f"you have no record under the rules {rules} yet; finish a Normal game in "
+        "`easthaven play` first"
     )
+
+
+def _as_played(attempt: Attempt) -> PlayedGame:
+    stored = attempt.stored
+    if attempt.before_peeking is not None:
+        return PlayedGame(stored.deal, attempt.before_peeking, finished=False, helped=True)
+    finished = stored.status != Status.PLAYING
+    return PlayedGame(stored.deal, attempt.game.actions, finished, bool(stored.first_help))
+
+
+def _check_out(
+    folder: Path, rules: Rules, deals: Sequence[int], guests: Sequence[ExternalGames]
+) -> None:
+    """Refuses, in a player's words, a folder that holds an earlier state of this record."""
+    try:
+        stored = load_results(folder)
+    except InputError:  # a new folder, or one that `evaluate` will have its own words for
+        return
+    if not isinstance(stored, Results) or stored.rules != rules:
+        return
+    rows = {agent.name: agent.won.tolist() for agent in stored.agents}
+    if any(guest.name not in rows for guest in guests):
+        return
+    advice = (
+        f"choose a new --out for your record as it is now; `easthaven report {folder}` "
+        "still prints the earlier one"
+    )
+    earlier = stored.to_dict().get("planned_deals", len(stored.deals))
+    if (more := len(deals) - earlier) > 0:
+        raise InputError(
+            f"{folder} holds your record after {earlier:,} game{'s' * (earlier != 1)}, and you "
+            f"have played {more:,} more since; {advice}"
+        )
+    same = [*stored.deals] == [*deals] and all(rows[guest.name] == guest.won for guest in guests)
+    if stored.finished and not same:
+        raise InputError(f"your record has changed since {folder} was written; {advice}")

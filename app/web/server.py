@@ -1,20 +1,34 @@
-"""The table's web server: its socket, its static files and its API."""
+"""The table's web server: its socket, its static files, and the guard before them."""
 
 import errno
 import mimetypes
 import os
 import socket
+from collections.abc import Iterable
+from ipaddress import ip_address
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import uvicorn
 from starlette.applications import Starlette
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from easthaven_app.web.guard import Guard, names_for
 from easthaven_app.web.routes import Api
 
 STATIC = Path(__file__).parent / "static"
+MOST_BYTES = 4096
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+
+_RESPONSE_HEADERS = {
+    "content-security-policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "cross-origin-resource-policy": "same-origin",
+    "x-content-type-options": "nosniff",
+    "cache-control": "no-cache",
+}
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -60,3 +74,60 @@ def make_server(api: Api, host: str) -> uvicorn.Server:
         log_level="warning",
     )
     return uvicorn.Server(config)
+
+
+def names_for(host: str) -> set[str]:
+    """What a browser may call a server that listens on `host`, besides its addresses."""
+    names = {*LOOPBACK_NAMES, host.lower()}
+    if host in ("0.0.0.0", "::"):
+        machine = socket.gethostname().lower()
+        names |= {machine, f"{machine}.local"}
+    return names
+
+
+class Guard:
+    """A foreign `Host` is how DNS rebinding shows; a foreign `Origin` is another site's script."""
+
+    def __init__(self, app: ASGIApp, names: Iterable[str]) -> None:
+        self._app = app
+        self._names = set(names)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_RESPONSE_HEADERS)
+            await send(message)
+
+        answer = self._app
+        if refusal := self._refusal(scope):
+            status, reason = refusal
+            answer = JSONResponse({"error": reason}, status, {"connection": "close"})
+        await answer(scope, receive, send_with_headers)
+
+    def _refusal(self, scope: Scope) -> tuple[int, str] | None:
+        headers = Headers(scope=scope)
+        host = headers.get("host", "")
+        if not self._is_ours(host, scope["server"][0]):
+            return 403, "the Host header does not name this server"
+        if any(origin != f"http://{host}" for origin in headers.getlist("origin")):
+            return 403, "requests from another Origin are refused"
+        # The HTTP parser holds a body to its stated length, so the header is all there is to check.
+        if "transfer-encoding" in headers:
+            return 411, "a request must state its Content-Length"
+        length = headers.get("content-length", "0")
+        if not length.isdecimal() or len(length) > 20 or int(length) > MOST_BYTES:
+            return 413, f"a request may have at most {MOST_BYTES} bytes"
+        media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
+        if scope["method"] == "POST" and media_type != "application/json":
+            return 415, "a request must be application/json"
+        return None
+
+    def _is_ours(self, host: str, address_reached: str) -> bool:
+        try:
+            parts = urlsplit(f"//{host}")
+            if parts.netloc != host or "@" in host or parts.hostname is None:
+                return False
+            name = parts.hostname
+            return name in self._names or ip_address(name) == ip_address(address_reached)
+        except ValueError:
+            return False

@@ -68,6 +68,11 @@ class StoredGame:
     moves: int = 0
     seconds: float = 0.0
 
+    @property
+    def rated(self) -> bool:
+        """A first attempt at a deal that was drawn at random, as the agents' deals are."""
+        return self.unseen and self.level == "normal"
+
 
 class Event(NamedTuple):
     kind: str
@@ -77,8 +82,8 @@ class Event(NamedTuple):
 _COLUMNS = [field.name for field in fields(StoredGame)]
 
 
-class Games:
-    """The stored games, inside one transaction."""
+class Transaction:
+    """Reads and changes the stored games."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._run = connection.execute
@@ -143,10 +148,10 @@ class Store:
         if not self.path.exists():
             return []
         with self._connect() as connection:
-            return Games(connection).all() if self._has_tables(connection) else []
+            return Transaction(connection).all() if self._has_tables(connection) else []
 
     @contextmanager
-    def transaction(self) -> Iterator[Games]:
+    def transaction(self) -> Iterator[Transaction]:
         """All of its changes reach the disk, or none do."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self._connect() as connection:
@@ -156,7 +161,7 @@ class Store:
                     connection.execute(statement)
                 connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
                 connection.execute(f"PRAGMA user_version = {VERSION}")
-            yield Games(connection)
+            yield Transaction(connection)
             connection.execute("COMMIT")
 
     @contextmanager

@@ -1,39 +1,28 @@
 """The person's commands. The latest stored game is the one on the table."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from easthaven_app.human_games import as_played
 from easthaven_app.web.attempt import Attempt
-from easthaven_app.web.conveniences import finishing_actions, safe_actions
-from easthaven_app.web.lines import Line
 from easthaven_app.web.messages import Message, describe_attempt, describe_position
+from easthaven_app.web.moves import Playthrough, finishing_actions, safe_actions
 from easthaven_app.web.reasons import legal_move
-from easthaven_app.web.record import counted_games
-from easthaven_app.web.store import RETRY, Games, Status, Store, StoredGame
+from easthaven_app.web.store import RETRY, Status, Store, StoredGame, Transaction
 from easthaven_env import Rules, View
 from easthaven_env.internal import InputError
-from easthaven_evaluation.internal import PlayedGame
 
 
 class StaleError(InputError):
     """The page asked about a state that the table has left."""
 
 
-class PageState(NamedTuple):
-    """The state that a page believes it is looking at, and its clock."""
+class Shown(NamedTuple):
+    """The state that a page believes it is looking at, as far as it says, and its clock."""
 
-    game: int
-    revision: int
+    game: int | None
+    revision: int | None
     seconds: float = 0.0
-
-
-class Replaced(NamedTuple):
-    """The game that the person agreed to end, and how far it had come. Both may be unknown."""
-
-    game: int | None = None
-    revision: int | None = None
 
 
 class Table:
@@ -51,16 +40,16 @@ class Table:
         with self._store.transaction() as games:
             return games.rules_played()
 
-    def start(self, replaces: Replaced, deal: int, rules: Rules, level: str) -> Message:
+    def start(self, replaces: Shown, deal: int, rules: Rules, level: str) -> Message:
         with self._store.transaction() as games:
             _clear_table(games, replaces)
             return describe_attempt(Attempt(games, games.add(deal, str(rules), level)))
 
-    def restart(self, replaces: Replaced, game_id: int, keep: int = 0) -> Message:
+    def restart(self, replaces: Shown, game_id: int, keep: int = 0) -> Message:
         """A new attempt at a game's deal, with its first `keep` moves made."""
         with self._store.transaction() as games:
             earlier = Attempt(games, games.find(game_id))
-            last = len(earlier.actions) - (earlier.stored.status == Status.WON)
+            last = len(earlier.game.actions) - (earlier.stored.status == Status.WON)
             if keep > last:
                 raise InputError(f"game {game_id} has no move {keep + 1} to go back to")
             old = earlier.stored
@@ -69,49 +58,34 @@ class Table:
             _clear_table(games, replaces)
             level = RETRY if keep else "number" if old.level == RETRY else old.level
             attempt = Attempt(games, games.add(old.deal, old.rules, level))
-            for action in earlier.actions[:keep]:
+            for action in earlier.game.actions[:keep]:
                 attempt.play([action])
             return describe_attempt(attempt)
 
-    def move(self, page: PageState, action: int, auto_play: bool = False) -> Message:
+    def move(self, page: Shown, action: int, auto_play: bool = False) -> Message:
         with self._as_shown(page) as attempt:
             move = legal_move(attempt.game.view(), action)
             takes_back = move.card is not None and move.source is None
             return _take_turn(attempt, [action], auto_play and not takes_back)
 
-    def auto_play(self, page: PageState) -> Message:
+    def auto_play(self, page: Shown) -> Message:
         with self._as_shown(page) as attempt:
             if attempt.game.view().safe_action() is None:
                 raise InputError("no card is safe to send up")
             return _take_turn(attempt, [], auto_play=True)
 
-    def undo(self, page: PageState) -> Message:
+    def change(self, page: Shown, command: Callable[[Attempt], None]) -> Message:
         with self._as_shown(page) as attempt:
-            attempt.undo()
+            command(attempt)
             return describe_attempt(attempt)
 
-    def redo(self, page: PageState) -> Message:
-        with self._as_shown(page) as attempt:
-            attempt.redo()
-            return describe_attempt(attempt)
-
-    def give_up(self, page: PageState) -> Message:
-        with self._as_shown(page) as attempt:
-            attempt.close()
-            return describe_attempt(attempt)
-
-    def save_clock(self, page: PageState) -> Message:
+    def save_clock(self, page: Shown) -> Message:
         with self._as_shown(page) as attempt:
             return {"seconds": attempt.stored.seconds}
 
-    def view(self, page: PageState) -> View:
+    def view(self, page: Shown) -> View:
         with self._as_shown(page) as attempt:
             return attempt.game.view()
-
-    def note_hint(self, page: PageState) -> Message:
-        with self._as_shown(page) as attempt:
-            attempt.note_help("hint")
-            return describe_attempt(attempt)
 
     def find(self, game_id: int) -> StoredGame:
         with self._store.transaction() as games:
@@ -123,23 +97,17 @@ class Table:
             if open_game := _open_game_of(games, deal):
                 Attempt(games, open_game).note_help("watch")
 
-    def finished_game(self, game_id: int) -> Line:
+    def finished_game(self, game_id: int) -> Playthrough:
         """For a review, which gives hidden cards away."""
         with self._store.transaction() as games:
             stored = games.find(game_id)
             if _open_game_of(games, stored.deal):
                 raise InputError("this deal is still being played: finish it or give up first")
-            return Line(stored.deal, stored.rules, Attempt(games, stored).actions, stored.status)
-
-    def rated_games(self, rules: Rules, most: int) -> list[PlayedGame]:
-        """The latest games of the record that are over, as `analyse --human` takes them."""
-        with self._store.transaction() as games:
-            over = [game for game in counted_games(games.all(), rules) if game.closed]
-            stored = [(game, games.events(game)) for game in over[-most:]]
-        return [as_played(game, events) for game, events in stored]
+            actions = Attempt(games, stored).game.actions
+            return Playthrough(stored.deal, stored.rules, actions, stored.status)
 
     @contextmanager
-    def _as_shown(self, page: PageState) -> Iterator[Attempt]:
+    def _as_shown(self, page: Shown) -> Iterator[Attempt]:
         with self._store.transaction() as games:
             latest = games.latest()
             attempt = None if latest is None else Attempt(games, latest)
@@ -152,7 +120,7 @@ class Table:
             yield attempt
 
 
-def _clear_table(games: Games, replaces: Replaced) -> None:
+def _clear_table(games: Transaction, replaces: Shown) -> None:
     """A forgotten tab must not abandon a game that it has never shown."""
     latest = games.latest()
     if latest is not None and not latest.closed:
@@ -164,7 +132,7 @@ def _clear_table(games: Games, replaces: Replaced) -> None:
         attempt.close()
 
 
-def _fresh_restart_of(games: Games, old: StoredGame) -> Attempt | None:
+def _fresh_restart_of(games: Transaction, old: StoredGame) -> Attempt | None:
     """A restart that is on the table with no move made, and so serves for the next one too."""
     latest = _open_game_of(games, old.deal)
     if latest is None or latest.unseen or latest.rules != old.rules:
@@ -173,7 +141,7 @@ def _fresh_restart_of(games: Games, old: StoredGame) -> Attempt | None:
     return None if attempt.revision else attempt
 
 
-def _open_game_of(games: Games, deal: int) -> StoredGame | None:
+def _open_game_of(games: Transaction, deal: int) -> StoredGame | None:
     latest = games.latest()
     return latest if latest is not None and not latest.closed and latest.deal == deal else None
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from easthaven_app.arguments import (
     LARGEST_NUMBER,
-    add_workers,
+    add_shared,
     parse_deals,
     parse_number,
     parse_seconds,
@@ -70,5 +70,5 @@ def test_seconds_are_finite_and_above_zero(text):
 def test_the_default_number_of_workers_respects_a_limit(monkeypatch):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # loky reads a container's quota likewise
     parser = argparse.ArgumentParser()
-    add_workers(parser)
+    add_shared(parser, "--workers")
     assert parser.parse_args([]).workers == 1

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 
 import httpx
 
-from easthaven_app.web.analysis import Analysis
-from easthaven_app.web.hints import Hints
+from easthaven_app.web.coach import Coach
 from easthaven_app.web.routes import Api
 from easthaven_app.web.server import listen, make_server, url_of
 from easthaven_app.web.store import Store
@@ -16,9 +15,9 @@ BUDGET = 100_000
 
 
 @contextmanager
-def serving(folder, analysis=None):
-    analysis = analysis or Analysis(AGENTS, BUDGET)
-    api = Api(Store(folder), analysis, Hints())
+def serving(folder, coach=None):
+    coach = coach or Coach(AGENTS, BUDGET)
+    api = Api(Store(folder), coach)
     server = make_server(api, "127.0.0.1")
     listener = listen("127.0.0.1", 0)
     tab = Tab(url_of(listener))
@@ -28,7 +27,7 @@ def serving(folder, analysis=None):
     finally:
         tab.http.close()
         server.should_exit = True  # it closes the listener within its next tick
-        analysis.close()
+        coach.close()
 
 
 class Tab:

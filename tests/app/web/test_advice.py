@@ -6,15 +6,15 @@ import pytest
 from served_table import AGENTS, serving
 from table_games import DEAL, WINNABLE, game_after, winning_line
 
-from easthaven_app.web import analysis
-from easthaven_app.web.analysis import Analysis
+from easthaven_app.web import coach
+from easthaven_app.web.coach import Coach
 from easthaven_env import solve
 from easthaven_evaluation import evaluate
 
 
 def test_a_watched_agent_plays_the_game_that_compare_scores(tmp_path):
     scored = evaluate(["random"], [WINNABLE], budget=None)["random"]
-    with serving(tmp_path, Analysis(["random"])) as tab:
+    with serving(tmp_path, Coach(["random"])) as tab:
         tab.start(WINNABLE)
         last = tab.ask("replay", line="agent", agent="random", step=int(scored.steps[0]))
     assert last["ending"] == scored.endings[0]
@@ -34,7 +34,7 @@ def test_a_page_cannot_name_an_agent_of_its_own(tab, tmp_path):
 def test_a_failing_agent_is_named(tmp_path):
     source = tmp_path / "mine.py"
     source.write_text("class Mine:\n    def act(self, view):\n        return 1 / 0\n")
-    with serving(tmp_path, Analysis([f"{source}:Mine"])) as tab:
+    with serving(tmp_path, Coach([f"{source}:Mine"])) as tab:
         tab.start(WINNABLE)
         error = tab.post("replay", line="agent", agent=f"{source}:Mine", step=0).json()["error"]
     assert f"Mine' on deal {WINNABLE} failed at step 1: ZeroDivisionError" in error
@@ -63,7 +63,7 @@ def test_the_review_finds_the_losing_move_and_a_line_that_wins(tab):
 
 
 def test_a_won_game_settles_what_the_solver_cannot(tmp_path):
-    with serving(tmp_path, Analysis([], budget=1)) as tab:
+    with serving(tmp_path, Coach([], budget=1)) as tab:
         tab.start(WINNABLE)
         tab.ask("give-up")
         assert tab.ask("verdict") == {"verdict": "undecided", "has_line": False}
@@ -73,7 +73,7 @@ def test_a_won_game_settles_what_the_solver_cannot(tmp_path):
 
 
 def test_moves_and_hints_are_answered_while_the_solver_runs(tab, stall):
-    gate = stall(analysis, "solve")
+    gate = stall(coach, "solve")
     finished = tab.start(WINNABLE)["id"]
     tab.start(10_003)
     with ThreadPoolExecutor(10) as pool:

@@ -14,8 +14,8 @@ from table_games import (
 )
 
 from easthaven_app.web.attempt import Attempt
-from easthaven_app.web.conveniences import finishing_actions, one_tap_actions
 from easthaven_app.web.messages import describe_attempt
+from easthaven_app.web.moves import finishing_actions, one_tap_actions
 from easthaven_app.web.store import Store
 from easthaven_env import Deal, Game, solve
 from easthaven_env.rules import PRESETS

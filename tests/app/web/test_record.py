@@ -3,7 +3,7 @@
 import pytest
 from table_games import DEAL, WINNABLE, game_after, quiet_move, winning_line
 
-from easthaven_app.web.record import record_of
+from easthaven_app.web.record import counted_games, wins_by_row
 from easthaven_app.web.store import Store
 from easthaven_env import Rules
 from easthaven_evaluation import evaluate
@@ -13,8 +13,9 @@ from easthaven_evaluation.statistics import wilson_interval
 @pytest.fixture
 def scores(tmp_path):
     def read(rules="standard"):
-        record = record_of(Store(tmp_path).read_all(), Rules.parse(rules))
-        return list(zip(record.deals, record.won_unaided, record.won_assisted, strict=True))
+        counted = counted_games(Store(tmp_path).read_all(), Rules.parse(rules))
+        deals = [game.deal for game in counted]
+        return list(zip(deals, *wins_by_row(counted).values(), strict=True))
 
     return read
 

@@ -9,7 +9,7 @@ from served_table import serving
 from table_games import DEAL, WINNABLE
 
 from easthaven_app.web import server
-from easthaven_app.web.guard import MOST_BYTES, names_for
+from easthaven_app.web.server import MOST_BYTES, names_for
 
 JSON = {"content-type": "application/json"}
 
@@ -73,7 +73,7 @@ def test_no_fields_crash_the_server(tab, name, fields):
 
 
 def test_a_value_error_of_our_own_is_not_called_a_bad_request(tab, monkeypatch):
-    monkeypatch.setattr("easthaven_app.web.routes.record_of", lambda *_: int("x"))
+    monkeypatch.setattr("easthaven_app.web.routes.counted_games", lambda *_: int("x"))
     assert tab.post("record", rules="standard").status_code == 500
 
 

@@ -7,10 +7,9 @@ import pytest
 from served_table import serving
 from table_games import DEAL, WINNABLE
 
-from easthaven_app.web import jobs
-from easthaven_app.web.analysis import Analysis
-from easthaven_app.web.jobs import Jobs, Pending, Progress
-from easthaven_app.web.workers import Work
+from easthaven_app.web import tasks
+from easthaven_app.web.coach import Coach, Work
+from easthaven_app.web.tasks import Pending, Progress, Tasks
 
 
 def until(condition):
@@ -35,22 +34,22 @@ def endless(log):
         yield Progress(len(log), 0)
 
 
-def test_a_job_stops_when_nobody_asks_and_goes_on_when_somebody_does(monkeypatch):
-    work, log = Jobs(), []
+def test_a_task_stops_when_nobody_asks_and_goes_on_when_somebody_does(monkeypatch):
+    work, log = Tasks(), []
     for _ in range(2):
-        monkeypatch.setattr(jobs, "LEASE", 60)
+        monkeypatch.setattr(tasks, "LEASE", 60)
         before = len(log)
         with pytest.raises(Pending) as pending:
             work.result("endless", lambda: endless(log))
         until(lambda: len(log) > before + 2)  # noqa: B023
         assert finish(lambda: work.call(pow, 2, 5)) == 32  # it gets its turn meanwhile
-        monkeypatch.setattr(jobs, "LEASE", 0)
+        monkeypatch.setattr(tasks, "LEASE", 0)
         until(lambda: not log[-1].is_alive())
-        assert pending.value.job.progress.done == len(log)
+        assert pending.value.task.progress.done == len(log)
 
 
 def test_a_failure_is_told_and_later_tried_again(monkeypatch):
-    work, divisors = Jobs(), [2, 0]
+    work, divisors = Tasks(), [2, 0]
 
     def divide():
         return 6 / divisors.pop()
@@ -59,7 +58,7 @@ def test_a_failure_is_told_and_later_tried_again(monkeypatch):
         with pytest.raises(ZeroDivisionError):
             finish(lambda: work.call(divide))
     with monkeypatch.context() as later, pytest.raises(Pending):
-        later.setattr(jobs, "LEASE", 0)
+        later.setattr(tasks, "LEASE", 0)
         work.call(divide)
     assert finish(lambda: work.call(divide)) == 3
 
@@ -84,7 +83,7 @@ def test_those_who_ask_share_the_work_and_see_its_progress(tab, stall):
 
 
 def test_an_agent_that_hangs_times_out_and_holds_up_no_other(tmp_path, hanging_agent):
-    with serving(tmp_path, Analysis([hanging_agent, "greedy"], budget=1, timeout=1)) as tab:
+    with serving(tmp_path, Coach([hanging_agent, "greedy"], budget=1, timeout=1)) as tab:
         tab.start(WINNABLE)
         tab.ask("give-up")
         assert tab.post("agent-result", agent=hanging_agent, poll=True).status_code == 202

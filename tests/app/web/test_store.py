@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from served_table import serving
 
-from easthaven_app.web.record import record_of
+from easthaven_app.web.record import counted_games, wins_by_row
 from easthaven_app.web.store import FILE_NAME, VERSION, Store
 from easthaven_env import Rules
 
@@ -27,10 +27,10 @@ def run_sql(path, statement):
 
 
 def test_version_1_gives_its_record_and_its_open_game_goes_on(store, tmp_path):
-    record = record_of(store.read_all(), Rules())
-    assert record.deals == (10_002, 10_003, 10_004)
-    assert record.won_unaided == (True, False, False)
-    assert record.won_assisted == (True, True, False)
+    counted = counted_games(store.read_all(), Rules())
+    assert [game.deal for game in counted] == [10_002, 10_003, 10_004]
+    wins = {"you": [True, False, False], "you, with help": [True, True, False]}
+    assert wins_by_row(counted) == wins
     with serving(tmp_path) as tab:
         game = tab.load()
         assert (game["deal"], game["rules"], game["seconds"]) == ("10005", "kings", 12.5)

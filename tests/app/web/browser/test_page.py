@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from table_games import DEAL, WINNABLE, game_after, is_stuck, quiet_move, winning_line
 from table_page import UPRIGHT, card, expect_table, move_of, out_of_sight, reach, slot, target
 
-from easthaven_app.web.conveniences import finishing_actions, one_tap_actions
+from easthaven_app.web.moves import finishing_actions, one_tap_actions
 
 
 def play_by_hand(page, game, action):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from table_games import DEAL, WINNABLE, game_after
 from table_page import DESKTOP, UPRIGHT, card, choose, expect_table, point, reach, settle, slot
 
-from easthaven_app.web.conveniences import one_tap_actions
+from easthaven_app.web.moves import one_tap_actions
 from easthaven_app.web.store import Store
 
 BOTH = pytest.mark.parametrize("size", [DESKTOP, UPRIGHT], ids=["mouse", "finger"])

@@ -6,9 +6,8 @@ from served_table import serving
 from table_games import DEAL, WINNABLE, game_after
 from table_page import choose, expect_table, settle
 
-from easthaven_app.web import hints
-from easthaven_app.web.analysis import Analysis
-from easthaven_app.web.workers import Work
+from easthaven_app.web import coach
+from easthaven_app.web.coach import Coach, Work
 
 
 def test_closing_watch_while_it_thinks_is_no_help(tab, open_page, stall):
@@ -33,7 +32,7 @@ def test_closing_watch_while_it_thinks_is_no_help(tab, open_page, stall):
 
 
 def test_a_move_does_not_wait_for_a_hint_and_drops_it(tab, open_page, stall):
-    gate = stall(hints, "advise")
+    gate = stall(coach, "advise")
     tab.start(level="normal")
     page = open_page()
     choose(page, askBeforeHelp=False)
@@ -66,7 +65,7 @@ def test_the_record_shows_what_it_is_working_on_and_holds_up_nothing(tab, open_p
 
 @pytest.mark.slow
 def test_an_agent_that_hangs_times_out_in_its_row_alone(open_page, tmp_path, hanging_agent):
-    with serving(tmp_path / "own", Analysis([hanging_agent, "greedy"], 10_000, timeout=2)) as tab:
+    with serving(tmp_path / "own", Coach([hanging_agent, "greedy"], 10_000, timeout=2)) as tab:
         tab.start(WINNABLE)
         tab.ask("give-up")
         page = open_page(url=tab.url)

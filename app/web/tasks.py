@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 
 Value = TypeVar("Value")
 
-LEASE = 2.0  # seconds for which a job goes on after it was last asked for
-MOST_JOBS = 500
+LEASE = 2.0  # seconds for which a task goes on after it was last asked for
+MOST_TASKS = 500
 
 
 class Progress(NamedTuple):
@@ -16,10 +16,10 @@ class Progress(NamedTuple):
     total: int
 
 
-Steps = Generator[Progress, None, Value]  # a job can be paused wherever it yields
+Steps = Generator[Progress, None, Value]  # a task can be paused wherever it yields
 
 
-class Job:
+class Task:
     def __init__(self, steps: Steps[Any]) -> None:
         self._steps = steps
         self.progress = Progress(0, 0)
@@ -46,36 +46,36 @@ class Job:
 class Pending(Exception):
     """The answer is still being worked out. Ask again, or the work stops."""
 
-    def __init__(self, job: Job) -> None:
-        self.job = job
+    def __init__(self, task: Task) -> None:
+        self.task = task
 
 
-class Jobs:
-    """One thread takes the wanted jobs in turn, a step at a time. The latest results are kept."""
+class Tasks:
+    """One thread takes the wanted tasks in turn, a step at a time. The latest results are kept."""
 
     def __init__(self) -> None:
-        self._jobs: dict[Hashable, Job] = {}  # the one asked for longest ago comes first
+        self._tasks: dict[Hashable, Task] = {}  # the one asked for longest ago comes first
         self._lock = threading.Lock()
         self._working = False
 
     def result(self, key: Hashable, steps: Callable[[], Steps[Value]]) -> Value:
-        """Never waits: until the job named `key` has finished, this raises `Pending`."""
+        """Never waits: until the task named `key` has finished, this raises `Pending`."""
         with self._lock:
-            job = self._jobs.pop(key, None)
-            if job is None or (job.error_told and not job.wanted):  # a failure gets another try
-                job = Job(steps())
-            self._jobs[key], job.asked_at = job, time.monotonic()
-            if len(self._jobs) > MOST_JOBS:
-                del self._jobs[next(iter(self._jobs))]
-            if not job.finished:
+            task = self._tasks.pop(key, None)
+            if task is None or (task.error_told and not task.wanted):  # a failure gets another try
+                task = Task(steps())
+            self._tasks[key], task.asked_at = task, time.monotonic()
+            if len(self._tasks) > MOST_TASKS:
+                del self._tasks[next(iter(self._tasks))]
+            if not task.finished:
                 if not self._working:
                     self._working = True
                     threading.Thread(target=self._work, daemon=True).start()
-                raise Pending(job)
-            if job.error is not None:
-                job.error_told = True
-                raise job.error
-            return job.value
+                raise Pending(task)
+            if task.error is not None:
+                task.error_told = True
+                raise task.error
+            return task.value
 
     def call(self, function: Callable[..., Value], *arguments: Hashable) -> Value:
         """Like `result`, for work that is a single step."""
@@ -87,11 +87,11 @@ class Jobs:
         return self.result((function, *arguments), steps)
 
     def _work(self) -> None:
-        while job := self._next_job():
-            job.step()
+        while task := self._next_task():
+            task.step()
 
-    def _next_job(self) -> Job | None:
+    def _next_task(self) -> Task | None:
         with self._lock:
-            waiting = [job for job in self._jobs.values() if job.wanted and not job.finished]
+            waiting = [task for task in self._tasks.values() if task.wanted and not task.finished]
             self._working = bool(waiting)
-            return min(waiting, key=lambda job: job.stepped_at, default=None)
+            return min(waiting, key=lambda task: task.stepped_at, default=None)

@@ -39,8 +39,7 @@ def play(
 
     require_extra("web")
     from easthaven_agents.internal import BUILT_IN
-    from easthaven_app.web.analysis import Analysis
-    from easthaven_app.web.hints import Hints
+    from easthaven_app.web.coach import Coach
     from easthaven_app.web.routes import Api
     from easthaven_app.web.server import listen, make_server, url_of
     from easthaven_app.web.store import Store
@@ -53,17 +52,17 @@ def play(
     names = [*BUILT_IN, *map(str, [agents] if isinstance(agents, str) else agents)]
     with (
         listen(host, whole_number(port, "the port", most=65535)) as listener,
-        closing(Analysis(names, timeout=check_timeout(timeout), isolate=True)) as analysis,
+        closing(Coach(names, timeout=check_timeout(timeout), isolate=True)) as coach,
     ):
         # A bad agent or file is refused, and the slowest compiling done, before the page opens.
-        analysis.load_added_agents(str(rules or Rules()))
+        coach.load_added_agents(str(rules or Rules()))
         store, game = Store(), Game(Deal.numbered(_WARM_UP_DEAL))
         with store.transaction():
             pass
         solve(game, budget=1000)
         advise(game.view())
 
-        server, url = make_server(Api(store, analysis, Hints(), rules), host), url_of(listener)
+        server, url = make_server(Api(store, coach, rules), host), url_of(listener)
         if not ip_address(listener.getsockname()[0]).is_loopback:
             print("Anyone on your network can reach the table and your record.", file=sys.stderr)
         print(f"The table is at {url}", flush=True)

@@ -1,0 +1,95 @@
+"""Lines of moves, and the moves that the table finds for the person from the cards in sight."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from easthaven_app.web.reasons import legal_move
+from easthaven_env import Deal, Game, Move, View, card_name, rank
+from easthaven_env.internal import InputError
+
+
+class Playthrough(NamedTuple):
+    """A way through a deal, and how it ends."""
+
+    deal: int
+    rules: str
+    actions: tuple[int, ...]
+    ending: str
+
+    def game_after(self, steps: int) -> Game:
+        game = Game(Deal.numbered(self.deal), self.rules)
+        for action in self.actions[:steps]:
+            game.play(action)
+        return game
+
+
+def views_along(view: View, actions: Sequence[int]) -> Iterator[View]:
+    """The view before each action, as far as the first one that shows a new card."""
+    imagined = _imagine(view)
+    for action in actions:
+        yield imagined.view()
+        imagined.play(action)
+        if imagined.view().unseen != view.unseen:
+            return
+
+
+def columns_with_new_cards(view: View, action: int) -> list[int]:
+    """Where the action will show a card, from the left."""
+    after = _imagine(view, action).view()
+    return [j for j, cards in enumerate(after.columns) if cards and cards[-1] in view.unseen]
+
+
+def view_after(view: View, action: int, cards: Sequence[int]) -> View:
+    """For a game at another table: `cards` are the ones that the action showed, from the left."""
+    places, after = columns_with_new_cards(view, action), _imagine(view, action).view()
+    if len(cards) != len(places):
+        raise InputError(f"this move shows {len(places)} new cards, not {len(cards)}")
+    columns = [list(column) for column in after.columns]
+    for place, card in zip(places, cards, strict=True):
+        if card not in view.unseen:
+            raise InputError(f"{card_name(card)} has been seen already")
+        columns[place][-1] = card
+    return View.from_cards(columns, after.face_down, after.foundations, view.rules)
+
+
+def one_tap_actions(view: View) -> dict[int, int]:
+    """For each card that can move: to its foundation, else to the best column."""
+    ranked = sorted(view.moves(), key=lambda move: _tap_merit(view, move))
+    return {move.card: move.action for move in ranked if move.card is not None}
+
+
+def safe_actions(game: Game) -> Iterator[int]:
+    """Auto Play: the foundation moves that cannot lose the game, one after another."""
+    game = game.copy()
+    while (action := game.view().safe_action()) is not None:
+        game.play(action)
+        yield action
+
+
+def finishing_actions(game: Game) -> list[int]:
+    """Foundation moves that win, lowest card first, once nothing is hidden. Otherwise none."""
+    if game.view().unseen:
+        return []
+    game, actions = game.copy(), []
+    while homeward := [move for move in game.view().moves() if move.to_foundation]:
+        actions.append(min(homeward, key=lambda move: rank(move.card or 0)).action)
+        game.play(actions[-1])
+    return actions if game.won else []
+
+
+def _tap_merit(view: View, move: Move) -> tuple[int, ...]:
+    """A card before a gap; then the column that hides least; then the next one to the right."""
+    if move.target is None:
+        return (2,)
+    steps_right = (move.target - (-1 if move.source is None else move.source)) % len(view.columns)
+    return (move.covers is not None, -view.face_down[move.target], -steps_right)
+
+
+def _imagine(view: View, action: int | None = None) -> Game:
+    """A game with stand-ins for the hidden cards, after any `action`."""
+    game = view.sample_game(np.random.default_rng(0))
+    if action is not None:
+        game.play(legal_move(view, action).action)
+    return game
