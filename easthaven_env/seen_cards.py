@@ -30,7 +30,7 @@ MOST_FACE_DOWN = COLUMN_CARDS - 1
 
 
 class SeenCards(Protocol):
-    """What it takes to draw or write a position. A `View` has it all."""
+    """What it takes to draw or write a position, and to read its moves. A `View` has it all."""
 
     @property
     def columns(self) -> tuple[tuple[int, ...], ...]: ...
@@ -44,6 +44,7 @@ class SeenCards(Protocol):
     def rounds_left(self) -> int: ...
     @property
     def rules(self) -> Rules: ...
+    def legal_actions(self) -> list[int]: ...
 
 
 class ColumnError(InputError):
