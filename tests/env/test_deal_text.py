@@ -1,5 +1,6 @@
 import json
 import re
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -203,7 +204,11 @@ def test_a_number_wins_over_a_file_of_that_name(tmp_path, monkeypatch):
 
 
 def test_a_huge_file_is_refused_unread(tmp_path):
-    with (tmp_path / "huge").open("wb") as file:
-        file.truncate(2**36)  # sparse, and more than would fit in memory
-    with pytest.raises(ValueError, match="huge: too large"):
-        read_deal(tmp_path / "huge")
+    (tmp_path / "huge").write_bytes(b" " * 64 * LIMIT)
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match="huge: too large"):
+            read_deal(tmp_path / "huge")
+        assert tracemalloc.get_traced_memory()[1] < 16 * LIMIT
+    finally:
+        tracemalloc.stop()
