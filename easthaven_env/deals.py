@@ -2,6 +2,8 @@
 
 import functools
 import random
+import re
+import reprlib
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
@@ -18,6 +20,9 @@ from easthaven_env.text import parse_cards
 MOST_DEALS = 1_000_000  # in one batch or pool
 _FIRST_LONG_PYSOL_GAME = 32000
 _MOST_MICROSOFT = 2**33 - 1
+_NUMBER = re.compile(r"[-+]?([0-9]+(_[0-9]+)*|[1-9][0-9]{0,2}(,[0-9]{3})+)")
+_MOST_DIGITS = 100
+_CARD_NUMBERS = {name: card for card, name in enumerate(CARD_NAMES)}
 
 
 @dataclass(frozen=True, init=False)
@@ -84,8 +89,25 @@ class Deal:
         return "\n".join([*columns, f"Stock: {' '.join(names[STOCK_START:])}"])
 
 
-def as_deal(deal: Deal | int) -> Deal:
+def as_deal(deal: Deal | int | str) -> Deal:
+    deal = _read_label(deal) if isinstance(deal, str) else deal
     return deal if isinstance(deal, Deal) else Deal.numbered(deal)
+
+
+def deal_label(deal: Deal | int | str) -> str:
+    """One short text for a deal, which `as_deal` reads back: "12", "pysol:7" or the 52 cards."""
+    read = _read_label(deal) if isinstance(deal, str) else deal
+    if not isinstance(read, Deal):
+        return str(whole_number(read, "a deal's number"))
+    if isinstance(deal, str) and is_numbered(deal):
+        number, microsoft = _pysol_number(deal)
+        return f"pysol:{'ms' * (microsoft and number >= _FIRST_LONG_PYSOL_GAME)}{number}"
+    return " ".join(CARD_NAMES[card] for card in read.cards)
+
+
+def is_numbered(text: str) -> bool:
+    """Whether it is a number or `pysol:N`, and so neither cards nor a file's name."""
+    return bool(_NUMBER.fullmatch(text.strip())) or text.strip().lower().startswith("pysol:")
 
 
 def deal_array(deal: Deal) -> Array:
@@ -100,8 +122,9 @@ def deal_without_opening(cards: Iterable[int]) -> Deal:
     return deal
 
 
-def opening_cards(deal: Deal | int) -> bytes:
-    """The cards of a deal, or of a deal's number, for a game that starts from the opening."""
+def opening_cards(deal: Deal | int | str) -> bytes:
+    """The cards of a deal, its number or its label, for a game that starts from the opening."""
+    deal = _read_label(deal) if isinstance(deal, str) else deal
     if not isinstance(deal, Deal):
         return _numbered_pack(deal)
     if hasattr(deal, "_lacks_opening"):
@@ -114,20 +137,53 @@ def opening_cards(deal: Deal | int) -> bytes:
     return bytes(deal.cards)
 
 
-def list_deals(deals: Iterable[Deal | int], least: int = 1) -> list[Deal | int]:
+def list_deals(deals: Iterable[Deal | int | str], least: int = 1) -> list[Deal | int]:
+    """With labels read."""
     if isinstance(deals, str | bytes) or not isinstance(deals, Iterable):
         raise TypeError(f"deals must be a collection of numbers or Deals, not {deals!r:.40}")
     listed = list(islice(deals, MOST_DEALS + 1))
     if not least <= len(listed) <= MOST_DEALS:
         raise InputError(f"deals must hold from {least} to {MOST_DEALS:,} deals")
+    read = (_read_label(deal) if isinstance(deal, str) else deal for deal in listed)
     # An environment's spec stores a Deal as its fields.
-    return [Deal(**deal) if isinstance(deal, dict) else deal for deal in listed]
+    return [Deal(**deal) if isinstance(deal, dict) else deal for deal in read]
 
 
-def stack_deals(deals: Iterable[Deal | int], least: int = 1) -> Array:
-    """Deals or their numbers, as one row each."""
+def stack_deals(deals: Iterable[Deal | int | str], least: int = 1) -> Array:
+    """Deals, their numbers or their labels, as one row each."""
     cards = bytearray().join(map(opening_cards, list_deals(deals, least)))
     return np.frombuffer(cards, np.int8).reshape(-1, CARDS)
+
+
+def _read_label(text: str) -> Deal | int:
+    if _NUMBER.fullmatch(text.strip()):
+        return _number(text.strip())
+    if is_numbered(text):
+        return Deal.pysol(*_pysol_number(text))
+    names = text.split()
+    if len(names) == CARDS and set(names) == _CARD_NUMBERS.keys():  # far quicker than `parse`
+        return Deal(_CARD_NUMBERS[name] for name in names)
+    try:
+        return Deal.parse(text)
+    except InputError as error:
+        cause = f": {error}".replace(": line 1:", ":") if len(text) > CARDS else ""
+        raise InputError(
+            f"{reprlib.repr(text)} is not a deal's number, pysol:N or 52 cards{cause}"
+        ) from None
+
+
+def _pysol_number(text: str) -> tuple[int, bool]:
+    """As PySolFC reads a number: without its separators and a last L, and "ms" for Microsoft's."""
+    digits = re.sub(r"[\s#_.,-]", "", text.partition(":")[2].lower()).removesuffix("l")
+    return _number(digits.removeprefix("ms")), digits.startswith("ms")
+
+
+def _number(text: str) -> int:
+    if len(text) > _MOST_DIGITS or not _NUMBER.fullmatch(text):
+        raise InputError(
+            f"{reprlib.repr(text)} is not a whole number of at most {_MOST_DIGITS} digits"
+        )
+    return int(text.replace(",", ""))
 
 
 def _numbered_pack(number: int) -> bytes:

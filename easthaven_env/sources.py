@@ -1,77 +1,38 @@
-"""The DEAL of the command line, which is a number, `pysol:N` or a file, and its POSITION."""
+"""What commands take: a DEAL (a number, `pysol:N` or a file), a file of deals, and a POSITION."""
 
+import csv
 import os
 import re
-import reprlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
 from easthaven_env.cards import card_name
 from easthaven_env.checks import InputError
-from easthaven_env.deals import Deal
+from easthaven_env.deals import MOST_DEALS, Deal, as_deal, deal_label, is_numbered, opening_cards
 from easthaven_env.game import Game
 from easthaven_env.rules import Rules
-from easthaven_env.text import SIZE_LIMIT, NotADealError
+from easthaven_env.text import SIZE_LIMIT, NotADealError, plain_text
 from easthaven_env.view import View
 
 Parsed = TypeVar("Parsed")
+Source = int | str | os.PathLike[str]
 
-_NUMBER = re.compile(r"[-+]?([0-9]+(_[0-9]+)*|[1-9][0-9]{0,2}(,[0-9]{3})+)")
-_MOST_DIGITS = 100
+DEALS_LIMIT = 32 * 1024 * 1024  # bytes of a file of deals
+_LONGEST_LINE = 10_000
+_COMMENT = re.compile(r"""(?<!:)(?<!: )#|//|^["']?sep=""")
+_DEAL_COLUMN = re.compile(r"deals?([ _]?(numbers?|no\.?|id))?", re.IGNORECASE)
+_OTHER_HEADER = re.compile(r"(game|seed|number|card)s?|[^0-9:]*\bdeals\b[^0-9]*", re.IGNORECASE)
 
 
-def read_deal(spec: int | str | os.PathLike[str]) -> Deal:
+def read_deal(spec: Source) -> Deal:
     """Numbers win over file names: `./17` or `Path("17")` is the file."""
-    if isinstance(spec, os.PathLike):
-        return _read_file(Path(spec))
-    if not isinstance(spec, str):
-        return Deal.numbered(spec)
-    name = spec.strip()
-    if not name:
-        raise InputError("the deal is empty; give a number, pysol:N or a file")
-    if _NUMBER.fullmatch(name):
-        return Deal.numbered(_number(name))
-    if name.lower().startswith("pysol:"):
-        return _pysol_deal(name.partition(":")[2].strip())
-    return _read_file(Path(os.path.expanduser(spec)))  # noqa: PTH111  Path's raises on "~nobody"
+    path = _file_in(spec)
+    return _parse_file(path, Deal.parse) if path else as_deal(spec)  # type: ignore[arg-type]
 
 
-def _pysol_deal(text: str) -> Deal:
-    """As PySolFC reads a number: without its separators and a last L, and "ms" for Microsoft's."""
-    digits = re.sub(r"[\s#_.,-]", "", text.lower()).removesuffix("l")
-    return Deal.pysol(_number(digits.removeprefix("ms")), microsoft=digits.startswith("ms"))
-
-
-def _number(text: str) -> int:
-    if len(text) > _MOST_DIGITS or not _NUMBER.fullmatch(text):
-        raise InputError(
-            f"{reprlib.repr(text)} is not a whole number of at most {_MOST_DIGITS} digits"
-        )
-    return int(text.replace(",", ""))
-
-
-def _read_file(path: Path) -> Deal:
-    return _parse_file(path, Deal.parse)
-
-
-def _parse_file(path: Path, parse: Callable[[bytes], Parsed]) -> Parsed:
-    try:
-        with path.open("rb") as file:
-            content = file.read(SIZE_LIMIT + 1)  # never more, as a device may have no end
-    except OSError as error:
-        raise type(error)(
-            f"cannot read {str(path)[:200]!r}: {error.strerror}; "
-            "a deal is a number, pysol:N or a file"
-        ) from None
-    try:
-        return parse(content)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-
-
-def read_view(spec: int | str | os.PathLike[str], rules: Rules | str | None = None) -> View:
+def read_view(spec: Source, rules: Rules | str | None = None) -> View:
     """A position in a file or, for "-", on standard input. Any DEAL gives its opening."""
 
     def parse(content: bytes) -> View:
@@ -82,11 +43,89 @@ def read_view(spec: int | str | os.PathLike[str], rules: Rules | str | None = No
 
     if spec == "-":
         return parse(sys.stdin.buffer.read(SIZE_LIMIT + 1))
-    name = spec.strip() if isinstance(spec, str) else ""
-    is_file = name and not _NUMBER.fullmatch(name) and not name.lower().startswith("pysol:")
-    if isinstance(spec, os.PathLike) or is_file:
-        return _parse_file(Path(os.path.expanduser(str(spec))), parse)  # noqa: PTH111
-    return Game(read_deal(spec), rules or "standard").view()
+    path = _file_in(spec)
+    return _parse_file(path, parse) if path else Game(read_deal(spec), rules or "standard").view()
+
+
+def read_deals(path: str | os.PathLike[str]) -> list[int | str]:
+    """A file with one deal a line. Numbered deals come as numbers, and others as their labels.
+
+    Raises:
+        ValueError: naming the line of a bad or a repeated deal, or past 1,000,000 deals or 32 MiB.
+    """
+    return _parse_file(Path(path), _deals_in, DEALS_LIMIT)
+
+
+def _file_in(spec: Source) -> Path | None:
+    if isinstance(spec, str) and not spec.strip():
+        raise InputError("the deal is empty; give a number, pysol:N or a file")
+    is_file = not is_numbered(spec) if isinstance(spec, str) else isinstance(spec, os.PathLike)
+    return Path(spec) if is_file else None  # type: ignore[arg-type]
+
+
+def _parse_file(path: Path, parse: Callable[[bytes], Parsed], limit: int = SIZE_LIMIT) -> Parsed:
+    try:
+        with open(os.path.expanduser(path), "rb") as file:  # noqa: PTH111, PTH123  "~nobody"
+            content = file.read(limit + 1)  # never more, as a device may have no end
+    except OSError as error:
+        hint = "; a deal is a number, pysol:N or a file" if limit == SIZE_LIMIT else ""
+        raise type(error)(f"cannot read {str(path)[:200]!r}: {error.strerror}{hint}") from None
+    try:
+        return parse(content)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _deals_in(content: bytes) -> list[int | str]:
+    deals: list[int | str] = []
+    first_lines: dict[bytes, int] = {}
+    for line, cells in _deal_cells(plain_text(content, DEALS_LIMIT)):
+        try:
+            if len(cells) > 1 and is_numbered(cells[0]):
+                raise InputError(
+                    f"{len(cells)} values stand here; give one deal a line, in plain digits, "
+                    "or put the header 'deal' above their column"
+                )
+            label = deal_label(" ".join(cells))
+            first = first_lines.setdefault(opening_cards(label), line)
+            if first != line:
+                raise InputError(f"deal {label} appears twice, first on line {first}")
+        except InputError as error:
+            raise InputError(f"line {line}: {error}") from None
+        deals.append(int(label) if label.isdigit() else label)
+    if not deals:
+        raise InputError("found no deals; give one a line: a number, pysol:N or 52 cards")
+    return deals
+
+
+def _deal_cells(text: str) -> Iterator[tuple[int, list[str]]]:
+    """Each deal's line and cells. Under a header, they are those of the column "deal"."""
+    lines = text.splitlines()
+    if len(lines) - lines.count("") > MOST_DEALS + 100:  # with room for a header and comments
+        raise InputError(f"too many lines: the limit is {MOST_DEALS:,} deals")
+    rows = [(n, row) for n, line in enumerate(lines, 1) if any(row := _cells(n, line))]
+    columns = slice(None)
+    for index, (_, row) in enumerate(rows):
+        if named := [place for place, cell in enumerate(row) if _DEAL_COLUMN.fullmatch(cell)]:
+            is_last = not any(row[named[0] + 1 :])  # then 52 cards may spill into further cells
+            rows, columns = rows[index + 1 :], slice(named[0], None if is_last else named[0] + 1)
+            break
+        if any(map(is_numbered, row)) or len(" ".join(row).split()) >= 52:
+            rows = rows[1:] if _OTHER_HEADER.fullmatch("".join(rows[0][1])) else rows
+            break
+    if len(rows) > MOST_DEALS:
+        raise InputError(f"too many lines: the limit is {MOST_DEALS:,} deals")
+    return ((line, [cell for cell in row[columns] if cell]) for line, row in rows)
+
+
+def _cells(number: int, line: str) -> list[str]:
+    if len(line) > _LONGEST_LINE:
+        raise InputError(f"line {number}: too long for a deal; give one deal a line")
+    line = _COMMENT.split(line, maxsplit=1)[0]
+    unquoted = "".join(line.split('"')[::2])
+    delimiter = next((mark for mark in "\t;" if mark in unquoted), ",")
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return [cell.strip().removeprefix("'") for cell in cells]
 
 
 def play_and_tell(game: Game, action: int) -> str:
