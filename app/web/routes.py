@@ -3,7 +3,7 @@
 from starlette.routing import Route
 
 from easthaven_agents.internal import Ending
-from easthaven_app.web import messages, moves, reasons
+from easthaven_app.web import messages, moves
 from easthaven_app.web.attempt import Attempt
 from easthaven_app.web.coach import Coach
 from easthaven_app.web.messages import Message
@@ -15,6 +15,7 @@ from easthaven_env import Rules, draw_deals
 from easthaven_env.internal import LEVELS, PRESETS, InputError
 from easthaven_env.kernels import CARDS, DEAL, TARGETS
 from easthaven_env.solver import Verdict
+from easthaven_env.text import why_illegal, why_it_stays
 from easthaven_evaluation.internal import PlayedGame
 
 LATEST_GAMES = 50
@@ -83,12 +84,12 @@ class Api:
         """Why a card cannot go to `target`, or anywhere without one. No card means the stock."""
         view = fields.view() if fields.has("position") else self._table.view(_page(fields))
         if not fields.has("card"):
-            return {"reason": reasons.why_not(view, DEAL)}
+            return {"reason": why_illegal(DEAL, view)}
         card = fields.number("card", CARDS - 1)
         if not fields.has("target"):
-            return {"reason": reasons.why_it_stays(view, card)}
+            return {"reason": why_it_stays(card, view)}
         action = TARGETS * card + fields.number("target", TARGETS - 1)
-        return {"reason": reasons.why_not(view, action)}
+        return {"reason": why_illegal(action, view)}
 
     def hint(self, fields: Fields) -> Message:
         """With `prepare` it is only worked out: nothing is shown, so it is no help yet."""

@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from table_games import DEAL, WINNABLE
 
-from easthaven_app.web.reasons import why_it_stays, why_no_move, why_not
+from easthaven_app.web.reasons import why_no_move
 from easthaven_env import Deal, Game, View
 from easthaven_env.rules import PRESETS
+from easthaven_env.text import why_illegal, why_it_stays
 
 POSITION = """Foundations: 2C
 Column 1: ?? ?? KH 5S
@@ -42,12 +43,12 @@ CARDS = {
     ],
 )
 def test_a_refusal_names_its_rule(rules, card, target, reason):
-    assert reason in why_not(View.parse(POSITION, rules), 8 * CARDS[card] + target)
+    assert reason in why_illegal(8 * CARDS[card] + target, View.parse(POSITION, rules))
 
 
 def test_the_stock_asks_for_a_king_only_where_the_rules_do():
-    assert why_not(View.parse(POSITION, "kings"), DEAL).startswith("Fill column 3 with a King")
-    assert "King" not in why_not(View.parse(POSITION, "deal_with_gaps=false"), DEAL)
+    assert why_illegal(DEAL, View.parse(POSITION, "kings")).startswith("Fill column 3 with a King")
+    assert "King" not in why_illegal(DEAL, View.parse(POSITION, "deal_with_gaps=false"))
 
 
 @settings(max_examples=15)
@@ -59,10 +60,10 @@ def test_just_the_illegal_moves_have_a_reason(deal, rules, steps):
     while len(game.actions) < steps and not game.over:
         game.play(rng.choice(game.legal_actions()))
     view, legal = game.view(), game.legal_actions()
-    reasons = [why_not(view, action) for action in range(DEAL + 1)]
+    reasons = [why_illegal(action, view) for action in range(DEAL + 1)]
     assert [action for action, reason in enumerate(reasons) if reason is None] == legal
     assert rules == "kings" or not any("only a King" in reason for reason in reasons if reason)
-    movers = {card for card in range(52) if why_it_stays(view, card) is None}
+    movers = {card for card in range(52) if why_it_stays(card, view) is None}
     assert movers == {action // 8 for action in legal if action != DEAL}
     assert (why_no_move(view) is not None) == game.over
 
