@@ -25,8 +25,8 @@ def ms_a_game(rules: str) -> float:
 def training_games_a_second(workers: int) -> float:
     """From the shipped weights, since a game's length depends on how well it is played."""
     from easthaven_agents.shipped import shipped_model
-    from easthaven_training.planner.settings import PlannerSettings
     from easthaven_training.planner.trainer import PlannerTrainer
+    from easthaven_training.settings import PlannerSettings
 
     shipped = str(shipped_model("planner", "standard", ".npz"))
     with ExitStack() as stack:

@@ -59,8 +59,8 @@ def test_the_environments_never_call_the_solver():
         ),
         (
             "easthaven_training",
-            "AgentResults ImpossibleWinError LearningCurve Results Study evaluate study "
-            "train_planner train_ppo tune",
+            "AgentResults ImpossibleWinError LearningCurve PPOSettings PlannerSettings Results "
+            "Study Tuning evaluate study train_planner train_ppo tune",
         ),
         (
             "easthaven_evaluation",

@@ -1,4 +1,4 @@
-"""How a training setting is declared. Its flag, its checks and its stored form follow from that."""
+"""The settings of both trainers. A flag, its checks and its stored form follow from each one."""
 
 import math
 import numbers
@@ -11,8 +11,6 @@ from typing import Any, ClassVar, NamedTuple
 
 from easthaven_env import Rules
 from easthaven_env.internal import InputError, one_of, whole_number
-
-MOST_MINUTES = 1_000_000
 
 
 class Whole(NamedTuple):
@@ -60,31 +58,18 @@ Values = Whole | Real | Choice | Text | RulesText
 RATE = Real(math.ulp(0), 1, "above 0 and at most 1")
 SHARE = Real(0, math.nextafter(1, 0), "from 0 to below 1")
 FRACTION = Real(0, 1, "from 0 to 1")
-MINUTES = Real(math.ulp(0), MOST_MINUTES, f"above 0 and at most {MOST_MINUTES:,}")
+MINUTES = Real(math.ulp(0), 1_000_000, "above 0 and at most 1,000,000")
 
 
-def setting(
-    default: Any,
-    values: Values,
-    help: str,
-    *,
-    metavar: str | None = None,
-    fixed: bool = True,
-    **history: Any,
-) -> Any:
+def setting(default: Any, values: Values, help: str, **details: Any) -> Any:
     """A field of a `Settings` class. If its default is None, None is a value too.
 
     Args:
-        fixed: whether a run keeps it for good. If not, it may differ when the run goes on.
-        history: `earlier` is the value that stored runs had before the setting existed, or before
-            its default changed. `formerly` is the name that they store it under.
+        details: `fixed=False` lets it differ when a run goes on. `earlier` is the value that stored
+            runs had before the setting existed, or before its default changed, and `formerly` is
+            the name that they store it under. `metavar` is for argparse.
     """
-    described = {"values": values, "help": help, "metavar": metavar, "fixed": fixed}
-    return field(default=default, metadata=described | history)
-
-
-def flag_of(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
+    return field(default=default, metadata={"values": values, "help": help} | details)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +77,7 @@ class Settings:
     """What every kind of training is told. Making one checks its values."""
 
     kind: ClassVar[str]  # the word after `easthaven train`
+    aliases: ClassVar[dict[str, str]] = {}  # a second name for some settings
 
     minutes: float | None = setting(
         None, MINUTES, "of training in all, not counting evaluation (default: 10)", fixed=False
@@ -106,6 +92,13 @@ class Settings:
             if value is not None or each.default is not None:
                 object.__setattr__(self, each.name, each.metadata["values"].check(value, each.name))
 
+    @classmethod
+    def without_aliases(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        names = {alias: name for name, alias in cls.aliases.items()}
+        if twice := [alias for alias in given if names.get(alias) in given]:
+            raise InputError(f"{twice[0]} is another name for {names[twice[0]]}; give one of them")
+        return {names.get(name, name): value for name, value in given.items()}
+
     def stored(self) -> dict[str, Any]:
         """What a run's folder keeps, and holds the run to."""
         kept = {each.name: getattr(self, each.name) for each in _fixed_fields(self)}
@@ -117,8 +110,146 @@ class Settings:
         for each in fields(self):
             value = getattr(self, each.name)
             if value != each.default or each.name in ("rules", "seed"):
-                words += [flag_of(each.name), _as_typed(value)]
+                typed = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+                words += [f"--{each.name.replace('_', '-')}", typed]
         return shlex.join(words)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PPOSettings(Settings):
+    """The keywords of `train_ppo`, which are the flags of `easthaven train ppo`."""
+
+    kind = "ppo"
+    aliases: ClassVar = {  # CleanRL's
+        "steps": "total_timesteps",
+        "games": "num_envs",
+        "rollout": "num_steps",
+        "epochs": "update_epochs",
+        "entropy": "ent_coef",
+        "discount": "gamma",
+        "trace_decay": "gae_lambda",
+    }
+
+    steps: int | None = setting(
+        None, Whole(1), "to train for, in place of minutes; such a run repeats exactly", fixed=False
+    )
+    seeds: int | None = setting(
+        None, Whole(1, 1000), "train this many runs, in DIR/seed-0 and so on", fixed=False
+    )
+    policy: str = setting(
+        "moves",
+        Choice(("moves", "foresight", "mlp")),
+        "our MoveScoringPolicy, the same with facts about the next move, or the stock MlpPolicy",
+    )
+    reward: str = setting(
+        "progress",
+        Choice(("progress", "planner")),
+        "the environment's, or what the planner's network makes of each move",
+    )
+    width: int = setting(96, Whole(2, 4096), "of our policy's layers")
+    critic: str = setting(
+        "hidden",
+        Choice(("hidden", "open")),
+        "which game our policy's critic sees; its actor never sees a hidden card",
+    )
+    start_from: str | None = setting(
+        None, Text(), "the folder of a run whose actor this one begins with", metavar="DIR"
+    )
+    idle_cost: float = setting(
+        0.003, FRACTION, "what a move costs, in wins, once a policy dawdles", earlier=0.0
+    )
+    least_chance: float = setting(
+        0.003,
+        SHARE,
+        "moves that were less likely, and not played, are skipped in learning",
+        earlier=0.0,
+    )
+    reward_effort: int = setting(
+        0, Whole(0, 100_000), "positions a search, for the planner's rewards", earlier=50
+    )
+    outcomes: int = setting(
+        8, Whole(0, 10_000), "imagined new cards behind a reward from the planner", earlier=0
+    )
+    precision: str = setting(
+        "auto", Choice(("auto", "float32", "bfloat16")), "auto is the CPU's fastest", fixed=False
+    )
+    games: int = setting(2048, Whole(1, 65_536), "played side by side", earlier=512)
+    rollout: int = setting(
+        16, Whole(2, 4096), "steps of each game between updates", formerly="steps", earlier=32
+    )
+    batch: int = setting(4096, Whole(2, 2**20), "steps in a minibatch", earlier=1024)
+    epochs: int = setting(1, Whole(1, 100), "passes over each rollout")
+    optimizer: str = setting(
+        "muon", Choice(("muon", "adam")), "Muon leaves all but matrices to Adam", earlier="adam"
+    )
+    learning_rate: float = setting(
+        8e-3, RATE, "at the start; it falls to 0", metavar="RATE", earlier=4e-3
+    )
+    entropy: float = setting(
+        0.01, SHARE, "PPO's entropy bonus at the start; it falls to 0", metavar="BONUS"
+    )
+    discount: float = setting(0.997, FRACTION, "of later rewards, for each step")
+    trace_decay: float = setting(0.9, FRACTION, "the lambda of generalised advantage estimation")
+    longest_game: int = setting(250, Whole(1, 1_000_000), "steps after which a game is cut short")
+    imitate: float = setting(
+        0.0, SHARE, "copy the planner for this share of the run, first", metavar="SHARE"
+    )
+    imitation_rate: float = setting(
+        4e-3, RATE, "the learning rate at the start of imitation; it falls to 0", metavar="RATE"
+    )
+    imitation_reuse: int = setting(
+        3, Whole(1, 100), "how often a move of the planner is learned from, on average"
+    )
+    device: str = setting("cpu", Text(), "a torch device", fixed=False)
+    threads: int | None = setting(
+        None, Whole(1, 1024), "for torch (default: its own choice)", fixed=False
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.minutes is not None and self.steps is not None:
+            raise InputError("give a run minutes or steps, and not both")
+        if self.critic == "open" and self.imitate:
+            raise InputError("the planner's games have no hidden cards for the open game's critic")
+        if self.policy == "mlp" and self.critic == "open":
+            raise InputError("the stock MlpPolicy has no critic of the open game; use policy moves")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlannerSettings(Settings):
+    """The keywords of `train_planner`, which are the flags of `easthaven train planner`."""
+
+    kind = "planner"
+
+    start_from: str | None = setting(None, Text(), "the .npz weights to begin with", metavar="FILE")
+    effort: int = setting(300, Whole(1, 100_000), "positions a search, in self-play")
+    trace_decay: float = setting(0.5, FRACTION, "the lambda of TD(lambda)", earlier=0.6)
+    luck_samples: int = setting(
+        16, Whole(1, 10_000), "imagined outcomes that label a line of play", earlier=12
+    )
+    stop_within: float = setting(
+        0.1,
+        Real(0, 0.5, "from 0 to 0.5"),
+        "a game whose chance of a win is this near to 0 or 1 may be cut short",
+        earlier=0.0,
+    )
+    learning_rate: float = setting(3e-3, RATE, "at the start; it falls to 0", metavar="RATE")
+    own_rate: float = setting(0.3, RATE, "how fast unshared weights learn, in proportion")
+    weight_decay: float = setting(0.02, FRACTION, "AdamW's")
+    games_per_round: int = setting(128, Whole(1, 1_000_000), "played between updates")
+    smoothing: float = setting(0.95, SHARE, "of the running average of the weights, which plays")
+    memory: int = setting(
+        300_000, Whole(1, 100_000_000), "the samples that are kept, at 1.2 kB each", earlier=500_000
+    )
+    batch: int = setting(1024, Whole(1, 1_000_000), "samples in an update")
+    reuse: float = setting(
+        1.0, Real(0, 100, "from 0 to 100"), "how often a sample is learned from, on average"
+    )
+    workers: int = setting(1, Whole(1, 1024), "processes that play the games", fixed=False)
+    ray: str | None = setting(
+        None, Text(), "play on this Ray cluster", metavar="ADDRESS", fixed=False
+    )
+    device: str = setting("cpu", Text(), "a torch device to learn on", fixed=False)
 
 
 def settings_to_resume(
@@ -145,8 +276,4 @@ def settings_to_resume(
 
 
 def _fixed_fields(settings: Settings) -> list[Field[Any]]:
-    return [each for each in fields(settings) if each.metadata["fixed"]]
-
-
-def _as_typed(value: Any) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    return [each for each in fields(settings) if each.metadata.get("fixed", True)]

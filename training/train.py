@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from easthaven_env.internal import InputError, require_extra
-from easthaven_training.planner.settings import PlannerSettings
-from easthaven_training.ppo_settings import PPOSettings
+from easthaven_training.settings import PlannerSettings, PPOSettings
 
 
 def train_ppo(out: str | os.PathLike[str], **settings: Any) -> Any:
@@ -21,6 +20,7 @@ def train_ppo(out: str | os.PathLike[str], **settings: Any) -> Any:
     from easthaven_training.ppo.trainer import PPOTrainer
     from easthaven_training.training_run import run_training
 
+    settings = PPOSettings.without_aliases(settings)
     asked, folder = PPOSettings(**settings), Path(out)
     if asked.seeds is None:
         return run_training(PPOTrainer, PPOSettings, settings, folder)

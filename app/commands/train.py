@@ -10,19 +10,9 @@ from typing import Any
 
 from easthaven_app import arguments
 from easthaven_env.internal import InputError
-from easthaven_training import train_planner, train_ppo
-from easthaven_training.internal import (
-    Choice,
-    PlannerSettings,
-    PPOSettings,
-    Real,
-    RulesText,
-    Settings,
-    Whole,
-    flag_of,
-)
+from easthaven_training import PlannerSettings, PPOSettings, train_planner, train_ppo
 
-_KINDS: list[tuple[type[Settings], Any, str]] = [
+_KINDS: list[tuple[Any, Any, str]] = [
     (PPOSettings, train_ppo, "train a policy with MaskablePPO; writes DIR/policy.onnx"),
     (PlannerSettings, train_planner, "train a value network; writes DIR/planner.npz"),
 ]
@@ -40,7 +30,7 @@ def add_train(parser: argparse.ArgumentParser) -> None:
             help="the run's folder; the same command goes on with an interrupted run",
         )
         for setting in fields(settings):
-            _add_flag(kind, setting)
+            _add_flag(kind, setting, settings.aliases.get(setting.name))
         kind.set_defaults(train=train, settings=[setting.name for setting in fields(settings)])
 
 
@@ -61,23 +51,23 @@ def run_train(args: argparse.Namespace) -> None:
     print(f"Next: {shlex.join(['easthaven', 'compare', 'heuristic', folder, *rules])}")
 
 
-def _add_flag(parser: argparse.ArgumentParser, setting: Field[Any]) -> None:
-    values = setting.metadata["values"]
+def _add_flag(parser: argparse.ArgumentParser, setting: Field[Any], alias: str | None) -> None:
+    if setting.name == "rules":
+        return arguments.add_rules(parser)
+    details, values = setting.metadata, setting.metadata["values"]
     default = "" if setting.default is None else f" (default: {setting.default})"
-    flag = {"help": setting.metadata["help"] + default, "metavar": setting.metadata["metavar"]}
-    match values:
-        case RulesText():
-            return arguments.add_rules(parser)
-        case Whole(least, most):
-            flag |= {"type": arguments.number_type(least, most), "metavar": "N"}
-        case Real():
-            flag["type"] = arguments.argument_type(partial(_parse_real, values))
-        case Choice(choices):
-            flag["choices"] = choices
-    parser.add_argument(flag_of(setting.name), **flag)
+    flag = {"help": details["help"] + default, "metavar": details.get("metavar")}
+    if setting.type in (int, int | None):
+        flag |= {"type": arguments.number_type(values.least, values.most), "metavar": "N"}
+    elif setting.type in (float, float | None):
+        flag["type"] = arguments.argument_type(partial(_parse_real, values))
+    else:
+        flag["choices"] = getattr(values, "choices", None)
+    names = filter(None, [setting.name, alias])
+    parser.add_argument(*(f"--{name.replace('_', '-')}" for name in names), **flag)
 
 
-def _parse_real(values: Real, text: str) -> float:
+def _parse_real(values: Any, text: str) -> float:
     with suppress(ValueError):
         return values.check(float(text), "it")
     raise InputError(f"{text!r:.40} is not a number {values.bounds}")

@@ -8,8 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from easthaven_env import Deal, Game, is_red, rank
-from easthaven_training.ppo.foresight import ForesightNetwork, run_feet
-from easthaven_training.ppo.network import LAYOUT, Rows
+from easthaven_training.ppo.network import LAYOUT, ForesightNetwork, Rows, run_feet
 
 
 def builds_on(card, parent):

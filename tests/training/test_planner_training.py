@@ -17,8 +17,8 @@ from easthaven_evaluation import evaluate
 from easthaven_training import train_planner, training_run
 from easthaven_training.planner.model import CHUNK, ValueModel, _as_product, _sum_of_rows, facts_of
 from easthaven_training.planner.self_play import SelfPlay
-from easthaven_training.planner.settings import PlannerSettings
 from easthaven_training.planner.trainer import CONTRAST, PlannerTrainer, ReplayMemory, weigh_errors
+from easthaven_training.settings import PlannerSettings
 
 DEALS = range(10_000, 10_300)
 FIXTURES = Path(__file__).parents[1] / "fixtures"

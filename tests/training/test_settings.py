@@ -6,8 +6,14 @@ import pytest
 from easthaven_app.cli import _parser
 from easthaven_env import Rules
 from easthaven_training import train_planner, train_ppo
-from easthaven_training.internal import PlannerSettings, PPOSettings
-from easthaven_training.settings import Settings, Whole, setting, settings_to_resume
+from easthaven_training.settings import (
+    PlannerSettings,
+    PPOSettings,
+    Settings,
+    Whole,
+    setting,
+    settings_to_resume,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +36,12 @@ def test_the_command_on_a_card_gives_the_same_settings(settings):
     assert type(settings)(**{k: v for k, v in given.items() if v is not None}) == settings
 
 
+def test_cleanrls_names_are_taken_too():
+    flags = "train ppo --out x --gamma 0.9 --gae-lambda 0.8 --num-envs 7 --ent-coef 0.5"
+    args = _parser("train").parse_args(flags.split())
+    assert (args.discount, args.trace_decay, args.games, args.entropy) == (0.9, 0.8, 7, 0.5)
+
+
 def test_an_older_run_goes_on_with_the_values_that_it_was_trained_with():
     stored = {"trainer": "Later", "rules": "standard", "seed": 0, "size": 5}
     resumed = settings_to_resume(Later, {"length": 5}, stored, "old")
@@ -49,6 +61,8 @@ def test_an_older_run_goes_on_with_the_values_that_it_was_trained_with():
         (train_ppo, {"minutes": "ten"}, "minutes must be a number"),
         (train_ppo, {"seed": None}, "seed must be a whole number"),
         (train_ppo, {"policy": "cnn"}, "choose from moves, foresight, mlp"),
+        (train_ppo, {"gamma": 2}, "discount must be a number from 0 to 1"),
+        (train_ppo, {"num_envs": 2, "games": 2}, "num_envs is another name for games"),
         (train_ppo, {"effort": 5}, "effort"),
         (train_planner, {"rules": "klondike"}, "klondike"),
     ],

@@ -9,8 +9,7 @@ import pytest
 from easthaven_agents import make_agent
 from easthaven_app.cli import main
 from easthaven_env.internal import InputError
-from easthaven_training import evaluate, tune
-from easthaven_training.tuning import tuning
+from easthaven_training import evaluate, tune, tuning
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 MINE = """

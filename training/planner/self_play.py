@@ -55,7 +55,7 @@ from easthaven_env.kernels import (
     set_up,
     shuffle_new_deal,
 )
-from easthaven_training.planner.settings import PlannerSettings
+from easthaven_training.settings import PlannerSettings
 
 # That are labelled in a decision, by rounds left. Late on, the network errs most.
 CANDIDATES = np.array([3, 8, 5, 4, 3, 2])

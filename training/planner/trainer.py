@@ -21,7 +21,7 @@ from easthaven_evaluation.internal import Executor, open_executors
 from easthaven_training.learning_curve import ModelCard
 from easthaven_training.planner.model import ValueModel, facts_of
 from easthaven_training.planner.self_play import Played, SelfPlay
-from easthaven_training.planner.settings import PlannerSettings
+from easthaven_training.settings import PlannerSettings
 from easthaven_training.training_run import check_device
 
 ROUNDS_AHEAD = 2  # for each worker, so that none waits while the network learns

@@ -1,7 +1,7 @@
 """One small network that scores any move, from the cards and columns that the move touches."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -10,27 +10,31 @@ from easthaven_env.internal import LAYOUTS, InputError
 from easthaven_env.kernels import (
     ACTIONS,
     CARDS,
+    CHILDREN,
     COLUMNS,
     DEAL,
     FOUNDATION,
     KING,
+    PARENTS,
     RANK,
     SUIT,
     TARGETS,
     TWIN_SUIT,
+    Array,
 )
 
 LAYOUT = LAYOUTS["rich"]
 CARD, COLUMN = ({name: at for at, name in enumerate(fields)} for fields in LAYOUT[:2])
 POINTERS = ("beneath", "top", "column")  # these name a card or a column: to follow, not to weigh
 MOVE_INPUTS = 8 * len(CARD) + 2 * len(COLUMN) + 8
+FURTHER_CARDS, FURTHER_FACTS = 9, 12  # that foresight adds to those
 COLUMN_SUMMARY = 32
 FLAG_SCALE = 2 * 1.01**0.5  # what brings the root of a flag to 2
 NEVER = -1e8  # the logit of a masked action; finite, as in sb3-contrib
 
 # Here cards and columns count from 1, and 0 stands for none.
 _TWINS = [0, *(TWIN_SUIT[SUIT] * KING + RANK).tolist()]  # same rank and colour, so same places
-FOLLOWERS = [0, *((card + 2) * int(RANK[card] < KING) for card in range(CARDS))]  # next home
+_FOLLOWERS = [0, *((card + 2) * int(RANK[card] < KING) for card in range(CARDS))]  # next home
 
 
 def layers(*widths: int) -> nn.Sequential:
@@ -38,7 +42,7 @@ def layers(*widths: int) -> nn.Sequential:
     return nn.Sequential(*(part for pair in parts for part in pair))
 
 
-def scales_of(fields: dict[str, int]) -> list[float]:
+def _scales_of(fields: dict[str, int]) -> list[float]:
     """What brings the root of each field to about 0..2."""
     return [(name not in POINTERS) / (1 + (bound >= KING)) for name, bound in fields.items()]
 
@@ -49,6 +53,11 @@ def roots(fields: Tensor) -> Tensor:
         return fields.to(torch.get_autocast_dtype(fields.device.type)).sqrt_()  # within rounding
     values = fields.float()
     return (values + 0.01).rsqrt_().mul_(values)  # faster than torch's sqrt
+
+
+def _constant(values: list[Any]) -> Tensor:
+    """It follows its module to a device, and is left out of checkpoints."""
+    return nn.Buffer(torch.tensor(values), persistent=False)
 
 
 def _scaled(layer: nn.Module, inputs: Tensor, scales: Tensor) -> Tensor:
@@ -115,24 +124,14 @@ class MoveNetwork(nn.Module):
         width: of the layers that score a move.
     """
 
-    facts_of_action: Tensor
-    twins: Tensor
-    column_scales: Tensor
-    table_scales: Tensor
-    move_scales: Tensor
-
     def __init__(self, width: int = 96) -> None:
         super().__init__()
-        card, column, table = map(scales_of, LAYOUT)
-        constants = {
-            "facts_of_action": [_facts_of(action) for action in range(ACTIONS)],
-            "twins": _TWINS,
-            "column_scales": [*column, *card, FLAG_SCALE],
-            "table_scales": [0.5] * COLUMN_SUMMARY + table,
-            "move_scales": 8 * card + 2 * column + 8 * [FLAG_SCALE],
-        }
-        for name, values in constants.items():
-            self.register_buffer(name, torch.tensor(values), persistent=False)
+        card, column, table = map(_scales_of, LAYOUT)
+        self.facts_of_action = _constant([_facts_of(action) for action in range(ACTIONS)])
+        self.twins = _constant(_TWINS)
+        self.column_scales = _constant([*column, *card, FLAG_SCALE])
+        self.table_scales = _constant([0.5] * COLUMN_SUMMARY + table)
+        self.move_scales = _constant(8 * card + 2 * column + 8 * [FLAG_SCALE])
         self.each_column = layers(len(COLUMN) + len(CARD) + 1, COLUMN_SUMMARY)
         self.whole_table = layers(COLUMN_SUMMARY + len(LAYOUT.table), width // 2)
         self.value = nn.Sequential(layers(width // 2, width // 2), nn.Linear(width // 2, 1))
@@ -215,6 +214,80 @@ class MoveNetwork(nn.Module):
         ]
 
 
+class ForesightNetwork(MoveNetwork):
+    """Also follows the run that a move uncovers: where that can go, and which cards it can take."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(width)
+        self.parents, self.offspring = _constant(_pairs(PARENTS)), _constant(_pairs(CHILDREN))
+        self.followers = _constant(_FOLLOWERS)
+        further = FURTHER_CARDS * _scales_of(LAYOUT[0]) + FURTHER_FACTS * [FLAG_SCALE / 2]
+        self.move_scales = torch.cat([self.move_scales, torch.tensor(further)])
+        self.move = nn.Linear(len(self.move_scales), width, bias=False)
+        self.score[1] = layers(width, width // 2, width // 2)
+
+    def _describe(self, cards: Rows, columns: Rows, moves: Touched) -> list[Tensor]:
+        games, uncovered = moves.games, moves.beneath
+        foot = run_feet(cards).flatten().gather(0, games * (CARDS + 1) + uncovered)
+        under_foot = cards.field(games, foot, CARD["beneath"])
+        parents = self.parents.index_select(0, foot)
+        further = [
+            *(self.offspring.index_select(0, each) for each in (uncovered, moves.run_top)),
+            parents,
+            torch.stack([foot, under_foot, self.followers.gather(0, uncovered)], 1),
+        ]
+
+        def of_card(card: Tensor, name: str) -> Tensor:
+            return cards.field(games, card, CARD[name])
+
+        def left_in_source(name: str) -> Tensor:
+            in_all = columns.field(games, moves.source, COLUMN[name])
+            return (in_all - of_card(uncovered, f"{name}_above")) * uncovers
+
+        uncovers, lands = uncovered > 0, moves.landing > 0
+        spaces = columns.table[:, :, COLUMN["empty"]].long().sum(1).gather(0, games)
+        spaces = spaces - ((moves.target > 0) & ~lands).long()
+        stuck = left_in_source("stuck")
+        covers_parent, brings_parent = (
+            (parents[:, 0] == card) | (parents[:, 1] == card)
+            for card in (moves.landing, moves.run_top)
+        )
+        facts = [
+            stuck,
+            left_in_source("breaks"),
+            uncovers & (stuck <= spaces),
+            uncovers & (stuck < spaces),
+            uncovers & (stuck == 0),
+            spaces,
+            spaces > 0,
+            of_card(foot, "parents_on_top") - (covers_parent & lands).long(),
+            uncovers & brings_parent & (moves.goes_home == 0),
+            under_foot == 0,
+            *(of_card(card, "rank") == KING for card in (moves.card, foot)),
+        ]
+        return [
+            *super()._describe(cards, columns, moves),
+            cards(games, torch.cat(further, 1)).flatten(1),
+            # A masked move, or one that pads a batch, may count below zero.
+            torch.stack([fact.long() for fact in facts], 1).clamp(min=0).to(torch.uint8),
+        ]
+
+
+def run_feet(cards: Rows) -> Tensor:
+    """For each game and card, the deepest card of the run that it lies in."""
+    in_run, beneath = (cards.table[:, :, CARD[name]].long() for name in ("in_run", "beneath"))
+    feet = torch.where(in_run > 0, beneath, torch.arange(CARDS + 1, device=beneath.device))
+    for _ in range(KING.bit_length()):  # each turn doubles the reach
+        feet = feet.gather(1, feet)
+    return feet
+
+
+def _pairs(kin: Array) -> list[list[int]]:
+    """Each card's set of two cards or none, with cards counted from 1 and 0 for none."""
+    pairs = ([card + 1 for card in range(CARDS) if cards >> card & 1] for cards in kin.tolist())
+    return [[0, 0], *(pair or [0, 0] for pair in pairs)]
+
+
 def logits_of(scored: Scores) -> Tensor:
     games, actions, scores, overview = scored
     logits = scores.new_full((overview.shape[0] * ACTIONS,), NEVER)
@@ -242,4 +315,4 @@ def _facts_of(action: int) -> list[int]:
         return [0, 0, 0, 0, 1, 0]
     card, goes_home = action // TARGETS + 1, action % TARGETS == FOUNDATION
     target = (action % TARGETS + 1) % (COLUMNS + 1)
-    return [card, _TWINS[card], FOLLOWERS[card], target, 0, int(goes_home)]
+    return [card, _TWINS[card], _FOLLOWERS[card], target, 0, int(goes_home)]

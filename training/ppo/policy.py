@@ -12,8 +12,7 @@ from torch import Tensor
 
 from easthaven_env.internal import InputError
 from easthaven_env.kernels import ACTIONS
-from easthaven_training.ppo.foresight import ForesightNetwork
-from easthaven_training.ppo.network import LAYOUT, NEVER, MoveNetwork, Scores
+from easthaven_training.ppo.network import LAYOUT, NEVER, ForesightNetwork, MoveNetwork, Scores
 
 
 class MoveScoringPolicy(MaskableActorCriticPolicy):

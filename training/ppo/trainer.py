@@ -7,6 +7,9 @@ import loky
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
+from stable_baselines3.common.buffers import RolloutBuffer
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import update_learning_rate
 
@@ -14,17 +17,16 @@ from easthaven_agents.internal import POLICY_FILE, shipped_model
 from easthaven_agents.planner import load_weights
 from easthaven_env import Rules
 from easthaven_env.internal import InputError
-from easthaven_env.kernels import Array
+from easthaven_env.kernels import ACTIONS, Array
 from easthaven_training.learning_curve import ModelCard, count_wins
 from easthaven_training.ppo.export import export_policy
 from easthaven_training.ppo.imitation import Examples
+from easthaven_training.ppo.muon import MuonWithAdam
 from easthaven_training.ppo.open_critic import OpenCriticPolicy
-from easthaven_training.ppo.optimizer import MuonWithAdam
 from easthaven_training.ppo.policy import MoveScoringPolicy
-from easthaven_training.ppo.rollouts import LeanRolloutBuffer, MaskUnlikelyMoves
 from easthaven_training.ppo.shaping import PlannerRewardVecEnv, ShapedVecEnv
 from easthaven_training.ppo.teacher import Teacher
-from easthaven_training.ppo_settings import PPOSettings
+from easthaven_training.settings import PPOSettings
 from easthaven_training.training_run import CHECKPOINT_FILE, check_device, read_checkpoint
 
 OPTIONS: dict[str, Any] = {"observation": "rich", "avoid_repeats": True, "auto_foundation": True}
@@ -179,3 +181,46 @@ class PPOTrainer:
         self._imitating &= state.get("imitating", len(updates) < len(list(policy.parameters())))
         self._examples = None
         self._warm_up()
+
+
+class MaskUnlikelyMoves(BaseCallback):
+    """Leaves out of the stored masks the moves that `MoveScoringPolicy` gave almost no chance.
+
+    The gradient through a move that was not played is in proportion to its chance, so scoring these
+    again would change next to nothing. They can still be played, and are then learned from.
+    """
+
+    def __init__(self, least_chance: float) -> None:
+        super().__init__()
+        self._least_chance = least_chance
+
+    def _on_step(self) -> bool:
+        policy: Any = self.model.policy
+        places, log_probs = policy.last_choices
+        masks, actions = self.locals["action_masks"], self.locals["actions"]
+        masks.put(places[log_probs < np.log(self._least_chance)].cpu().numpy(), 0)
+        masks[np.arange(len(masks)), actions] = 1
+        return True
+
+
+class LeanRolloutBuffer(MaskableRolloutBuffer):
+    def reset(self) -> None:
+        """A mask takes a byte an action and not a float, and the arrays are used again."""
+        steps = self.buffer_size, self.n_envs
+        if not hasattr(self, "action_masks"):
+            RolloutBuffer.reset(self)
+            self.mask_dims, self.action_masks = ACTIONS, np.ones((*steps, ACTIONS), np.bool_)
+        for name in ("observations", "actions", "action_masks"):
+            setattr(self, name, getattr(self, name).reshape(*steps, -1))
+        for name in ("values", "log_probs", "advantages", "returns"):
+            setattr(self, name, getattr(self, name).reshape(steps))
+        self.pos, self.full, self.generator_ready = 0, False, False
+
+    @staticmethod
+    def swap_and_flatten(arr: Array) -> Array:
+        """Samples are drawn at random, so their order does not matter."""
+        return arr.reshape(arr.shape[0] * arr.shape[1], -1)
+
+    def to_torch(self, array: Array, copy: bool = False) -> torch.Tensor:
+        """A minibatch is a copy already."""
+        return super().to_torch(array, copy)

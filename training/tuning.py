@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from easthaven_agents.internal import AgentSpec, Numbers
+from easthaven_agents.internal import ENDINGS, AgentSpec, Ending, Numbers, numeric_options
 from easthaven_env import Rules
 from easthaven_env.internal import InputError, one_of, real_number, whole_number
 from easthaven_env.kernels import Array
@@ -19,6 +19,8 @@ from easthaven_evaluation.internal import (
     TIMEOUT,
     Executor,
     Interval,
+    Referee,
+    RunConfig,
     check_timeout,
     format_table,
     in_order,
@@ -29,9 +31,7 @@ from easthaven_evaluation.internal import (
     progress_bar,
     wilson_interval,
 )
-from easthaven_training.tuning.history import Generation, History, open_history
-from easthaven_training.tuning.optimiser import Optimiser
-from easthaven_training.tuning.trials import Trial, Trials, agent_with
+from easthaven_training.cma_es import Generation, History, Optimiser, open_history
 
 TUNING_DEALS = range(10_000, 80_000)
 HELD_OUT_DEALS = range(80_000, 100_000)
@@ -166,6 +166,44 @@ def _chosen(spec: AgentSpec, offered: Numbers, only: Iterable[str] | None) -> Nu
     if not names:
         raise InputError(f"name an option to tune: {', '.join(offered)}")
     return {name: offered[one_of(name, "numeric option", offered)] for name in names}
+
+
+class Trial(NamedTuple):
+    won: Array | None  # None if the agent failed with these values
+    failure: str = ""
+
+
+class Trials:
+    """The state of a worker."""
+
+    def __init__(self, spec: AgentSpec, rules: Rules, seed: int) -> None:
+        self._spec, self._rules, self._seed = spec, rules, seed
+
+    def describe(self) -> tuple[Numbers, list[str]]:
+        """The options on offer, and the digests of the agent's own files."""
+        files = self._referee(self._spec).describe().files
+        return numeric_options(self._spec, self._rules), files
+
+    def play(self, values: Numbers, deals: range) -> Trial:
+        try:
+            referee = self._referee(AgentSpec.parse(agent_with(self._spec, values)))
+            endings = referee.measure(0, [*deals], False).rows[:, 0]
+        except InputError as error:
+            return Trial(None, failure=str(error))
+        return Trial(endings == ENDINGS.index(Ending.WON))
+
+    def _referee(self, spec: AgentSpec) -> Referee:
+        return Referee(RunConfig(self._rules, None, (spec.text,), (spec,), self._seed))
+
+
+def agent_with(spec: AgentSpec, values: Numbers) -> str:
+    """The AGENT of the command line, with these values among its options."""
+    target = spec.text.strip().rpartition(":")[0] if spec.options else spec.text.strip()
+    options = [
+        f"{name}={str(value).lower() if isinstance(value, bool) else value}"
+        for name, value in (spec.options | values).items()
+    ]
+    return f"{target}:{','.join(options)}" if options else target
 
 
 @dataclass(frozen=True)
