@@ -1,6 +1,6 @@
 """Players of Easthaven that see only what a person at the table sees."""
 
-from easthaven_agents.loading import make_agent
+from easthaven_agents.loading.makers import make_agent
 from easthaven_agents.planner.win_chances import win_chances
 from easthaven_agents.playing import play_out
 from easthaven_agents.policies import PolicyAgent

@@ -1,17 +1,9 @@
 """Helpers for our other packages. They are unstable: any release may change them."""
 
 from easthaven_agents.heuristic import TIPS, usual_habits
-from easthaven_agents.loading import (
-    BUILT_IN,
-    PLANNER_FILE,
-    POLICY_FILE,
-    AgentSpec,
-    Numbers,
-    Option,
-    numeric_options,
-    reopen_folders,
-    users_folders,
-)
+from easthaven_agents.loading.makers import PLANNER_FILE, POLICY_FILE, Numbers, numeric_options
+from easthaven_agents.loading.specs import BUILT_IN, AgentSpec
+from easthaven_agents.loading.user_folders import reopen_folders, users_folders
 from easthaven_agents.playing import (
     ENDINGS,
     AgentError,

@@ -15,7 +15,7 @@ from easthaven_env import Games, Rules
 from easthaven_evaluation import analyse
 from easthaven_evaluation.advice.luck import luck_along
 from easthaven_evaluation.analysis.adjusting import opening_luck, without_luck
-from easthaven_evaluation.internal import open_player
+from easthaven_evaluation.runs import open_player
 from easthaven_evaluation.statistics import mean_interval
 
 AGENTS = ("heuristic", "ppo", "heuristic:use_spaces=false", "planner")

@@ -16,9 +16,9 @@ from easthaven_agents.appraisal import Appraiser
 from easthaven_env import Games, Rules, View
 from easthaven_evaluation import advise
 from easthaven_evaluation.advice.rollouts import full_values
-from easthaven_evaluation.internal import open_player
 from easthaven_evaluation.reports.pages import plot_style
 from easthaven_evaluation.reports.plots import BLUE, GREY
+from easthaven_evaluation.runs import open_player
 from easthaven_evaluation.statistics import mean_interval
 
 TENTHS = 10

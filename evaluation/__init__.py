@@ -2,16 +2,26 @@
 
 from easthaven_evaluation.advice.advising import advise
 from easthaven_evaluation.analysis.analysing import analyse
-from easthaven_evaluation.datasets import record
+from easthaven_evaluation.datasets import Recording, record
 from easthaven_evaluation.evaluation import evaluate, study
-from easthaven_evaluation.habits import measure_habits
-from easthaven_evaluation.replays import replay
-from easthaven_evaluation.results import AgentResults, ImpossibleWinError, Results, Study
+from easthaven_evaluation.habits import Habits, measure_habits
+from easthaven_evaluation.replays import Replay, replay
+from easthaven_evaluation.results import (
+    AgentResults,
+    GroupResults,
+    ImpossibleWinError,
+    Results,
+    Study,
+)
 from easthaven_evaluation.stored import load_results, report
 
 __all__ = [
     "AgentResults",
+    "GroupResults",
+    "Habits",
     "ImpossibleWinError",
+    "Recording",
+    "Replay",
     "Results",
     "Study",
     "advise",

@@ -2,9 +2,14 @@
 
 import os
 import re
+import reprlib
+import warnings
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -12,15 +17,23 @@ import numpy as np
 
 from easthaven_agents.internal import AgentSpec, Ending
 from easthaven_env import Rules
-from easthaven_env.internal import InputError, deal_in, require_extra, whole_number
+from easthaven_env.internal import InputError, deal_in, draft_prefix, require_extra, whole_number
 from easthaven_evaluation.parallel.executors import TIMEOUT
 from easthaven_evaluation.parallel.scheduler import progress_bar
-from easthaven_evaluation.runs.player import Player, open_player
+from easthaven_evaluation.runs.referee import Player, open_player
 
 FORMAT_VERSION = 1
+MOST_GAMES = 1_000_000
+MAX_ID_LENGTH = 200
+
+_DATASET_ID = re.compile(r"([\w-]{2,}/)*[\w-]+-v(0|[1-9][0-9]*)", re.ASCII)
+_EPISODES_A_WRITE = 16
+_BYTES_A_STEP, _STEPS_OF_OVERHEAD = 4000, 30  # generous, for the rich observation
 
 
 class Recording(NamedTuple):
+    """What `record` wrote. `endings` also counts the games that had no step to keep."""
+
     dataset_id: str
     path: Path
     episodes: int
@@ -46,33 +59,117 @@ def record(
     `timeout` is as in `replay`.
     """
     require_extra("datasets")
-    from easthaven_evaluation import minari_files
-
     rules, seed = Rules.parse(rules), whole_number(seed, "the seed")
-    games = whole_number(games, "the number of games", 1)
+    games = whole_number(games, "the number of games", 1, MOST_GAMES)
     if dataset_id is not None:
-        minari_files.check_id(dataset_id)
+        _check_id(dataset_id)
     env = gymnasium.make("Easthaven-v0", rules=str(rules), observation=observation, reward=reward)
     endings = Counter[str](dict.fromkeys(Ending, 0))
 
     with (
         open_player(agent, rules, seed, timeout) as player,
         progress_bar(games, 0, progress, unit="game") as bar,
-        minari_files.draft(env) as draft,
+        # Minari lists no hidden folder.
+        TemporaryDirectory(
+            prefix=draft_prefix(_path_of(), ".recording-"), dir=_path_of()
+        ) as folder,
     ):
+        draft = _Draft(Path(folder, "dataset"), env)
         for first in range(0, games, player.batch_size):
             indices = range(first, min(first + player.batch_size, games))
             for episode_seed, ending, actions in _play(player, env, seed, indices):
                 endings[ending] += 1
                 if actions:  # Minari cannot hold an episode without a step
-                    draft.add(**_episode(env, episode_seed, actions))
+                    draft.add(_episode(env, episode_seed, actions))
                 bar.update()
         if not draft.episodes:
             raise InputError(f"agent {player.name!r} made no move in any game: nothing to record")
-        stem = f"easthaven/{_slug(str(rules))}/{_slug(_short_name(agent, player)) or 'agent'}"
-        dataset_id = dataset_id or minari_files.free_id(stem)
-        path = draft.publish(dataset_id, _metadata(player.name, rules, seed, endings))
-    return Recording(dataset_id, path, draft.episodes, draft.steps, endings)
+        usual_id = (
+            f"easthaven/{_slug(str(rules))}/{_slug(_short_name(agent, player)) or 'agent'}-v0"
+        )
+        taken = draft.publish(dataset_id or usual_id, _metadata(player.name, rules, seed, endings))
+    if dataset_id not in (None, taken):
+        warnings.warn(f"{dataset_id} was taken meanwhile, so this dataset is {taken}", stacklevel=2)
+    return Recording(taken, _path_of(taken), draft.episodes, draft.steps, endings)
+
+
+class _Draft:
+    """A dataset as it is written. Minari is an extra, so it is imported only when needed."""
+
+    def __init__(self, folder: Path, env: gymnasium.Env[Any, Any]) -> None:
+        from minari.dataset.minari_storage import MinariStorage
+
+        self._folder, self._waiting = folder, list[dict[str, Any]]()
+        self.episodes = self.steps = 0
+        folder.mkdir()
+        self._check_room()
+        spaces = env.observation_space, env.action_space
+        self._storage = MinariStorage.new(folder / "data", *spaces, env.spec)
+
+    def add(self, episode: dict[str, Any]) -> None:
+        self._waiting.append(episode)
+        self.episodes, self.steps = self.episodes + 1, self.steps + len(episode["actions"])
+        if len(self._waiting) == _EPISODES_A_WRITE:
+            self._write()
+
+    def publish(self, first_id: str, metadata: dict[str, Any]) -> str:
+        """Under this id, or its next free version. Renaming claims one, since it replaces none."""
+        from minari import __version__
+        from minari.namespace import create_namespace
+
+        self._write()
+        if namespace := first_id.rpartition("/")[0]:
+            with suppress(ValueError):  # it exists
+                create_namespace(namespace)
+        stem, _, first = first_id.rpartition("-v")
+        ids = (f"{stem}-v{version}" for version in count(int(first)))
+        while True:
+            dataset_id = next(each for each in ids if not _path_of(each).exists())
+            own = {"dataset_id": dataset_id, "minari_version": __version__}
+            self._storage.update_metadata(own | metadata)
+            try:
+                self._folder.rename(_path_of(dataset_id))
+                return dataset_id
+            except OSError:
+                if not _path_of(dataset_id).exists():
+                    raise
+
+    def _write(self) -> None:
+        from minari.data_collector import EpisodeBuffer
+
+        self._check_room()
+        self._storage.update_episodes([EpisodeBuffer(**episode) for episode in self._waiting])
+        self._waiting = []
+
+    def _check_room(self) -> None:
+        """A write that fails crashes h5py, so try first whether the dataset's file could grow."""
+        steps = sum(len(episode["actions"]) + _STEPS_OF_OVERHEAD for episode in self._waiting)
+        try:
+            with TemporaryFile(dir=self._folder) as trial:
+                trial.seek(sum(file.stat().st_size for file in self._folder.rglob("*.hdf5")))
+                trial.write(bytes(_BYTES_A_STEP * (steps + _STEPS_OF_OVERHEAD)))
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(_path_of())) from None
+
+
+def _path_of(dataset_id: str = "") -> Path:
+    """Minari cannot write to a relative path."""
+    from minari.storage import get_dataset_path
+
+    return get_dataset_path(dataset_id).absolute()
+
+
+def _check_id(dataset_id: str) -> None:
+    if len(dataset_id) > MAX_ID_LENGTH or not _DATASET_ID.fullmatch(dataset_id):
+        raise InputError(
+            f"{reprlib.repr(dataset_id)} is not a dataset id: write name-v0 or folder/name-v0, "
+            f"in at most {MAX_ID_LENGTH} letters, digits, - and _"
+        )
+    for folder in dataset_id.lower().split("/")[:-1]:
+        if folder == "data" or _DATASET_ID.fullmatch(folder):
+            raise InputError(f"Minari would take a folder {folder!r} for a dataset; rename it")
+    if (path := _path_of(dataset_id)).exists():
+        raise InputError(f"the dataset {dataset_id} exists already, at {path}; choose another id")
 
 
 def _play(

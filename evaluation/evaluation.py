@@ -4,17 +4,16 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import closing
-from pathlib import Path
 from typing import Any, TypeVar
 
 from easthaven_env import Rules
 from easthaven_env.internal import MAX_ACTIONS, InputError, true_or_false, whole_number
 from easthaven_evaluation import reports
-from easthaven_evaluation.parallel.executors import TIMEOUT, check_timeout
+from easthaven_evaluation.parallel.executors import TIMEOUT
 from easthaven_evaluation.results import Results, Study
 from easthaven_evaluation.runs.experiment import Experiment, Lineup, RunConfig, deal_numbers
 from easthaven_evaluation.runs.journal import Journal
-from easthaven_evaluation.runs.runner import RunOptions, run_plan
+from easthaven_evaluation.runs.runner import run_experiment
 
 Folder = str | os.PathLike[str]
 Outcome = TypeVar("Outcome", Results, Study)
@@ -60,12 +59,12 @@ def evaluate(
         ImpossibleWinError: if an agent wins a deal that the solver proved impossible.
     """
     numbers = deal_numbers(deals)
-    lineup = Lineup.of(agents, len(numbers))
+    lineup = Lineup(agents, len(numbers))
     if hindsight is None:
         hindsight = out is not None and budget is not None
     if true_or_false(hindsight, "hindsight") and budget is None:
         raise InputError("hindsight needs the solver, so it needs a budget")
-    job = RunConfig(
+    config = RunConfig(
         rules=Rules.parse(rules),
         budget=None if budget is None else whole_number(budget, "the budget", least=1),
         names=tuple(lineup.names),
@@ -73,9 +72,8 @@ def evaluate(
         seed=whole_number(seed, "the seed"),
         hindsight=bool(hindsight),
     )
-    plan = Experiment(job, numbers, lineup.guests, lineup.groups, lineup.curves)
-    options = RunOptions(workers, progress, ray, check_timeout(timeout), isolate)
-    results = _run(Results, plan, options, out)
+    experiment = Experiment(config, numbers, lineup.external, lineup.groups, lineup.curves)
+    results = _run(Results, experiment, out, workers, progress, ray, timeout, isolate)
     _warn_of_circles(results)
     return results
 
@@ -91,23 +89,17 @@ def study(
     ray: str | None = None,
 ) -> Study:
     """Solve each deal, and take its opening statistics. The arguments are those of `evaluate`."""
-    job = RunConfig(Rules.parse(rules), whole_number(budget, "the budget", least=1))
-    return _run(
-        Study, Experiment(job, deal_numbers(deals)), RunOptions(workers, progress, ray), out
-    )
+    config = RunConfig(Rules.parse(rules), whole_number(budget, "the budget", least=1))
+    return _run(Study, Experiment(config, deal_numbers(deals)), out, workers, progress, ray)
 
 
-def _run(
-    outcome: type[Outcome], plan: Experiment, options: RunOptions, out: Folder | None
-) -> Outcome:
+def _run(outcome: type[Outcome], experiment: Experiment, out: Folder | None, *how: Any) -> Outcome:
     if out is None:
-        return outcome(plan, run_plan(plan, options, None))
-    if not os.fspath(out):  # as from an unset shell variable; Path takes it for the working folder
-        raise InputError("the folder's name is empty")
-    with closing(Journal(Path(out), reports.FILES)) as journal:
+        return outcome(experiment, run_experiment(experiment, None, *how))
+    with closing(Journal(reports.out_path(out), reports.FILES)) as journal:
         try:
-            results = outcome(plan, run_plan(plan, options, journal))
-            reports.write_all(Path(out), results, journal.settings)
+            results = outcome(experiment, run_experiment(experiment, journal, *how))
+            reports.write_report(journal.folder, results, journal.settings)
         except (KeyboardInterrupt, OSError) as stop:
             if journal.has_results:
                 stop.add_note(f"finished deals are kept in {out}, and the same command goes on")

@@ -7,10 +7,38 @@ import numpy as np
 
 from easthaven_agents.internal import TIPS, usual_habits
 from easthaven_env import Rules
-from easthaven_evaluation import statistics
+from easthaven_evaluation import statistics, tables
 from easthaven_evaluation.evaluation import evaluate
 from easthaven_evaluation.results import AgentResults
-from easthaven_evaluation.tables import Summary, format_table, heading, percent, percent_range
+
+
+class Habits(dict[str, Any]):
+    """What `easthaven habits --json` prints. `print` it for a table."""
+
+    def __str__(self) -> str:
+        return tables.sections_text(self._sections())
+
+    def _repr_html_(self) -> str:
+        return tables.sections_html(self._sections())
+
+    def _sections(self) -> tables.Sections:
+        head = ["tip", "switch", "default", "with", "without", "points", "95% interval", "verdict"]
+        rows = [
+            [
+                row["tip"],
+                row["name"],
+                "on" if row["default"] else "off",
+                tables.percent(row["followed"]["win_rate"]),
+                tables.percent(row["ignored"]["win_rate"]),
+                f"{100 * row['difference']:+z.1f}",
+                " to ".join(f"{100 * end:+z.1f}" for end in row["interval"]),
+                row["verdict"],
+            ]
+            for row in self["habits"]
+        ]
+        rate, interval = tables.rate_cells(self["heuristic"])
+        words = f"{tables.heading(self)}. The heuristic wins {rate} (95% interval {interval})."
+        return [(words, []), ("", [head, *rows])]
 
 
 def measure_habits(
@@ -18,7 +46,7 @@ def measure_habits(
     rules: Rules | str = "standard",
     workers: int = 1,
     progress: bool = False,
-) -> Summary:
+) -> Habits:
     """Switch one tip at a time, and leave the others as the heuristic usually has them."""
     usual = usual_habits(Rules.parse(rules))
     switched = [f"heuristic:{name}={not usual[name]}".lower() for name in TIPS]
@@ -34,34 +62,14 @@ def measure_habits(
         )
     settings = results.to_dict()
     kept = {key: settings[key] for key in ("rules", "deals", "deal_numbers", "budget")}
-    return kept | {"heuristic": _rate(plain), "habits": rows}
-
-
-def habits_text(summary: Summary) -> str:
-    head = ["tip", "switch", "default", "with", "without", "points", "95% interval", "verdict"]
-    rows = [
-        [
-            row["tip"],
-            row["name"],
-            "on" if row["default"] else "off",
-            percent(row["followed"]["win_rate"]),
-            percent(row["ignored"]["win_rate"]),
-            f"{100 * row['difference']:+z.1f}",
-            " to ".join(f"{100 * end:+z.1f}" for end in row["interval"]),
-            row["verdict"],
-        ]
-        for row in summary["habits"]
-    ]
-    plain = summary["heuristic"]
-    wins = f"{percent(plain['win_rate'])} (95% interval {percent_range(plain['interval'])})"
-    return f"{heading(summary)}. The heuristic wins {wins}.\n\n{format_table([head, *rows])}"
+    return Habits(kept, heuristic=statistics.win_rate(plain.won), habits=rows)
 
 
 def _worth(followed: AgentResults, ignored: AgentResults) -> dict[str, Any]:
     paired = statistics.paired_difference(followed.won, ignored.won)
     return {
-        "followed": _rate(followed),
-        "ignored": _rate(ignored),
+        "followed": statistics.win_rate(followed.won),
+        "ignored": statistics.win_rate(ignored.won),
         "difference": paired.difference,
         "interval": list(paired.interval),
         "p_value": paired.p_value,
@@ -78,9 +86,3 @@ def _play_alike(first: AgentResults, second: AgentResults) -> bool:
 
 def verdict(least: float, most: float) -> str:
     return "helps" if least > 0 else "harms" if most < 0 else "no clear effect"
-
-
-def _rate(games: AgentResults) -> dict[str, Any]:
-    wins, count = int(np.sum(games.won)), len(games.won)
-    interval = statistics.wilson_interval(wins, count)
-    return {"wins": wins, "win_rate": wins / count, "interval": list(interval)}

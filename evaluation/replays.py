@@ -1,8 +1,11 @@
 """One game of an agent, told move by move."""
 
+import base64
+import html
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from easthaven_agents.internal import Ending
@@ -11,14 +14,14 @@ from easthaven_env.drawing import draw_text, write_gif
 from easthaven_env.internal import InputError
 from easthaven_env.sources import play_and_tell, read_deal
 from easthaven_evaluation.parallel.executors import TIMEOUT
-from easthaven_evaluation.runs.player import open_player
+from easthaven_evaluation.runs.referee import open_player
 
 _ENDINGS = {"won": "Won", "resigned": "Resigned", "stuck": "Stuck", "capped": "Stopped"}
 
 
 @dataclass(frozen=True)
 class Replay:
-    """`print` it for the table after each move.
+    """`print` it for the table after each move. A notebook shows it as an animation.
 
     Attributes:
         game: played to its end.
@@ -40,6 +43,16 @@ class Replay:
     def __str__(self) -> str:
         boards = (f"{caption}\n\n{draw_text(view)}" for caption, view in self.scenes)
         return "\n\n".join([*boards, self.outcome])
+
+    def _repr_html_(self) -> str:
+        with TemporaryDirectory() as folder:
+            self._write_gif(path := Path(folder, "game.gif"))
+            source = f"data:image/gif;base64,{base64.b64encode(path.read_bytes()).decode()}"
+        words = html.escape(f"{self.scenes[0][0]}. {self.outcome}")
+        return f'<img alt="{words}" src="{source}"><p class="mathjax_ignore">{words}</p>'
+
+    def _write_gif(self, path: Path) -> None:
+        write_gif(path, [*self.scenes, (self.outcome, self.game.view())])
 
 
 def replay(
@@ -69,7 +82,7 @@ def replay(
         scenes.append((f"{number}. {play_and_tell(game, action)}", game.view()))
     told = Replay(game, ending, scenes)
     if gif is not None:
-        write_gif(gif, [*scenes, (told.outcome, game.view())])
+        told._write_gif(gif)
     return told
 
 

@@ -1,6 +1,6 @@
 """What `evaluate` and `study` return: per-deal arrays, and their summaries."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import combinations, compress
 from typing import Any, NamedTuple
@@ -9,23 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from easthaven_agents.internal import ENDINGS, Ending
-from easthaven_env.kernels import SUITS
+from easthaven_env.kernels import ROUNDS, SUITS, Array
 from easthaven_env.solver import Verdict
 from easthaven_evaluation import statistics, tables
 from easthaven_evaluation.runs.experiment import Experiment, ExternalGames, describe_deals
 from easthaven_evaluation.runs.journal import (
     NONE,
     STILL_WINNABLE,
-    STOCK_ROUNDS,
     UNSETTLED,
     VERDICTS,
     DealRow,
     GameRow,
     Rows,
-    as_table,
+    as_rows,
+    columns_of,
 )
-from easthaven_evaluation.statistics import group_difference, group_interval
-from easthaven_evaluation.tables import format_table
 
 
 class ImpossibleWinError(RuntimeError):
@@ -40,61 +38,50 @@ class AgentResults:
         won: booleans.
         steps: actions played.
         cards_home: cards on the foundations at the end.
-        hindsight: whether its losing moves were looked for.
         seconds: wall-clock time of the game, or its share of its batch's.
+        hindsight: whether its losing moves were looked for.
+        losing_steps: the move after which a game could not be won, from 1; else negative.
+        losing_rounds: the stock rounds dealt before that move; else negative.
     """
 
-    def __init__(self, name: str, columns: Rows, hindsight: bool = False) -> None:
-        self._columns = dict(zip(GameRow._fields, columns.T, strict=True))
-        self.name, self.hindsight = name, hindsight
-        self.won: NDArray[np.bool_] = self._columns["ending"] == ENDINGS.index(Ending.WON)
-        self.steps = self._columns["steps"]
-        self.cards_home = self._columns["cards_home"]
-        self.seconds = self._columns["microseconds"] / 1e6
+    def __init__(self, name: str, rows: Rows, hindsight: bool = False) -> None:
+        self.name, self.hindsight, self._game = name, hindsight, GameRow(*rows.T)
+        self.won: NDArray[np.bool_] = self._game.ending == ENDINGS.index(Ending.WON)
+        self.steps, self.cards_home = self._game.steps, self._game.cards_home
+        self.losing_steps, self.losing_rounds = self._game.losing_step, self._game.losing_round
+        self.seconds = self._game.microseconds / 1e6
 
     @cached_property
     def endings(self) -> NDArray[np.str_]:
         """One of "won", "resigned", "stuck" and "capped"; or "lost", if it is not known how."""
-        codes = self._columns["ending"]
-        return np.where(codes == NONE, "lost", np.array(ENDINGS)[codes])
+        return np.where(self._game.ending == NONE, "lost", np.array(ENDINGS)[self._game.ending])
 
-    @property
-    def losing_steps(self) -> Rows:
-        """In hindsight, the move after which a game could not be won, from 1; else negative."""
-        return self._columns["losing_step"]
-
-    @property
-    def losing_rounds(self) -> Rows:
-        """The stock rounds dealt before that move; else negative."""
-        return self._columns["losing_round"]
+    def _columns(self) -> dict[str, Array]:
+        columns = {"won": self.won, "ending": self.endings}
+        fields = ["steps", "cards_home", *["losing_step", "losing_round"] * self.hindsight]
+        return columns | {field: getattr(self._game, field) for field in fields}
 
     def _to_dict(self, ceiling: dict[str, Any] | None) -> dict[str, Any]:
-        wins, games = int(self.won.sum()), len(self.won)
-        share, share_interval = None, None
+        rate, share, share_interval = statistics.win_rate(self.won), None, None
         if ceiling is not None:
-            share, interval = statistics.share_of_ceiling(
-                wins, ceiling["solved"], ceiling["undecided"]
-            )
-            share_interval = list(interval)
+            counts = rate["wins"], ceiling["solved"], ceiling["undecided"]
+            share, (*share_interval,) = statistics.share_of_ceiling(*counts)
         row = {
             "name": self.name,
-            "wins": wins,
-            "games": games,
-            "win_rate": wins / games,
-            "interval": list(statistics.wilson_interval(wins, games)),
+            **rate,
             "share_of_ceiling": share,
             "share_interval": share_interval,
             "ms_per_game": 1000 * float(self.seconds.mean()),
         }
-        row |= _counts(self._columns["ending"], ENDINGS)
-        if np.any(self._columns["ending"] == NONE):
+        row |= _counts(self._game.ending, ENDINGS)
+        if np.any(self._game.ending == NONE):
             row |= dict.fromkeys(map(str, ENDINGS))
         del row[Ending.WON]
         if self.hindsight:
             rounds = self.losing_rounds[self.losing_rounds >= 0]
             row["hindsight"] = {
                 "games": int(np.sum(self.losing_steps != NONE)),
-                "lost_by_round": np.bincount(rounds, minlength=STOCK_ROUNDS + 1).tolist(),
+                "lost_by_round": np.bincount(rounds, minlength=ROUNDS + 1).tolist(),
                 "still_winnable": int(np.sum(self.losing_steps == STILL_WINNABLE)),
                 "unsettled": int(np.sum(self.losing_steps == UNSETTLED)),
             }
@@ -118,29 +105,58 @@ class GroupResults(NamedTuple):
             "runs": len(self.agents),
             "members": [agent.name for agent in self.agents],
             "win_rate": float(self.won.mean()),
-            "interval": list(group_interval(self.won)),
+            "interval": list(statistics.group_interval(self.won)),
         }
 
 
 class _Run:
-    def __init__(self, plan: Experiment, table: Rows, finished: NDArray[np.bool_] | None) -> None:
+    def __init__(self, experiment: Experiment, rows: Rows, finished: Array | None = None) -> None:
         self.finished = finished is None or bool(finished.all())
-        self._planned, self._places = plan.deals, slice(None) if self.finished else finished
-        self._table = table[self._places]
-        self._columns = dict(zip(DealRow._fields, self._table.T, strict=False))
-        self.rules, self.budget, self.deals = plan.job.rules, plan.job.budget, plan.deals
+        self._experiment, self._places = experiment, slice(None) if self.finished else finished
+        self._rows = rows[self._places]
+        self._deal = DealRow(*self._rows[:, columns_of(0)].T)
+        self.rules, self.budget = experiment.config.rules, experiment.config.budget
+        self.deals = experiment.deals
         if finished is not None and not self.finished:
-            self.deals = list(compress(plan.deals, finished))
+            self.deals = list(compress(experiment.deals, finished))
 
     @cached_property
     def verdicts(self) -> NDArray[np.str_] | None:
         """One of "solved", "impossible" and "undecided" for each deal; None without a solver."""
-        return None if self.budget is None else np.array(VERDICTS)[self._columns["verdict"]]
+        return None if self.budget is None else np.array(VERDICTS)[self._deal.verdict]
 
     @property
     def positions(self) -> Rows | None:
         """How many positions the solver stored for each deal; None without a solver."""
-        return None if self.budget is None else self._columns["positions"]
+        return None if self.budget is None else self._deal.positions
+
+    def to_frame(self) -> Any:
+        """A pandas frame with the columns of results.csv, and a row for each deal.
+
+        A number that was not measured, or does not apply, is missing. pandas is not installed
+        with Easthaven.
+        """
+        import pandas
+
+        frame = pandas.DataFrame(dict(self._columns()))
+        numbers = frame.select_dtypes(np.int64).columns
+        frame[numbers] = frame[numbers].astype("Int64").where(frame[numbers] >= 0)
+        return frame
+
+    def _columns(self) -> Iterator[tuple[str, Any]]:
+        """The heading and the values of each column of results.csv."""
+        yield "deal", self.deals
+        if self.budget is not None:
+            yield from [("verdict", self.verdicts), ("positions", self.positions)]
+
+    def _sections(self) -> tables.Sections:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return tables.sections_text(self._sections())
+
+    def _repr_html_(self) -> str:
+        return tables.sections_html(self._sections())
 
     def _settings(self) -> dict[str, Any]:
         return {
@@ -148,10 +164,10 @@ class _Run:
             "deals": len(self.deals),
             "deal_numbers": describe_deals(self.deals),
             "budget": self.budget,
-        } | ({} if self.finished else {"planned_deals": len(self._planned)})
+        } | ({} if self.finished else {"planned_deals": len(self._experiment.deals)})
 
     def _ceiling(self) -> dict[str, Any]:
-        counts = _counts(self._columns["verdict"], VERDICTS)
+        counts = _counts(self._deal.verdict, VERDICTS)
         interval = statistics.ceiling_interval(
             counts[Verdict.SOLVED], counts[Verdict.UNDECIDED], len(self.deals)
         )
@@ -169,39 +185,35 @@ class Results(_Run):
         won: booleans, agents by deals.
     """
 
-    def __init__(
-        self, plan: Experiment, table: Rows, finished: NDArray[np.bool_] | None = None
-    ) -> None:
-        super().__init__(plan, table, finished)
-        games = self._table[:, len(DealRow._fields) :]
-        games = games.reshape(len(self.deals), len(plan.job.names), len(GameRow._fields))
-        self.seed = plan.job.seed
+    def __init__(self, experiment: Experiment, rows: Rows, finished: Array | None = None) -> None:
+        super().__init__(experiment, rows, finished)
+        self.seed, hindsight = experiment.config.seed, experiment.config.hindsight
         self.agents = [
-            AgentResults(name, games[:, index], plan.job.hindsight)
-            for index, name in enumerate(plan.job.names)
+            AgentResults(name, self._rows[:, columns_of(part)], hindsight)
+            for part, name in enumerate(experiment.config.names, 1)
         ]
-        for guest in plan.guests:
-            self.agents.insert(guest.place, self._guest(guest))
+        for games in experiment.external:
+            self.agents.insert(games.place, self._external(games))
         self.groups = [
             GroupResults(name, [self.agents[place] for place in members])
-            for name, members in plan.groups
+            for name, members in experiment.groups
         ]
         self.won = np.array([agent.won for agent in self.agents])
 
-    def _guest(self, guest: ExternalGames) -> AgentResults:
+    def _external(self, games: ExternalGames) -> AgentResults:
         row = GameRow(
-            ending=np.where(guest.won, ENDINGS.index(Ending.WON), NONE),
-            steps=guest.steps or NONE,
-            microseconds=np.round(1e6 * np.array(guest.seconds or 0)),
+            ending=np.where(games.won, ENDINGS.index(Ending.WON), NONE),
+            steps=games.steps or NONE,
+            microseconds=np.round(1e6 * np.array(games.seconds or 0)),
         )
-        results = AgentResults(guest.name, as_table(row)[self._places])
-        impossible = self._columns["verdict"] == VERDICTS.index(Verdict.IMPOSSIBLE)
+        results = AgentResults(games.name, as_rows(row)[self._places])
+        impossible = self._deal.verdict == VERDICTS.index(Verdict.IMPOSSIBLE)
         if np.any(wrong := results.won & impossible):
             cause = "This is a fault in Easthaven; please report it"
-            if guest.steps is None:
+            if games.steps is None:
                 cause = "Are its wins for these deals and rules, in this order?"
             raise ImpossibleWinError(
-                f"{guest.name!r} won deal {self.deals[int(wrong.argmax())]} under the rules "
+                f"{games.name!r} won deal {self.deals[int(wrong.argmax())]} under the rules "
                 f"{self.rules}, though the solver called it impossible. {cause}"
             )
         return results
@@ -232,10 +244,20 @@ class Results(_Run):
 
     def table(self, format: str = "text") -> str:
         """The win rates as "text", "markdown", "latex" or "csv". A group has one row."""
-        return format_table(tables.standing_cells(self.to_dict(), exact=format == "csv"), format)
+        return tables.format_table(
+            tables.standing_cells(self.to_dict(), exact=format == "csv"), format
+        )
 
-    def __repr__(self) -> str:
-        return tables.comparison_text(self.to_dict())
+    def _columns(self) -> Iterator[tuple[str, Any]]:
+        yield from super()._columns()
+        names = [agent.name for agent in self.agents]
+        for index, agent in enumerate(self.agents):
+            repeats = names[:index].count(agent.name)
+            name = f"{agent.name} #{repeats + 1}" if repeats else agent.name
+            yield from ((f"{name} {field}", values) for field, values in agent._columns().items())
+
+    def _sections(self) -> tables.Sections:
+        return tables.comparison_sections(self.to_dict())
 
 
 class Study(_Run):
@@ -247,17 +269,15 @@ class Study(_Run):
         aces_face_down: for each deal, how many Aces start face down in the columns.
     """
 
-    def __init__(
-        self, plan: Experiment, table: Rows, finished: NDArray[np.bool_] | None = None
-    ) -> None:
-        super().__init__(plan, table, finished)
-        self.no_opening_move = self._columns["no_opening_move"].astype(bool)
-        self.aces_face_down = self._columns["aces_face_down"]
+    def __init__(self, experiment: Experiment, rows: Rows, finished: Array | None = None) -> None:
+        super().__init__(experiment, rows, finished)
+        self.no_opening_move = self._deal.no_opening_move.astype(bool)
+        self.aces_face_down = self._deal.aces_face_down
 
     def to_dict(self) -> dict[str, Any]:
         """What `easthaven study --json` prints."""
         ceiling = self._ceiling()
-        counts = _counts(self._columns["verdict"], VERDICTS)
+        counts = _counts(self._deal.verdict, VERDICTS)
         counts["no_opening_move"] = int(self.no_opening_move.sum())
         intervals: dict[str, Any] = {
             name: list(statistics.wilson_interval(count, len(self.deals)))
@@ -270,15 +290,20 @@ class Study(_Run):
             "aces_face_down": float(self.aces_face_down.mean()),
             "intervals": intervals | {"aces_face_down": [*aces] if len(self.deals) > 1 else None},
             "ceiling": ceiling,
-            "median_positions": float(np.median(self._columns["positions"])),
+            "median_positions": float(np.median(self._deal.positions)),
         }
 
     def table(self, format: str = "text") -> str:
         """The verdicts as "text", "markdown", "latex" or "csv"."""
-        return format_table(tables.study_cells(self.to_dict()), format)
+        return tables.format_table(tables.study_cells(self.to_dict()), format)
 
-    def __repr__(self) -> str:
-        return tables.study_text(self.to_dict())
+    def _columns(self) -> Iterator[tuple[str, Any]]:
+        yield from super()._columns()
+        yield "no_opening_move", self.no_opening_move
+        yield "aces_face_down", self.aces_face_down
+
+    def _sections(self) -> tables.Sections:
+        return tables.study_sections(self.to_dict())
 
 
 def _counts(codes: Rows, kinds: Sequence[str]) -> dict[str, int]:
@@ -289,8 +314,8 @@ def _difference(
     first: AgentResults | GroupResults, second: AgentResults | GroupResults
 ) -> dict[str, Any]:
     if isinstance(first, AgentResults) and isinstance(second, AgentResults):
-        found = statistics.paired_difference(first.won, second.won)._asdict()
+        found = statistics.paired_difference(first.won, second.won)
     else:
-        found = group_difference(np.atleast_2d(first.won), np.atleast_2d(second.won))._asdict()
-        found |= {"only_first": None, "only_second": None}
-    return {"first": first.name, "second": second.name, **found, "interval": [*found["interval"]]}
+        found = statistics.group_difference(np.atleast_2d(first.won), np.atleast_2d(second.won))
+    names = {"first": first.name, "second": second.name}
+    return names | found._asdict() | {"interval": [*found.interval]}

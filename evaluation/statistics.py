@@ -1,8 +1,8 @@
-"""95% intervals and tests for counts of won games."""
+"""95% intervals and tests for win rates, their differences, and means."""
 
 import math
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,8 +20,8 @@ class PairedDifference(NamedTuple):
     difference: float
     interval: Interval
     p_value: float
-    only_first: int
-    only_second: int
+    only_first: int | None = None  # the deals that it alone won; None for groups
+    only_second: int | None = None
 
 
 def wilson_interval(successes: float, trials: float) -> Interval:
@@ -36,6 +36,12 @@ def wilson_interval(successes: float, trials: float) -> Interval:
         0.0 if successes == 0 else centre - reach,
         1.0 if successes == trials else centre + reach,
     )
+
+
+def win_rate(won: Array) -> dict[str, Any]:
+    wins, games = int(won.sum()), len(won)
+    interval = [*wilson_interval(wins, games)]
+    return {"wins": wins, "games": games, "win_rate": wins / games, "interval": interval}
 
 
 def ceiling_interval(solved: int, undecided: int, deals: int) -> Interval:
@@ -62,13 +68,10 @@ def paired_difference(first_won: ArrayLike, second_won: ArrayLike) -> PairedDiff
     if first.ndim != 1 or first.shape != second.shape or not first.size:
         raise ValueError("a paired difference needs one result a deal from both players")
     only_first, only_second = int(np.sum(first & ~second)), int(np.sum(second & ~first))
-    padded_deals = first.size + 2
-    centre = (only_first - only_second) / padded_deals
-    variance = ((only_first + only_second + 1) / padded_deals - centre**2) / padded_deals
-    reach = Z * math.sqrt(variance)
+    centre, error = _padded_mean(first.astype(float) - second)
     return PairedDifference(
         difference=(only_first - only_second) / first.size,
-        interval=(max(-1.0, centre - reach), min(1.0, centre + reach)),
+        interval=(max(-1.0, centre - Z * error), min(1.0, centre + Z * error)),
         p_value=_sign_test(only_first, only_second),
         only_first=only_first,
         only_second=only_second,
@@ -90,25 +93,27 @@ def mean_interval(values: ArrayLike, within: Interval = (-math.inf, math.inf)) -
     return low, high
 
 
+def _padded_mean(differences: Array) -> tuple[float, float]:
+    """The mean and its standard error, after Agresti and Min's two deals have been added."""
+    deals = len(differences) + 2
+    mean, mean_square = float(differences.sum()) / deals, (np.sum(differences**2) + 1) / deals
+    return mean, math.sqrt((mean_square - mean**2) / deals)
+
+
 def _sign_test(heads: int, tails: int) -> float:
     """How often a fair coin gives a split at least this uneven."""
-    tosses, fewer = heads + tails, min(heads, tails)
-    log_scale = math.lgamma(tosses + 1) - tosses * math.log(2)
-    tail = math.fsum(
-        math.exp(log_scale - math.lgamma(count + 1) - math.lgamma(tosses - count + 1))
-        for count in range(fewer + 1)
-    )
-    return min(1.0, 2 * tail)
+    from scipy.special import bdtr
 
-
-class GroupDifference(NamedTuple):
-    difference: float
-    interval: Interval
-    p_value: float
+    return min(1.0, 2 * float(bdtr(min(heads, tails), heads + tails, 0.5)))
 
 
 def group_interval(won: Array) -> Interval:
-    """A 95% interval for the method's mean win rate. `won` is runs by deals."""
+    """A 95% interval for the method's mean win rate. `won` is runs by deals.
+
+    Two things vary, and add as squares. The deals' part is that of a single player whose result on
+    a deal is the runs' mean. The seeds' part is the spread between the runs' win rates, less what
+    the deals' luck explains, with Student's t because seeds are few.
+    """
     by_deal = won.mean(axis=0)
     rate, variance = float(by_deal.mean()), float(by_deal.var())
     # Wilson's interval, for as many single games as would be this exact. It holds near 0 and 1.
@@ -119,16 +124,13 @@ def group_interval(won: Array) -> Interval:
     return max(0.0, rate - below), min(1.0, rate + above)
 
 
-def group_difference(first: Array, second: Array) -> GroupDifference:
+def group_difference(first: Array, second: Array) -> PairedDifference:
     """Paired by deal, and not by seed. The p-value is the level whose interval just reaches 0."""
     from scipy.optimize import brentq
     from scipy.special import ndtri
 
     by_deal = first.mean(axis=0) - second.mean(axis=0)
-    difference, padded_deals = float(by_deal.mean()), len(by_deal) + 2
-    # Padded as in `paired_difference`, so that it holds where the two rarely differ.
-    mean_square, centre = (np.sum(by_deal**2) + 1) / padded_deals, by_deal.sum() / padded_deals
-    deals_error = math.sqrt((mean_square - centre**2) / padded_deals)
+    difference, (_, deals_error) = float(by_deal.mean()), _padded_mean(by_deal)
 
     def reach(level: float) -> float:
         seeds = (_seeds_reach(won, level) for won in (first, second))
@@ -140,7 +142,7 @@ def group_difference(first: Array, second: Array) -> GroupDifference:
     elif abs(difference) > 1e-12:
         p_value = brentq(lambda level: reach(level) - abs(difference), least, 1)
     interval = max(-1.0, difference - reach(0.05)), min(1.0, difference + reach(0.05))
-    return GroupDifference(difference, interval, float(p_value))
+    return PairedDifference(difference, interval, float(p_value))
 
 
 def _seeds_reach(won: Array, level: float) -> float:

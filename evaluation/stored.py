@@ -13,7 +13,7 @@ from easthaven_env.internal import InputError
 from easthaven_evaluation import reports
 from easthaven_evaluation.results import Results, Study
 from easthaven_evaluation.runs.experiment import Experiment, ExternalGames
-from easthaven_evaluation.runs.journal import JOURNAL, Journal
+from easthaven_evaluation.runs.journal import JOURNAL, Journal, columns_of
 
 
 def load_results(folder: str | os.PathLike[str]) -> Results | Study:
@@ -27,7 +27,7 @@ def load_results(folder: str | os.PathLike[str]) -> Results | Study:
 def report(folder: str | os.PathLike[str]) -> Results | Study:
     """Like `load_results`, but also writes the run's report again."""
     results, settings = _load(Path(folder))
-    reports.write_all(Path(folder), results, settings)
+    reports.write_report(Path(folder), results, settings)
     return results
 
 
@@ -37,36 +37,35 @@ def _load(folder: Path) -> tuple[Results | Study, dict[str, Any]]:
         raise InputError(f"{folder} holds no run of compare or study: it has no {JOURNAL}")
     settings = journal.stored_settings()
     try:
-        plan = Experiment.from_settings(settings)
-        if "guests" not in settings and plan.job.names:
-            plan = replace(plan, guests=_guests_in_report(folder, len(plan.job.names)))
+        experiment = Experiment.from_settings(settings)
+        if "guests" not in settings and experiment.config.names:
+            experiment = replace(
+                experiment, external=_external_in_report(folder, len(experiment.config.names))
+            )
     except (ValueError, TypeError, LookupError) as error:
         raise InputError(f"{folder} is damaged, or holds no run of compare or study") from error
 
-    table = np.zeros((len(plan.deals), plan.row_width), np.int64)
-    finished = np.zeros(len(plan.deals), np.bool_)
-    for place, row in journal.rows(*table.shape):
-        table[place], finished[place] = row, True
+    rows = np.zeros(
+        (len(experiment.deals), columns_of(len(experiment.config.names)).stop), np.int64
+    )
+    finished = journal.read_into(rows)
     if not finished.any():
         raise InputError(f"the run in {folder} has not finished a deal yet")
-    outcome = Results if plan.job.names or plan.guests else Study
-    return outcome(plan, table, finished), settings
+    outcome = Results if experiment.config.names or experiment.external else Study
+    return outcome(experiment, rows, finished), settings
 
 
-def _guests_in_report(folder: Path, agents: int) -> list[ExternalGames]:
+def _external_in_report(folder: Path, agents: int) -> list[ExternalGames]:
     """The first release kept a person's games in the report alone, and only their mean time."""
     try:
         rows = json.loads((folder / reports.SUMMARY).read_bytes())["agents"][agents:]
     except (OSError, ValueError, KeyError):  # the journal is whole without it
         return []
-    guests = []
+    external = []
     for place, row in enumerate(rows, agents):
+        name, seconds = row["name"], row["ms_per_game"] / 1000
         with (folder / reports.CSV).open(encoding="utf-8-sig", newline="") as file:
             games = list(csv.DictReader(file))
-        won, steps = (
-            [int(game[f"{row['name']} {key}"]) for game in games] for key in ("won", "steps")
-        )
-        guests.append(
-            ExternalGames(row["name"], won, steps, [row["ms_per_game"] / 1000] * len(won), place)
-        )
-    return guests
+        won, steps = ([int(game[f"{name} {key}"]) for game in games] for key in ("won", "steps"))
+        external.append(ExternalGames(name, won, steps, [seconds] * len(won), place))
+    return external

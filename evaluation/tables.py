@@ -1,6 +1,10 @@
-"""Cells as a table in text, Markdown, LaTeX or CSV. Names stay text in each."""
+"""Summaries as tables of cells, and those as text, Markdown, LaTeX, CSV or HTML.
+
+Users' names stay plain text in each.
+"""
 
 import csv
+import html
 import io
 import math
 import re
@@ -10,11 +14,17 @@ from typing import Any
 from tabulate import tabulate
 
 from easthaven_env.internal import one_of
-from easthaven_evaluation.runs.journal import STOCK_ROUNDS
+from easthaven_env.kernels import ROUNDS
 
 Cells = list[list[str]]  # the first row is the head, and the first column has the names
 
+Sections = list[tuple[str, Cells]]  # each is some words, then a table; either may be empty
+Summary = dict[str, Any]
+
 FORMATS = ("text", "markdown", "latex", "csv")
+MISSING = "-"
+ROUND_NAMES = ["opening", *(f"round {dealt + 1}" for dealt in range(ROUNDS))]
+LOSS_KINDS = [*ROUND_NAMES, "still winnable", "unsettled"]
 
 
 def format_table(cells: Cells, format: str = "text") -> str:
@@ -36,6 +46,22 @@ def format_table(cells: Cells, format: str = "text") -> str:
     return table
 
 
+def sections_text(sections: Sections) -> str:
+    parts = (filter(None, [words, cells and format_table(cells)]) for words, cells in sections)
+    return "\n\n".join("\n".join(map(str, part)) for part in parts)
+
+
+def sections_html(sections: Sections) -> str:
+    """For a notebook. The classes keep it from reading a name's dollar signs as mathematics."""
+    parts = []
+    for words, cells in sections:
+        parts += [f"<p>{html.escape(line)}</p>" for line in words.splitlines()]
+        if cells:
+            head, *rows = [[printable(cell) for cell in row] for row in cells]
+            parts.append(tabulate(rows, head, "html", disable_numparse=True, stralign="right"))
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
 def printable(text: str) -> str:
     """So that no name can break a line or move the cursor."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
@@ -47,26 +73,16 @@ def as_text(name: str) -> str:
     return ";".join(f"'{part}" if part.lstrip(' "')[:1] in [*"=+-@"] else part for part in parts)
 
 
-Summary = dict[str, Any]
-
-MISSING = "-"
-GROUPS = "Groups, whose intervals also cover the spread between their runs:"
-DIFFERENCES = "Paired differences, on the same deals:"
-HINDSIGHT = "In hindsight, the stock round in which a winnable game was lost:"
-LOSS_KINDS = [
-    "opening",
-    *(f"round {dealt}" for dealt in range(1, STOCK_ROUNDS + 1)),
-    "still winnable",
-    "unsettled",
-]
-
-
 def percent(rate: float | None) -> str:
     return MISSING if rate is None else f"{100 * rate:.1f}%"
 
 
 def percent_range(interval: Sequence[float] | None) -> str:
     return MISSING if interval is None else f"{100 * interval[0]:.1f} to {100 * interval[1]:.1f}"
+
+
+def rate_cells(row: Summary) -> list[str]:
+    return [percent(row["win_rate"]), percent_range(row["interval"])]
 
 
 def heading(summary: Summary) -> str:
@@ -103,8 +119,7 @@ def comparison_cells(summary: Summary) -> Cells:
         [
             agent["name"],
             f"{agent['wins']:,}",
-            percent(agent["win_rate"]),
-            percent_range(agent["interval"]),
+            *rate_cells(agent),
             percent(agent["share_of_ceiling"]),
             percent_range(agent["share_interval"]),
             _milliseconds(agent["ms_per_game"]),
@@ -115,13 +130,7 @@ def comparison_cells(summary: Summary) -> Cells:
 
 def group_cells(summary: Summary) -> Cells:
     return [["group", "runs", "mean win rate", "95% interval"]] + [
-        [
-            each["name"],
-            str(each["runs"]),
-            percent(each["win_rate"]),
-            percent_range(each["interval"]),
-        ]
-        for each in summary["groups"]
+        [each["name"], str(each["runs"]), *rate_cells(each)] for each in summary["groups"]
     ]
 
 
@@ -141,7 +150,7 @@ def standing_cells(summary: Summary, exact: bool) -> Cells:
             for row, first in rows
         ]
     return [["agent", "runs", "win rate", "95% interval"]] + [
-        [*first, percent(row["win_rate"]), percent_range(row["interval"])] for row, first in rows
+        [*first, *rate_cells(row)] for row, first in rows
     ]
 
 
@@ -198,23 +207,22 @@ def aces_sentence(summary: Summary) -> str:
     return f"Aces face down at the start: {summary['aces_face_down']:.3f} a deal{spread}."
 
 
-def comparison_text(summary: Summary) -> str:
+def comparison_sections(summary: Summary) -> Sections:
     pairs = zip(comparison_cells(summary), ending_cells(summary), strict=True)
-    parts = [heading(summary), format_table([row + endings[1:] for row, endings in pairs])]
+    sections = [(heading(summary), []), ("", [row + endings[1:] for row, endings in pairs])]
     if summary["ceiling"] is not None:
-        parts.append(ceiling_sentence(summary))
-    if summary["groups"]:
-        parts.append(f"{GROUPS}\n{format_table(group_cells(summary))}")
-    if summary["differences"]:
-        parts.append(f"{DIFFERENCES}\n{format_table(difference_cells(summary))}")
-    if len(losses := hindsight_cells(summary)) > 1:
-        parts.append(f"{HINDSIGHT}\n{format_table(losses)}")
-    return "\n\n".join(parts)
+        sections.append((ceiling_sentence(summary), []))
+    others = {
+        "Groups, whose intervals also cover the spread between their runs:": group_cells,
+        "Paired differences, on the same deals:": difference_cells,
+        "In hindsight, the stock round in which a winnable game was lost:": hindsight_cells,
+    }
+    return sections + [(words, of(summary)) for words, of in others.items() if of(summary)[1:]]
 
 
-def study_text(summary: Summary) -> str:
+def study_sections(summary: Summary) -> Sections:
     sentences = f"{ceiling_sentence(summary).splitlines()[0]}\n{aces_sentence(summary)}"
-    return "\n\n".join([heading(summary), format_table(study_cells(summary)), sentences])
+    return [(heading(summary), []), ("", study_cells(summary)), (sentences, [])]
 
 
 def _count(value: int | None) -> str:

@@ -64,8 +64,8 @@ def test_the_environments_never_call_the_solver():
         ),
         (
             "easthaven_evaluation",
-            "AgentResults ImpossibleWinError Results Study advise analyse evaluate load_results "
-            "measure_habits record replay report study",
+            "AgentResults GroupResults Habits ImpossibleWinError Recording Replay Results Study "
+            "advise analyse evaluate load_results measure_habits record replay report study",
         ),
         ("easthaven_app", "play"),
         ("easthaven_training.ppo", "EasthavenVecEnv MoveNetwork MoveScoringPolicy export_policy"),

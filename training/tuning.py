@@ -16,21 +16,22 @@ from easthaven_env import Rules
 from easthaven_env.internal import InputError, one_of, real_number, whole_number
 from easthaven_env.kernels import Array
 from easthaven_evaluation.internal import (
-    TIMEOUT,
-    Executor,
     Interval,
-    Referee,
-    RunConfig,
-    check_timeout,
     format_table,
-    in_order,
-    open_executors,
     paired_difference,
     percent,
     percent_range,
-    progress_bar,
     wilson_interval,
 )
+from easthaven_evaluation.parallel import (
+    TIMEOUT,
+    Executor,
+    check_timeout,
+    in_order,
+    open_executors,
+    progress_bar,
+)
+from easthaven_evaluation.runs import Referee, RunConfig
 from easthaven_training.cma_es import Generation, History, Optimiser, open_history
 
 TUNING_DEALS = range(10_000, 80_000)

@@ -3,21 +3,25 @@
 import os
 import re
 import reprlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Literal
 
-from easthaven_agents.loading.classes import import_users_module
-from easthaven_agents.loading.user_folders import sources_beside
+from easthaven_agents.loading.user_folders import import_users_module, sources_beside
 from easthaven_agents.policies import files_of_model
 from easthaven_env.internal import InputError
 
-BUILT_IN = ("random", "greedy", "heuristic", "ppo", "planner")
+BUILT_IN = {  # what builds each, in this package; it is imported only when needed
+    "random": "random:RandomAgent",
+    "greedy": "greedy:GreedyAgent",
+    "heuristic": "heuristic:HeuristicAgent",
+    "ppo": "ppo:ppo_agent",
+    "planner": "planner.agent:PlannerAgent",
+}
 MAX_LENGTH = 2000
 
 Option = bool | int | float | str
-Kind = Literal["built-in", "onnx", "folder", "file", "module"]
 
 _WHOLE_NUMBER = re.compile(r"[+-]?[0-9]+(_[0-9]+)*")
 _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
@@ -27,11 +31,9 @@ _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 class AgentSpec:
     """Parsing runs nobody's code. A spec pickles, and `make_agent` takes it in place of its text.
 
-    To build the agent on another machine, copy `files()` there and `dataclasses.replace` the path.
-
     Attributes:
         text: as typed.
-        kind: which form of AGENT it is.
+        target: the text without its options.
         name: the built-in's name, or the name of the user's class; otherwise empty.
         path: absolute, of the ONNX file, the run folder or the Python file.
         module: the dotted name in `module:Class`.
@@ -39,7 +41,8 @@ class AgentSpec:
     """
 
     text: str
-    kind: Kind
+    target: str
+    kind: Literal["built-in", "onnx", "folder", "file", "module"]
     name: str = ""
     path: Path | None = None
     module: str = ""
@@ -56,25 +59,33 @@ class AgentSpec:
             raise TypeError(f"an agent's name is text, not {reprlib.repr(text)}")
         if len(text) > MAX_LENGTH:
             raise InputError(f"an agent's name has at most {MAX_LENGTH} characters")
-        target, options = _split_options(text.strip())
+        whole, errors = text.strip(), []
+        # A path may hold a colon, on either side. So the options begin where an agent ends.
+        colons = [] if _existing(whole) else re.finditer(r":(?=[^:/\\=]*=)", whole)
+        for end in [*(colon.start() for colon in colons), len(whole)]:
+            try:
+                spec = cls._without_options(whole[:end].strip())
+            except InputError as error:
+                errors.append(error)
+            else:
+                return replace(spec, text=text, options=_options(whole, end))
+        raise errors[0]
 
-        if target in BUILT_IN:
-            return cls(text, "built-in", name=target, options=options)
-        if path := _existing(target):
-            if path.is_dir():
-                return cls(text, "folder", path=path, options=options)
-            if path.suffix.lower() == ".onnx":
-                return cls(text, "onnx", path=path, options=options)
-
-        source, _, name = target.rpartition(":")
+    @classmethod
+    def _without_options(cls, text: str) -> "AgentSpec":
+        if text in BUILT_IN:
+            return cls(text, text, "built-in", name=text)
+        if (path := _existing(text)) and (path.is_dir() or path.suffix.lower() == ".onnx"):
+            return cls(text, text, "folder" if path.is_dir() else "onnx", path=path)
+        source, _, name = text.rpartition(":")
         if name.isidentifier() and source not in BUILT_IN:
             if source.endswith(".py"):
                 if (path := _existing(source)) and path.is_file():
-                    return cls(text, "file", name=name, path=path, options=options)
+                    return cls(text, text, "file", name=name, path=path)
                 raise InputError(f"there is no file {source!r}")
             if all(word.isidentifier() for word in source.split(".")):
-                return cls(text, "module", name=name, module=source, options=options)
-        raise InputError(_why_unknown(target))
+                return cls(text, text, "module", name=name, module=source)
+        raise InputError(_why_unknown(text))
 
     def files(self) -> list[Path]:
         """The user's files that make this agent what it is. A module is imported to find its own.
@@ -103,19 +114,16 @@ class AgentSpec:
         return self.text
 
 
-def _split_options(text: str) -> tuple[str, dict[str, Option]]:
-    target, colon, last = text.rpartition(":")
-    if not colon or "=" not in last or _existing(text):
-        return text, {}
+def _options(text: str, colon: int) -> dict[str, Option]:
     options: dict[str, Option] = {}
-    for part in last.split(","):
+    for part in text[colon + 1 :].split(",") if text[colon:] else []:
         key, _, value = (word.strip() for word in part.partition("="))
         if not key.isidentifier() or not value:
             raise InputError(f"in agent {text!r}, an option is written name=value, not {part!r}")
         if key in options:
             raise InputError(f"agent {text!r} gives {key} twice")
         options[key] = _option_value(value)
-    return target.strip(), options
+    return options
 
 
 def _option_value(text: str) -> Option:

@@ -1,4 +1,4 @@
-"""Running a user's file, with the modules beside it.
+"""Running a user's module, or a user's file with the modules beside it.
 
 Two agents' folders may each hold a `helpers.py`. So each folder is imported as a package with a
 name of our making, and the `import` statements of its files look into that package first.
@@ -141,7 +141,7 @@ def users_file(path: Path) -> Iterator[ModuleType]:
     """Runs each version of a file once. Within the context, all imports prefer its folder."""
     importlib.invalidate_caches()
     place = os.path.normpath(path.parent)
-    known = [each for each in _folders.values() if each.path[-1] == place]
+    known = _versions_of(path)
     if known and not known[-1].is_stale:
         folder = known[-1]
     else:
@@ -185,6 +185,22 @@ def reopen_folders(folders: dict[str, list[str]]) -> None:
 
 def sources_beside(path: Path) -> Sequence[Path]:
     """The files that were imported for the agents in this file's folder."""
-    place = os.path.normpath(path.parent)
-    known = [each for each in _folders.values() if each.path[-1] == place]
-    return list(known[-1].sources) if known else []
+    return [file for folder in _versions_of(path)[-1:] for file in folder.sources]
+
+
+def _versions_of(path: Path) -> list[_Folder]:
+    return [each for each in _folders.values() if each.path[-1] == os.path.normpath(path.parent)]
+
+
+def import_users_module(module: str) -> ModuleType:
+    if str(Path.cwd()) not in sys.path:  # a console script, unlike `python -m`, does not look there
+        sys.path.append(str(Path.cwd()))
+    importlib.invalidate_caches()
+    try:
+        return importlib.import_module(module)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
+            raise InputError(f"there is no module {module}") from None
+        raise InputError(f"importing {module} failed: {describe_error(error)}") from error

@@ -6,7 +6,6 @@ import sys
 
 from easthaven_app.arguments import add_deals, add_number, add_out, add_rules, add_shared, options
 
-MOST_GAMES = 1_000_000
 HABIT_RULES = ("standard", "kings")
 
 
@@ -26,7 +25,7 @@ def add_analyse(parser: argparse.ArgumentParser) -> None:
 def run_analyse(args: argparse.Namespace) -> None:
     from easthaven_app.web.record import games_to_analyse
     from easthaven_evaluation import analyse
-    from easthaven_evaluation.internal import place_of
+    from easthaven_evaluation.reports import place_of
 
     if args.human:
         args.agent = games_to_analyse(args.rules)
@@ -52,7 +51,7 @@ def run_replay(args: argparse.Namespace) -> None:
 def add_record(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "It is written where Minari looks: MINARI_DATASETS_PATH, or ~/.minari/datasets."
     add_shared(parser, "agent", "--seed", "--timeout")
-    add_number(parser, "--games", 1000, "how many shuffled games to play", least=1, most=MOST_GAMES)
+    add_number(parser, "--games", 1000, "how many shuffled games to play", least=1)
     parser.add_argument(
         "--id",
         metavar="NAME-v0",
@@ -87,13 +86,12 @@ def add_habits(parser: argparse.ArgumentParser) -> None:
 
 def run_habits(args: argparse.Namespace) -> None:
     from easthaven_evaluation import measure_habits
-    from easthaven_evaluation.internal import habits_text
 
     tables = []
     for rules in HABIT_RULES if args.rules is None else [args.rules]:
         tables.append(measure_habits(args.deals, rules, args.workers, progress=True))
         if not args.json:  # each as it comes, since the next takes a while
-            print(habits_text(tables[-1]), end="\n\n", flush=True)
+            print(tables[-1], end="\n\n", flush=True)
     if args.json:
         print(json.dumps({"tables": tables}))
     else:

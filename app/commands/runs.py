@@ -44,7 +44,7 @@ def run_compare(args: argparse.Namespace) -> None:
     from easthaven_app.web.record import record_to_compare
     from easthaven_evaluation import evaluate
 
-    args.agents = args.agents or BUILT_IN
+    args.agents = args.agents or [*BUILT_IN]
     if args.human:
         args.deals, rows = record_to_compare(args.rules, args.out)
         args.agents = [*args.agents, *rows]
@@ -97,7 +97,7 @@ def _add_format(parser: argparse.ArgumentParser) -> None:
 
 
 def _print_results(results: "Results | Study", args: argparse.Namespace) -> None:
-    from easthaven_evaluation.internal import PAGE
+    from easthaven_evaluation.reports import PAGE
 
     if args.out is not None:
         print(f"easthaven: the report is {args.out / PAGE}", file=sys.stderr)

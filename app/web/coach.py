@@ -15,15 +15,9 @@ from easthaven_env import Deal, Game, View
 from easthaven_env.internal import one_of
 from easthaven_env.solver import Hindsight, Verdict, losing_move, solve
 from easthaven_evaluation import advise
-from easthaven_evaluation.internal import (
-    Advice,
-    PlayedGame,
-    Player,
-    Review,
-    open_executors,
-    open_player,
-    review_game,
-)
+from easthaven_evaluation.internal import Advice, PlayedGame, Review, review_game
+from easthaven_evaluation.parallel import open_executors
+from easthaven_evaluation.runs import Player, open_player
 
 Item = TypeVar("Item", bound=Hashable)
 

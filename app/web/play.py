@@ -46,7 +46,7 @@ def play(
     from easthaven_env import Deal, Game, Rules, solve
     from easthaven_env.internal import whole_number
     from easthaven_evaluation import advise
-    from easthaven_evaluation.internal import check_timeout
+    from easthaven_evaluation.parallel import check_timeout
 
     rules = None if rules is None else Rules.parse(rules)
     names = [*BUILT_IN, *map(str, [agents] if isinstance(agents, str) else agents)]

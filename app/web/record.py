@@ -8,7 +8,8 @@ from easthaven_app.web.store import Status, Store, StoredGame
 from easthaven_env import Rules
 from easthaven_env.internal import InputError
 from easthaven_evaluation import Results, load_results
-from easthaven_evaluation.internal import ExternalGames, PlayedGame, PlayedGames
+from easthaven_evaluation.internal import PlayedGame, PlayedGames
+from easthaven_evaluation.runs import ExternalGames
 
 UNAIDED_NAME = "you"
 ASSISTED_NAME = "you, with help"

@@ -1,6 +1,5 @@
-"""Opening executors: each holds a state, such as built agents, and calls its methods on request."""
+"""An executor holds a state, such as built agents, and calls its methods on request."""
 
-import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,7 +8,6 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from easthaven_env.internal import InputError, require_extra, whole_number
-from easthaven_evaluation.parallel.serving import Reply
 from easthaven_evaluation.parallel.shipment import Shipment
 from easthaven_evaluation.parallel.worker import Call, Worker
 
@@ -17,22 +15,9 @@ MOST_WORKERS = 1024
 TIMEOUT = 20  # seconds
 
 
-def check_timeout(timeout: float | None) -> float | None:
-    if timeout is not None and not timeout > 0:
-        raise InputError(f"the timeout must be more than 0 seconds, not {timeout}")
-    return timeout
-
-
 class Executor(Protocol):
     def submit(self, method: str, *arguments: Any) -> Future[Any]:
         """Call a method of the state. The calls of one executor run in order."""
-
-
-class _Remote(Protocol):
-    cancelled: threading.Event
-
-    def call(self, method: str, arguments: tuple[Any, ...]) -> Reply: ...
-    def stop(self) -> None: ...
 
 
 @contextmanager
@@ -56,21 +41,27 @@ def open_executors(
         files: the files and folders that a cluster's nodes need.
         check: is given each worker that replaces a dead one here, and raises if it must not.
     """
-    workers = whole_number(workers, "workers", 1, MOST_WORKERS)
+    workers, timeout = whole_number(workers, "workers", 1, MOST_WORKERS), check_timeout(timeout)
     if ray is None and workers == 1 and not isolate:
         yield [_ThisProcess(make_state())]
         return
-    surroundings, warned = Shipment.of(make_state), set[str]()
+    shipment, warned = Shipment.of(make_state), set[str]()
     with ExitStack() as stack:
-        remotes: list[Any] = [Worker(surroundings, timeout, check) for _ in range(workers)]
+        remotes: list[Any] = [Worker(shipment, timeout, check) for _ in range(workers)]
         if ray is not None:
             require_extra("ray")
             from easthaven_evaluation.parallel.cluster import cluster_slots
 
-            remotes = stack.enter_context(cluster_slots(ray, surroundings, timeout, files))
+            remotes = stack.enter_context(cluster_slots(ray, shipment, timeout, files))
         executors = [stack.enter_context(closing(_Threaded(each, warned))) for each in remotes]
         stack.callback(lambda: [each.cancelled.set() for each in remotes])  # all at once
         yield [*executors]
+
+
+def check_timeout(timeout: float | None) -> float | None:
+    if timeout is not None and not timeout > 0:
+        raise InputError(f"the timeout must be more than 0 seconds, not {timeout}")
+    return timeout
 
 
 class _ThisProcess:
@@ -87,9 +78,9 @@ class _ThisProcess:
 
 
 class _Threaded:
-    """A thread waits on the remote, and passes on each of its warnings once."""
+    """A thread waits on a worker or a cluster's slot, and passes on each of its warnings once."""
 
-    def __init__(self, remote: _Remote, warned: set[str]) -> None:
+    def __init__(self, remote: Worker, warned: set[str]) -> None:
         self._remote, self._warned = remote, warned
         self._thread = ThreadPoolExecutor(1, "easthaven-executor")
 
@@ -101,9 +92,9 @@ class _Threaded:
         self._remote.stop()
 
     def _call(self, method: str, arguments: tuple[Any, ...]) -> Any:
-        reply = self._remote.call(method, arguments)
-        for message in reply.warnings:
+        value, messages = self._remote.call(method, arguments)
+        for message in messages:
             if message not in self._warned:
                 self._warned.add(message)
                 warnings.warn(message, stacklevel=1)
-        return reply.value
+        return value

@@ -1,33 +1,85 @@
-"""A worker process, watched so that an agent which hangs or crashes cannot hang the run."""
+"""A worker process, watched so that an agent which hangs or crashes cannot hang the run.
 
+It is a plain subprocess, with pickles on its standard input and output. The process pools of
+multiprocessing and loky import from the working folder, cannot start inside another pool's
+process, and outlive a parent that is killed.
+"""
+
+import mmap
 import os
-import re
-import signal
+import pickle
+import subprocess
+import sys
+import sysconfig
 import tempfile
 import threading
-from collections.abc import Callable
-from concurrent.futures import CancelledError, Future, wait
-from multiprocessing import resource_tracker
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import loky
+import cloudpickle
 import numpy as np
-from loky.process_executor import BrokenProcessPool
+from numba.core import event
 
 from easthaven_agents.internal import AgentError
-from easthaven_evaluation.parallel import serving
-from easthaven_evaluation.parallel.heartbeat import HEARTBEAT, LOADING
-from easthaven_evaluation.parallel.serving import Reply
 from easthaven_evaluation.parallel.shipment import Shipment
 
 Call = Callable[..., Any]  # takes the name of a method of the worker's state, and its arguments
+Reply = tuple[Any, list[str]]  # a method's result, and the warnings that it gave
 
+LOADING = -1  # for a step; 0 is the agent's reset
 LOADING_FACTOR = 4  # building an agent may take this many times as long as one move
 TICK = 0.1  # seconds between two looks at a worker
-_ONE_THREAD = {
-    f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
-} | {"VECLIB_MAXIMUM_THREADS": "1"}
+
+_HEARTBEAT = np.dtype([("beats", np.int64), ("step", np.int64), ("who", "U4000")])
+_LIBRARIES = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "NUMBA_NUM", "NUMEXPR_NUM", "VECLIB_MAXIMUM")
+_READY = b"ready\n"
+_SERVE = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(sys.argv[1])"
+# A guard ends its worker when the parent is gone, as no thread could in one that is stuck in C.
+_GUARD = "import os, sys; sys.stdin.read(); getattr(os, 'killpg', os.kill)(int(sys.argv[1]), 9)"
+
+
+class Heartbeat(event.Listener):
+    """A few numbers that say what this process is doing. A worker shares them with its parent."""
+
+    def __init__(self) -> None:
+        self.keep_in(bytearray(_HEARTBEAT.itemsize))
+
+    def keep_in(self, memory: Any) -> None:
+        record = np.ndarray((), _HEARTBEAT, memory)
+        self._beats, self._step, self._who = record["beats"], record["step"], record["who"]
+
+    def beat(self, step: int | None = None) -> None:
+        self._beats[()] += 1
+        if step is not None:
+            self._step[()] = step
+
+    @contextmanager
+    def watched(self, who: str, step: int = 0) -> Iterator[None]:
+        """Someone's own code runs: a stop of the beats is its hang, and a death its crash."""
+        self.beat(step)
+        self._who[()] = who
+        try:
+            yield
+        finally:
+            self._who[()] = ""
+
+    def on_start(self, _: event.Event) -> None:
+        """Compiling is no hang."""
+        self.beat()
+
+    on_end = on_start
+
+
+heartbeat = Heartbeat()
+
+
+class _DeathError(Exception):
+    """Its arguments are the cause in words, and the last heartbeat's `who` and `step`."""
 
 
 class Worker:
@@ -36,92 +88,163 @@ class Worker:
     Args:
         timeout: the seconds that someone's own agent may take over one move, or None.
         check: is given a worker that takes a dead one's place, and raises if it must not.
-        root: on a cluster's node, the folder that holds copies of the caller's files.
     """
 
     def __init__(
-        self,
-        surroundings: Shipment,
-        timeout: float | None,
-        check: Callable[[Call], None] | None = None,
-        root: Path | None = None,
+        self, shipment: Shipment, timeout: float | None, check: Callable[[Call], None] | None = None
     ) -> None:
-        self._surroundings, self._root = surroundings, root
-        self._timeout, self._check = timeout, check
-        self._pool: loky.ProcessPoolExecutor | None = None
+        self._shipment, self._timeout, self._check = shipment, timeout, check
+        self._held, self._is_running = ExitStack(), False
         self.cancelled = threading.Event()  # another thread may set it, to end a call
 
     def call(self, method: str, arguments: tuple[Any, ...]) -> Reply:
         try:
-            return self._exchange(method, arguments)
-        except BrokenProcessPool as death:
-            news = f"a worker died ({_cause_of(death)}), and a new one took over its work"
+            return self._call_once(method, *arguments)
+        except _DeathError as death:
+            news = f"a worker died ({death.args[0]}), and a new one took over its work"
         # One death may have come from outside, as when memory is short. Two have a cause.
         try:
             if self._check is not None:
-                self._check(lambda method, *arguments: self._exchange(method, arguments).value)
-            reply = self._exchange(method, arguments)
-        except BrokenProcessPool as death:
-            raise self._blame(f"crashed its worker twice ({_cause_of(death)})") from None
-        return Reply(reply.value, [news, *reply.warnings])
+                self._check(lambda *call: self._call_once(*call)[0])
+            value, messages = self._call_once(method, *arguments)
+        except _DeathError as death:
+            cause, who, step = death.args
+            if who:
+                raise _blame(who, f"crashed its worker twice ({cause})", step) from None
+            advice = "; is memory short?" if cause == "signal 9" else ""
+            raise ChildProcessError(
+                f"the work crashed its worker twice ({cause}){advice}"
+            ) from None
+        return value, [news, *messages]
 
     def stop(self) -> None:
-        pool, self._pool = self._pool, None
-        if pool is not None:
-            pool.shutdown(kill_workers=True)
-            self._heartbeat_file.unlink(missing_ok=True)
+        self._is_running = False
+        self._held.close()
 
-    def _exchange(self, method: str, arguments: tuple[Any, ...]) -> Reply:
+    def _call_once(self, *call: Any) -> Reply:
         try:
-            pool = self._pool or self._start()
-            return self._wait(pool.submit(serving.call, method, arguments))
-        except MemoryError:
+            if not self._is_running:
+                self._start()
+                self._ask(self._shipment)
+            return self._ask(call)
+        except BaseException as error:
             self.stop()
-            message = "a worker ran out of memory; lower --budget or --workers"
-            raise ChildProcessError(message) from None
-        except BaseException:
-            self.stop()
+            if isinstance(error, MemoryError):
+                message = "a worker ran out of memory; lower --budget or --workers"
+                raise ChildProcessError(message) from None
             raise
 
-    def _start(self) -> loky.ProcessPoolExecutor:
+    def _start(self) -> None:
+        """What is held is let go in reverse: the processes first, and the mapped file last."""
+        held = self._held
         with tempfile.NamedTemporaryFile(prefix="easthaven-", delete=False) as file:
-            self._heartbeat_file = Path(file.name)
-        self._heartbeat = np.memmap(file.name, HEARTBEAT, "w+", shape=())
-        self._pool = pool = loky.ProcessPoolExecutor(
-            1, initializer=serving.begin, initargs=(file.name, os.getpid()), env=_ONE_THREAD
-        )
-        # Ctrl-C reaches the whole process group, and is ours to handle. The worker inherits this
-        # thread's mask, so that it is safe while it still imports.
-        if hasattr(signal, "pthread_sigmask"):
-            resource_tracker.ensure_running()  # which would lift the mask
-            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        self._wait(pool.submit(serving.build, self._surroundings, self._root))
-        return pool
+            held.callback(_remove, file.name)
+            file.write(bytes(_HEARTBEAT.itemsize))
+            file.flush()
+            self._memory = held.enter_context(mmap.mmap(file.fileno(), 0))
+        self._thread = held.enter_context(ThreadPoolExecutor(1, "easthaven-worker"))
+        search_path = sysconfig.get_path("stdlib"), *map(os.path.abspath, sys.path)
+        self._process = _python(held, "-Pc", _SERVE, file.name, *search_path)
+        _python(held, "-ISc", _GUARD, str(self._process.pid))
+        self._is_running = True
+        # Python's own start-up may print something first.
+        self._wait(lambda: any(line.endswith(_READY) for line in self._process.stdout))
 
-    def _wait(self, future: Future[Any]) -> Any:
+    def _ask(self, request: Any) -> Reply:
+        def exchange(pickled: bytes) -> bytes | None:
+            with suppress(EOFError, OSError, pickle.UnpicklingError):
+                _send(self._process.stdin, pickled)
+                return pickle.load(self._process.stdout)
+            return None
+
+        reply, trace = pickle.loads(self._wait(exchange, cloudpickle.dumps(request)))
+        if trace:
+            raise reply from ChildProcessError(trace)
+        return reply
+
+    def _wait(self, read: Callable[..., Any], *arguments: Any) -> Any:
+        """`read` gives nothing if the worker is gone."""
+        future = self._thread.submit(read, *arguments)
         # Counting ticks, and not the clock, leaves out any time that we were suspended.
         last, still = None, 0.0
-        while not wait([future], TICK).done:
+        while not (wait([future], TICK).done and future.result()):
             if self.cancelled.is_set():
                 raise CancelledError
-            beats, step, who = self._heartbeat.item()
+            beats, step, who = np.frombuffer(self._memory[:], _HEARTBEAT).item()
+            with suppress(subprocess.TimeoutExpired):
+                code = self._process.wait(TICK if future.done() else 0)
+                raise _DeathError(
+                    f"signal {-code}" if code < 0 else f"exit status {code}", who, step
+                )
             last, still = beats, (still + TICK if beats == last else 0.0)
             limit = (self._timeout or 0) * (LOADING_FACTOR if step == LOADING else 1)
             if who and 0 < limit < still:
-                raise self._blame(f"hung for {limit:g} s", "; is the timeout too short?")
+                raise _blame(who, f"hung for {limit:g} s", step, "; is the timeout too short?")
         return future.result()
 
-    def _blame(self, fault: str, advice: str = "") -> Exception:
-        _, step, who = self._heartbeat.item()
-        if not who:
-            return ChildProcessError(f"the work {fault}; is memory short?")
-        moment = {LOADING: "while loading", 0: "in reset"}.get(step, f"at step {step}")
-        return AgentError(f"{who} {fault} {moment}{advice}")
+
+def _blame(who: str, fault: str, step: int, advice: str = "") -> AgentError:
+    moment = {LOADING: "while loading", 0: "in reset"}.get(step, f"at step {step}")
+    return AgentError(f"{who} {fault} {moment}{advice}")
 
 
-def _cause_of(death: BrokenProcessPool) -> str:
-    """loky gives the exit code in its text alone, as in {SIGKILL(-9)}."""
-    code = re.search(r"\{\w+\((-?\d+)\)", str(death))
-    if code is None:
-        return "for no known cause"
-    return f"signal {code[1][1:]}" if code[1].startswith("-") else f"exit status {code[1]}"
+def _python(held: ExitStack, *arguments: str) -> Any:
+    """It has a process group of its own, which Ctrl-C does not reach, and which ends with it."""
+    process = subprocess.Popen(
+        [sys.executable, *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=None if sys.__stderr__ and _GUARD not in arguments else subprocess.DEVNULL,
+        env=os.environ | {f"{library}_THREADS": "1" for library in _LIBRARIES},
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+
+    @held.callback
+    def end() -> None:
+        with suppress(OSError):  # it has ended already
+            getattr(os, "killpg", os.kill)(process.pid, 9)
+        with suppress(OSError), process:  # its pipes are closed, and may be broken
+            pass
+
+    return process
+
+
+def _remove(name: str) -> None:
+    with suppress(OSError):  # Windows keeps a file for as long as any process maps it
+        Path(name).unlink()
+
+
+def _send(pipe: Any, pickled: bytes) -> None:
+    """Wrapped once more, so that a broken pipe can be told from what does not unpickle."""
+    pickle.dump(pickled, pipe)
+    pipe.flush()
+
+
+def serve(heartbeat_file: str) -> None:
+    """The worker's side. The first request is a shipment, and the others call its state."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Whatever an agent prints goes to standard error, and it has no input to read.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    heartbeat.keep_in(np.memmap(heartbeat_file, _HEARTBEAT, shape=(1,)))
+    _remove(heartbeat_file)  # now not even a kill leaves it behind
+    event.register("numba:compile", heartbeat)
+    messages: dict[str, None] = {}
+    warnings.showwarning = lambda message, *_, **__: messages.setdefault(str(message))
+    replies.write(_READY)
+    replies.flush()
+
+    while requests.peek():
+        try:
+            request = pickle.loads(pickle.load(requests))
+            if isinstance(request, Shipment):
+                state, reply = request.unpack(), cloudpickle.dumps((None, ""))
+            else:
+                value = getattr(state, request[0])(*request[1:])
+                reply = cloudpickle.dumps(((value, [*messages]), ""))
+                messages.clear()
+        except BaseException as error:
+            reply = cloudpickle.dumps((error, traceback.format_exc()))
+        _send(replies, reply)

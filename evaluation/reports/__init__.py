@@ -1,26 +1,39 @@
-"""What `--out` writes beside the journal: a CSV of deals, a JSON summary and an HTML page."""
+"""What `--out` writes: an HTML page, a JSON summary and, for a run, a CSV of its deals."""
 
 import csv
+import html
 import io
 import json
 import os
-from collections.abc import Callable, Iterator
+import re
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from easthaven_env.internal import InputError, atomic_file, write_atomically
-from easthaven_evaluation.results import AgentResults, Results, Study
-from easthaven_evaluation.runs.journal import NONE, STILL_WINNABLE, UNSETTLED
+from easthaven_env.internal import InputError, atomic_file, write_together
+from easthaven_evaluation.results import Results, Study
+from easthaven_evaluation.runs.experiment import read_deals
+from easthaven_evaluation.runs.journal import JOURNAL, NONE, STILL_WINNABLE, UNSETTLED
 from easthaven_evaluation.tables import Summary, as_text
 
-FORMAT = 1  # of the summary and the CSV beside it
+FORMAT = 1  # of a run's summary and CSV, and of an analysis's figures
 FILES = CSV, SUMMARY, PAGE = "results.csv", "summary.json", "report.html"
+FIGURES = "analysis.json"
+
+_NOT_A_NUMBER: dict[Any, str] = {NONE: "", STILL_WINNABLE: "still winnable", UNSETTLED: "unsettled"}
+_GAMES_KEYS = ("agent", "rules", "seed", "deal_numbers", "wins", "decisions")
 
 
-def write_all(folder: Path, results: Results | Study, settings: dict[str, Any]) -> None:
+def out_path(out: str | os.PathLike[str]) -> Path:
+    if not os.fspath(out):  # as from an unset shell variable; Path takes it for the working folder
+        raise InputError("the folder's name is empty")
+    return Path(out)
+
+
+def write_report(folder: Path, results: Results | Study, settings: dict[str, Any]) -> None:
     """`settings` are the journal's, and say which code and files gave the results."""
     from easthaven_evaluation.reports.pages import render_page  # matplotlib is slow to import
 
@@ -32,85 +45,48 @@ def write_all(folder: Path, results: Results | Study, settings: dict[str, Any]) 
         "code_sha256": settings.get("code", ""),
         "agent_files": settings.get("files", []),
     }
-    write_csv(folder / CSV, results)
-    write_atomically(folder / SUMMARY, json.dumps(summary, indent=2) + "\n")
-    write_atomically(folder / PAGE, render_page(results, summary, settings.get("curves", {})))
+    _write_csv(folder / CSV, results)
+    page = render_page(results, summary, settings.get("curves", {}))
+    files = {folder / SUMMARY: json.dumps(summary, indent=2) + "\n", folder / PAGE: page}
+    write_together(files, skip_if_open=True)
 
 
-# A heading, a value for each deal, and how a value is written.
-Column = tuple[str, Any, Callable[[Any], object]]
-
-_NOT_A_NUMBER = {NONE: "", STILL_WINNABLE: "still winnable", UNSETTLED: "unsettled"}
-
-
-def write_csv(path: Path, results: Results | Study) -> None:
-    columns = list(_columns(results))
-    headings = [as_text(heading) for heading, _, _ in columns]
+def _write_csv(path: Path, results: Results | Study) -> None:
+    """It holds no times, so equal runs give equal bytes."""
+    names, columns = zip(*results._columns(), strict=True)
+    headings = [*map(as_text, names)]
     # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
     encoding = "utf-8" if "".join(headings).isascii() else "utf-8-sig"
-    with atomic_file(path) as file:
+    with atomic_file(path, skip_if_open=True) as file:
         text = io.TextIOWrapper(file, encoding, newline="")
         csv.writer(text).writerow(headings)
-        cells = (map(spell, values) for _, values, spell in columns)
-        csv.writer(text).writerows(zip(*cells, strict=True))
+        csv.writer(text).writerows(map(_cell, row) for row in zip(*columns, strict=True))
         text.detach()
 
 
-def _columns(results: Results | Study) -> Iterator[Column]:
-    yield "deal", results.deals, int
-    if results.budget is not None:
-        yield "verdict", results.verdicts, str
-        yield "positions", results.positions, int
-    if isinstance(results, Study):
-        yield "no_opening_move", results.no_opening_move, int
-        yield "aces_face_down", results.aces_face_down, int
-        return
-    names = [agent.name for agent in results.agents]
-    for index, agent in enumerate(results.agents):
-        repeats = names[:index].count(agent.name)
-        name = f"{agent.name} #{repeats + 1}" if repeats else agent.name
-        for field, values, spell in _agent_columns(agent):
-            yield f"{name} {field}", values, spell
-
-
-def _agent_columns(agent: AgentResults) -> Iterator[Column]:
-    yield "won", agent.won, int
-    yield "ending", agent.endings, str
-    yield "steps", agent.steps, _number
-    yield "cards_home", agent.cards_home, _number
-    if agent.hindsight:
-        yield "losing_step", agent.losing_steps, _number
-        yield "losing_round", agent.losing_rounds, _number
-
-
-def _number(value: np.int64) -> int | str:
-    return _NOT_A_NUMBER.get(int(value), int(value))
-
-
-FIGURES = "analysis.json"
+def _cell(value: Any) -> Any:
+    return int(value) if isinstance(value, np.bool_) else _NOT_A_NUMBER.get(value, value)
 
 
 class Place(NamedTuple):
+    """Where an analysis goes: a page and its figures in a folder, or a page alone."""
+
     page: Path
     figures: Path | None
 
 
 def place_of(out: str | os.PathLike[str]) -> Place:
-    path = Path(out)
-    return (
-        Place(path, None) if path.suffix.lower() == ".html" else Place(path / PAGE, path / FIGURES)
-    )
+    path = out_path(out)
+    is_page = path.suffix.lower() == ".html"
+    return Place(path, None) if is_page else Place(path / PAGE, path / FIGURES)
 
 
 def prepare_place(out: str | os.PathLike[str], subject: Summary) -> Place:
-    """Checked before the games, which take a while."""
-    if not os.fspath(out):  # as from an unset shell variable; Path takes it for the working folder
-        raise InputError("the folder's name is empty")
-    page, figures = place = place_of(out)
+    """Checked before the games, which take a while. `subject` says whose and which they are."""
+    page, _ = place = place_of(out)
     if page.is_dir():
         raise InputError(f"{page} is a folder")
-    if figures is not None and page.exists() and not figures.exists():
-        raise InputError(f"{out} holds another report; choose a new --out")
+    _check_replaceable(place, subject)
     page.parent.mkdir(parents=True, exist_ok=True)
     if not os.access(page.parent, os.W_OK):
         raise InputError(f"cannot write in {page.parent}")
@@ -120,6 +96,30 @@ def prepare_place(out: str | os.PathLike[str], subject: Summary) -> Place:
 def write_analysis(place: Place, summary: Summary) -> None:
     from easthaven_evaluation.reports.pages import render_analysis  # it is slow to import
 
+    games = {key: summary[key] for key in _GAMES_KEYS if key in summary}
+    files = {place.page: render_analysis(summary, json.dumps(games))}
     if place.figures is not None:
-        write_atomically(place.figures, json.dumps({"format": FORMAT} | summary, indent=2) + "\n")
-    write_atomically(place.page, render_analysis(summary))
+        files[place.figures] = json.dumps({"format": FORMAT} | summary, indent=2) + "\n"
+    _check_replaceable(place, summary)
+    write_together(files)
+
+
+def _check_replaceable(place: Place, new: Summary) -> None:
+    """An analysis replaces only one of the same games, or of some of them."""
+    page, figures = place
+    if not any(
+        path.exists() for path in [page, *([figures, page.with_name(JOURNAL)] if figures else [])]
+    ):
+        return
+    refusal = f"{page.parent if figures else page} holds another report"
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        text = (figures or page).read_text(encoding="utf-8")
+        mark = None if figures else re.search('name="games" content="([^"]*)"', text)
+        old = json.loads(html.unescape(mark[1]) if mark else text)
+        deals, new_deals = ({*read_deals(each["deal_numbers"])} for each in (old, new))
+        # On the same deals, other results mean another agent that goes by the same name.
+        keys = ["agent", "rules", "seed", *["wins", "decisions"] * (deals == new_deals)]
+        if deals <= new_deals and all(new.get(key, old[key]) == old[key] for key in keys):
+            return
+        refusal += f", of other games by {old['agent']!r}"
+    raise InputError(f"{refusal}; choose a new --out")

@@ -77,7 +77,8 @@ def data_url(figure: Figure) -> str:
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
 
 
-def render_analysis(summary: Summary) -> str:
+def render_analysis(summary: Summary, games: str) -> str:
+    """The page keeps `games`, by which a later analysis can tell whose it is."""
     kinds, rounds = summary["kinds"], summary["rounds"]
     with plot_style():
         figures = {
@@ -87,9 +88,8 @@ def render_analysis(summary: Summary) -> str:
             figures["kinds"] = plots.points_lost([row["kind"] for row in kinds], kinds)
         pictures = {name: data_url(figure) for name, figure in figures.items()}
     boards = [_board(worst) for worst in summary["worst"]]
-    return fill_template(
-        "analysis.html.jinja", summary=summary, pictures=pictures, boards=boards, telling=telling
-    )
+    values = {"pictures": pictures, "boards": boards, "games": games, "telling": telling}
+    return fill_template("analysis.html.jinja", summary=summary, **values)
 
 
 def _board(worst: Summary) -> str:

@@ -49,11 +49,8 @@ def win_rates(summary: Summary) -> Figure:
         axes.axvspan(*ends / summary["deals"], color=GREEN, alpha=0.8, label=label)
         figure.legend(loc="outside upper right", ncols=2, reverse=True)
     for row, agent in enumerate(agents):
-        axes.barh(row, agent["win_rate"], height=0.55, color=BLUE, alpha=0.25)
-        _point(axes, row, agent["win_rate"], agent["interval"], BLUE)
-        _note(axes, percent(agent["win_rate"]), agent["interval"][1], row)
-    axes.set(xlim=(0, 1), xlabel="games won, with 95% interval")
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+        _rate_bar(axes, row, agent["win_rate"], agent["interval"], BLUE)
+    axes.set_xlabel("games won, with 95% interval")
     return figure
 
 
@@ -133,11 +130,8 @@ def verdicts(summary: Summary) -> Figure:
     figure, axes = _rows([*_VERDICT_COLOURS])
     for row, (verdict, colour) in enumerate(_VERDICT_COLOURS.items()):
         share, interval = summary[verdict] / summary["deals"], summary["intervals"][verdict]
-        axes.barh(row, share, height=0.55, color=colour, alpha=0.25)
-        _point(axes, row, share, interval, colour)
-        _note(axes, percent(share), interval[1], row)
-    axes.set(xlim=(0, 1), xlabel="deals, with 95% interval")
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+        _rate_bar(axes, row, share, interval, colour)
+    axes.set_xlabel("deals, with 95% interval")
     return figure
 
 
@@ -186,8 +180,14 @@ def _point(axes: Axes, row: int, value: float, interval: list[float], colour: st
     axes.plot(value, row, "o", color=colour, ms=5, clip_on=False)
 
 
-def _note(axes: Axes, text: str, after: float, row: int) -> None:
-    axes.annotate(text, (after, row), (7, 0), textcoords="offset points", va="center")
+def _rate_bar(axes: Axes, row: int, rate: float, interval: list[float], colour: str) -> None:
+    axes.barh(row, rate, height=0.55, color=colour, alpha=0.25)
+    _point(axes, row, rate, interval, colour)
+    axes.annotate(
+        percent(rate), (interval[1], row), (7, 0), textcoords="offset points", va="center"
+    )
+    axes.set_xlim(0, 1)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
 
 
 def _short(name: str, most: int = 28) -> str:

@@ -1,1 +1,6 @@
-"""Running a job over many deals: sharing the work out, keeping its results, and going on later."""
+"""Letting agents and the solver work on many deals, keeping the results, and going on later."""
+
+from easthaven_evaluation.runs.experiment import ExternalGames, RunConfig
+from easthaven_evaluation.runs.referee import Player, Referee, open_player
+
+__all__ = ["ExternalGames", "Player", "Referee", "RunConfig", "open_player"]

@@ -1,6 +1,7 @@
 """The stored form of a run: a line of settings, then a line for each deal as it is finished.
 
-A deal's line is a JSON list: its place among the run's deals, its row, and a CRC-32 of both. Lines
+The settings also say, for the record, which code and files gave the results. A deal's line is a
+JSON list: its place among the run's deals, its row of whole numbers, and a CRC-32 of both. Lines
 are only ever appended. A kill or a full disk can cut the last one short, and a deal whose line is
 damaged is simply done again.
 """
@@ -11,17 +12,17 @@ import os
 import platform
 import re
 import zlib
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Collection, Iterable
+from contextlib import ExitStack, suppress
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
-import easthaven_agents
-import easthaven_env
 from easthaven_env.internal import InputError, write_atomically
 from easthaven_env.solver import Verdict
 
@@ -29,6 +30,49 @@ FORMAT = 1
 JOURNAL = "journal.jsonl"
 
 _LONGEST_LINE = 1 << 28
+# A file of another kind that an option names may be the agent's log.
+_CODE_OR_MODEL = re.compile(r"\.(py|onnx|data|bin|np[yz]|pth?|zip|safetensors|h5|pkl|json)", re.I)
+
+Values = Any  # a whole number, or one for each of several deals
+Rows = NDArray[np.int64]  # a row for each deal
+
+# A verdict is stored as its place here, and an ending as its place in ENDINGS.
+VERDICTS = (Verdict.SOLVED, Verdict.IMPOSSIBLE, Verdict.UNDECIDED)
+
+NONE = -1  # for a number that was not measured or does not apply
+STILL_WINNABLE = -2  # for a losing step: the game ended where it could still be won
+UNSETTLED = -3  # for a losing step: the budget was too small to find it
+
+
+class DealRow(NamedTuple):
+    """A row starts with these, and goes on with one `GameRow` for each agent.
+
+    Their order and their codes are part of the stored format.
+    """
+
+    verdict: Values
+    positions: Values
+    no_opening_move: Values
+    aces_face_down: Values
+
+
+class GameRow(NamedTuple):
+    ending: Values
+    steps: Values
+    cards_home: Values = NONE
+    losing_step: Values = NONE
+    losing_round: Values = NONE
+    microseconds: Values = 0
+
+
+def as_rows(values: DealRow | GameRow) -> Rows:
+    return np.stack(np.broadcast_arrays(*values), axis=1).astype(np.int64)
+
+
+def columns_of(part: int) -> slice:
+    """Where a row has the solver's part, which is 0, or that of an agent, counted from 1."""
+    stop = len(DealRow._fields) + part * len(GameRow._fields)
+    return slice(stop - len(GameRow._fields) if part else 0, stop)
 
 
 class Journal:
@@ -47,8 +91,6 @@ class Journal:
 
     def begin(self, settings: dict[str, Any]) -> None:
         """Raises ValueError unless the folder is new to us, or holds this very run."""
-        from filelock import FileLock, Timeout
-
         self.settings = settings
         self._check()
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -67,19 +109,18 @@ class Journal:
     def has_results(self) -> bool:
         return self._path.is_file()
 
-    def rows(self, deals: int, width: int) -> Iterator[tuple[int, list[int]]]:
-        """Each stored row, after its place among the run's deals."""
-        if not self.has_results:
-            return
-        with self._path.open("rb") as file:
+    def read_into(self, rows: Rows) -> NDArray[np.bool_]:
+        """Copies each stored row to its place, and says which places those are."""
+        found = np.zeros(len(rows), np.bool_)
+        with suppress(FileNotFoundError), self._path.open("rb") as file:
             file.readline(_LONGEST_LINE)
             while line := file.readline(_LONGEST_LINE):
-                try:
+                with suppress(ValueError, TypeError, RecursionError):
                     place, *row, check = json.loads(line)
-                except (ValueError, TypeError, RecursionError):
-                    continue
-                if check == _checksum([place, *row]) and len(row) == width and 0 <= place < deals:
-                    yield place, row
+                    fits = len(row) == rows.shape[1] and 0 <= place < len(rows)
+                    if fits and check == _checksum([place, *row]):
+                        rows[place], found[place] = row, True
+        return found
 
     def append(self, rows: Iterable[tuple[int, list[int]]]) -> None:
         # Until there is a result to protect, the folder is not tied to these settings.
@@ -124,7 +165,7 @@ def _checksum(values: list[int]) -> int:
 
 
 def _difference(stored: dict[str, Any], wanted: dict[str, Any]) -> str | None:
-    """The first release stored no guests or groups."""
+    """The first release stored no external games ("guests") or groups."""
     for key, value in wanted.items():
         was = stored.get(key, value if key in ("guests", "groups") else None)
         if was == value:
@@ -143,57 +184,25 @@ def _how_many(deals: Any) -> str:
     return f"{len(deals):,} listed deals" if isinstance(deals, list) else f"deals {deals}"
 
 
-Values = Any  # a whole number, or one for each of several deals
-Rows = NDArray[np.int64]  # a row for each deal
-
-# A verdict is stored as its place here, and an ending as its place in ENDINGS.
-VERDICTS = (Verdict.SOLVED, Verdict.IMPOSSIBLE, Verdict.UNDECIDED)
-
-STOCK_ROUNDS = 5  # the largest losing round
-
-NONE = -1  # for a number that was not measured or does not apply
-STILL_WINNABLE = -2  # for a losing step: the game ended where it could still be won
-UNSETTLED = -3  # for a losing step: the budget was too small to find it
-
-
-class DealRow(NamedTuple):
-    """A row starts with these, and goes on with one `GameRow` for each agent."""
-
-    verdict: Values
-    positions: Values
-    no_opening_move: Values
-    aces_face_down: Values
-
-
-class GameRow(NamedTuple):
-    ending: Values
-    steps: Values
-    cards_home: Values = NONE
-    losing_step: Values = NONE
-    losing_round: Values = NONE
-    microseconds: Values = 0
-
-
-def as_table(values: DealRow | GameRow) -> Rows:
-    return np.stack(np.broadcast_arrays(*values), axis=1).astype(np.int64)
-
-
-# A file of another kind that an option names may be the agent's log.
-_CODE_OR_MODEL = re.compile(r"\.(py|onnx|data|bin|np[yz]|pth?|zip|safetensors|h5|pkl|json)", re.I)
-
-
 def versions() -> dict[str, str]:
     packages = ("easthaven", "numba", "numpy", "onnxruntime")
-    return {"python": platform.python_version()} | {
-        name: metadata.version(name) for name in packages
-    }
+    return {"python": platform.python_version()} | {name: _version(name) for name in packages}
+
+
+def _version(module: str) -> str:
+    """A module may come from a distribution of another name, such as onnxruntime-gpu."""
+    with suppress(metadata.PackageNotFoundError):
+        return metadata.version(module)
+    others = set(metadata.packages_distributions().get(module, ())) - {module}
+    return metadata.version(min(others)) if others else "unknown"
 
 
 def code_digest() -> str:
-    """Changes with the source of the game, the solver and the agents, and with shipped weights."""
+    """Changes with the shipped weights, and with any source of ours that a worker may run."""
     digest = hashlib.sha256()
-    for package in easthaven_env, easthaven_agents:
-        for file in sorted(Path(package.__path__[0]).rglob("*")):
+    for package in "env", "agents", "evaluation", "training":
+        found: Any = find_spec(f"easthaven_{package}")
+        for file in sorted(Path(found.origin).parent.rglob("*"), key=Path.as_posix):
             if file.suffix in (".py", ".onnx", ".npz"):
                 digest.update(file.read_bytes())
     return digest.hexdigest()

@@ -3,9 +3,10 @@
 import random
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,13 +26,14 @@ from easthaven_agents.internal import (
     play_batch,
     span,
 )
-from easthaven_env import Deal, Game, Games, losing_move, solve
-from easthaven_env.internal import InputError, stack_deals, views_in
+from easthaven_env import Deal, Game, Games, Rules, losing_move, solve
+from easthaven_env.internal import InputError, stack_deals, views_in, whole_number
 from easthaven_env.kernels import ACE, COLUMN_CARDS, COLUMNS, RANK, STOCK_START
 from easthaven_env.solver import Loss, Verdict
-from easthaven_evaluation.parallel import heartbeat
+from easthaven_evaluation.parallel.executors import TIMEOUT, open_executors
 from easthaven_evaluation.parallel.shipment import shipped
-from easthaven_evaluation.runs.experiment import RunConfig, is_built_in
+from easthaven_evaluation.parallel.worker import LOADING, heartbeat
+from easthaven_evaluation.runs.experiment import Lineup, RunConfig, is_built_in
 from easthaven_evaluation.runs.journal import (
     NONE,
     STILL_WINNABLE,
@@ -40,7 +42,7 @@ from easthaven_evaluation.runs.journal import (
     DealRow,
     GameRow,
     Rows,
-    as_table,
+    as_rows,
     file_digests,
 )
 
@@ -55,20 +57,20 @@ class Description(NamedTuple):
 class Measured(NamedTuple):
     rows: Rows
     seconds: float
-    wins: dict[int, list[int]]  # by deal, the actions of each won game, if a solver is to check it
+    wins: dict[int, list[int]]  # by row, the actions of each won game, for the solver to check
 
 
 class Referee:
-    """A job with its agents built."""
+    """Holds the built agents of a run."""
 
-    def __init__(self, job: RunConfig) -> None:
-        self._job, self._agents = job, list[BatchAgent]()
+    def __init__(self, config: RunConfig) -> None:
+        self._config, self._agents = config, list[BatchAgent]()
         specs = []
-        for index, player in enumerate(job.players):
-            with self._watched(index, "", heartbeat.LOADING):
+        for index, player in enumerate(config.players):
+            with self._watched(index, "", LOADING):
                 if isinstance(player, AgentSpec):
                     specs.append(_shipped_spec(player))
-                    player = make_agent(specs[-1], job.rules)
+                    player = make_agent(specs[-1], config.rules)
                 self._agents.append(as_batch_agent(player))
         self._files = file_digests(file for spec in specs for file in spec.files())
 
@@ -77,7 +79,7 @@ class Referee:
 
     def solve(self, numbers: list[int]) -> Measured:
         """A `DealRow` for each deal."""
-        began, rules, budget = time.perf_counter(), self._job.rules, self._job.budget
+        began, rules, budget = time.perf_counter(), self._config.rules, self._config.budget
         cards, verdicts, positions = stack_deals(numbers), [], []
         for deal in [] if budget is None else cards.tolist():
             solution = solve(Game(Deal(deal), rules), budget or 0)
@@ -91,32 +93,32 @@ class Referee:
             no_opening_move=np.bincount(moves.game) == 1,  # dealing is always legal here
             aces_face_down=np.sum(RANK[face_down] == ACE, axis=(1, 2)),
         )
-        return Measured(as_table(columns), time.perf_counter() - began, {})
+        return Measured(as_rows(columns), time.perf_counter() - began, {})
 
     def measure(self, player: int, numbers: list[int], hindsight: bool) -> Measured:
         """A `GameRow` for each deal."""
-        began, games = time.perf_counter(), Games(numbers, self._job.rules, self._job.seed)
+        began, games = time.perf_counter(), Games(numbers, self._config.rules, self._config.seed)
         parts, wins = [], {}
         for batch, played, seconds in self._play(player, games, "on deal", numbers):
             ends = views_in(games, np.array(batch))
             losses, won = np.full((2, len(batch)), NONE), ends.won
             for game, number in enumerate(numbers[batch.start : batch.stop]):
-                if won[game] and self._job.budget is not None:
-                    wins[number] = played.line(game)
+                if won[game] and self._config.budget is not None:
+                    wins[batch[game]] = played.line(game)
                 elif hindsight:
                     losses[:, game] = self._where_lost(number, played.line(game))
             # A batch's time is shared out by the steps of its games.
             shares = (played.steps + 1) / np.sum(played.steps + 1)
             home, microseconds = ends.foundations.sum(axis=1), np.round(1e6 * seconds * shares)
             row = GameRow(played.endings, played.steps, home, losses[0], losses[1], microseconds)
-            parts.append(as_table(row))
+            parts.append(as_rows(row))
         return Measured(np.concatenate(parts), time.perf_counter() - began, wins)
 
     def lines(
         self, player: int, deals: Sequence[Deal | int], place: str, names: Sequence[Any]
     ) -> list[tuple[Ending, list[int]]]:
         """Each game's ending and actions. An error speaks of `place` and the game's name."""
-        games = Games(deals, self._job.rules, self._job.seed)
+        games = Games(deals, self._config.rules, self._config.seed)
         return [
             (ENDINGS[played.endings[game]], played.line(game))
             for batch, played, _ in self._play(player, games, place, names)
@@ -126,7 +128,7 @@ class Referee:
     def _play(
         self, player: int, games: Games, place: str, names: Sequence[Any]
     ) -> Iterator[tuple[range, Played, float]]:
-        agent, is_ours = self._agents[player], is_built_in(self._job.players[player])
+        agent, is_ours = self._agents[player], is_built_in(self._config.players[player])
         seeds = games.views().seeds.tolist()
         for batch in batches_for(agent, len(games)):
             compiling: list[float] = []
@@ -141,20 +143,20 @@ class Referee:
                     seconds = time.perf_counter() - began
             except AgentError as error:
                 where = span(place, [names[row] for row in error.rows])
-                text = f"agent {self._job.names[player]!r} {where} {error}"
+                text = f"agent {self._config.names[player]!r} {where} {error}"
                 if is_ours and not isinstance(error.__cause__, InputError | MemoryError):
                     raise RuntimeError(f"{text}. This is a fault in Easthaven") from error
                 raise AgentError(text) from error.__cause__
             yield batch, played, seconds - sum(compiling)
 
     def _watched(self, player: int, where: str, step: int = 0) -> Any:
-        if is_built_in(self._job.players[player]):
+        if is_built_in(self._config.players[player]):
             return nullcontext()
-        return heartbeat.watched(f"agent {self._job.names[player]!r}{where}", step)
+        return heartbeat.watched(f"agent {self._config.names[player]!r}{where}", step)
 
     def _where_lost(self, number: int, actions: list[int]) -> tuple[int, int]:
         """The losing move's step, from 1, and how many rounds had been dealt before it."""
-        deal, rules, budget = Deal.numbered(number), self._job.rules, self._job.budget
+        deal, rules, budget = Deal.numbered(number), self._config.rules, self._config.budget
         assert budget is not None
         if solve(Game(deal, rules), budget).verdict != Verdict.SOLVED:
             return NONE, NONE
@@ -162,6 +164,40 @@ class Referee:
         if found.index is None or found.round is None:
             return STILL_WINNABLE if found.kind == Loss.STILL_WINNABLE else UNSETTLED, NONE
         return found.index + 1, found.round
+
+
+class Player(NamedTuple):
+    """`play(deals, place, names)` gives each game's ending and actions. An error speaks of a game
+    by `place` and its name, as in "on deal 7".
+    """
+
+    name: str
+    batch_size: int
+    play: Callable[[Sequence[Deal | int], str, Sequence[Any]], list[tuple[Ending, list[int]]]]
+
+
+@contextmanager
+def open_player(
+    agent: Any, rules: Rules | str, seed: int = 0, timeout: float | None = TIMEOUT
+) -> Iterator[Player]:
+    """With a timeout, someone's own agent runs in a watched worker."""
+    name, player = Lineup.single(agent)
+    config = RunConfig(Rules.parse(rules), None, (name,), (player,), whole_number(seed, "the seed"))
+    isolate = timeout is not None and not config.all_built_in
+    with open_executors(partial(Referee, config), isolate=isolate, timeout=timeout) as (executor,):
+        (batch_size,), _ = executor.submit("describe").result()
+        yield Player(name, batch_size, lambda *game: executor.submit("lines", 0, *game).result())
+
+
+def warm_up(config: RunConfig) -> None:
+    """Compile or load our machine code, so that workers find it ready."""
+    Referee(RunConfig(config.rules, config.budget and min(config.budget, 1000))).solve(
+        [_WARM_UP_DEAL]
+    )
+    names = {spec.name if is_built_in(spec) else "greedy" for spec in config.players}
+    with warnings.catch_warnings(action="ignore"):
+        for name in sorted(names):
+            play_out(make_agent(name, config.rules), Games([_WARM_UP_DEAL], config.rules))
 
 
 @contextmanager
@@ -183,12 +219,3 @@ def _shipped_spec(spec: AgentSpec) -> AgentSpec:
     copies = {key: shipped(path) for key, path in paths.items() if path.is_absolute()}
     moved = {key: str(copy) for key, copy in copies.items() if copy != paths[key] and copy.exists()}
     return replace(spec, path=spec.path and shipped(spec.path), options=spec.options | moved)
-
-
-def warm_up(job: RunConfig) -> None:
-    """Compile or load our machine code, so that workers find it ready."""
-    Referee(RunConfig(job.rules, job.budget and min(job.budget, 1000))).solve([_WARM_UP_DEAL])
-    names = {spec.name if is_built_in(spec) else "greedy" for spec in job.players}
-    with warnings.catch_warnings(action="ignore"):
-        for name in sorted(names):
-            play_out(make_agent(name, job.rules), Games([_WARM_UP_DEAL], job.rules))

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from easthaven_agents import SlippingAgent, make_agent, play_out
-from easthaven_agents.loading import BUILT_IN, AgentSpec
+from easthaven_agents.loading.specs import BUILT_IN, AgentSpec
 from easthaven_env import Games
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)

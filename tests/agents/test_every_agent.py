@@ -7,7 +7,7 @@ import pytest
 from one_game import play_game
 
 from easthaven_agents import make_agent, play_out
-from easthaven_agents.loading import BUILT_IN
+from easthaven_agents.loading.specs import BUILT_IN
 from easthaven_agents.playing import Ending
 from easthaven_env import Deal, Game, Games
 from easthaven_env.rules import PRESETS

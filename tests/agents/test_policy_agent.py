@@ -10,7 +10,7 @@ import pytest
 from one_game import play_game
 
 from easthaven_agents import PolicyAgent, make_agent, play_out
-from easthaven_agents.loading import AgentSpec
+from easthaven_agents.loading.specs import AgentSpec
 from easthaven_agents.shipped import shipped_model
 from easthaven_env import Deal, Game, Games
 from easthaven_evaluation import evaluate

@@ -55,7 +55,7 @@ def test_format_1_gives_the_same_files_from_the_same_journal(tmp_path):
 @pytest.mark.filterwarnings("error")
 def test_names_stay_text_in_the_page_its_plots_and_the_spreadsheet(tmp_path):
     results = evaluate(dict.fromkeys(NAMES, "greedy"), range(10_000, 10_003), budget=500)
-    reports.write_all(tmp_path, results, SETTINGS | {"files": ["0123 <i>.py"]})
+    reports.write_report(tmp_path, results, SETTINGS | {"files": ["0123 <i>.py"]})
     shown = [*NAMES[:2], "$\\oops$ & 日本\\n\\udc80"]
 
     page = Page(tmp_path / reports.PAGE)
@@ -87,7 +87,7 @@ def test_no_cell_starts_a_formula(name, cell):
 
 def test_a_study_of_one_deal_has_a_whole_report(tmp_path):
     found = study([10_000], budget=1)
-    reports.write_all(tmp_path, found, SETTINGS)
+    reports.write_report(tmp_path, found, SETTINGS)
     assert (tmp_path / reports.CSV).read_text().splitlines() == [
         "deal,verdict,positions,no_opening_move,aces_face_down",
         f"10000,undecided,1,{found.no_opening_move[0]:d},{found.aces_face_down[0]}",

@@ -17,7 +17,8 @@ from easthaven_evaluation import analyse, evaluate, replay
 from easthaven_evaluation.advice.luck import luck_along
 from easthaven_evaluation.analysis import analysing, analyst, review
 from easthaven_evaluation.analysis.adjusting import opening_luck, without_luck
-from easthaven_evaluation.internal import StoppedError, open_player, review_game
+from easthaven_evaluation.internal import StoppedError, review_game
+from easthaven_evaluation.runs import open_player
 
 DEALS = range(10_000, 10_012)
 FIXTURES = Path(__file__).parents[1] / "fixtures"

@@ -157,7 +157,7 @@ def test_a_dataset_is_never_overwritten(root):
         (["greedy", "--id", "mine-v0/more-v0"], 2, "a folder 'mine-v0' for a dataset"),
         (["nobody"], 2, "unknown agent"),
         (["greedy", "--games", "0"], 2, "at least 1"),
-        (["greedy", "--games", "2,000,000"], 2, "limit"),
+        (["greedy", "--games", "2,000,000"], 2, "from 1 to 1000000"),
         *(
             (["greedy", "--id", name], 2, "not a dataset id")
             for name in ("", "plain", "../up-v0", "/top-v0", "two words-v0", "x" * 300 + "-v0")

@@ -5,7 +5,7 @@ import pytest
 from easthaven_agents.heuristic import TIPS
 from easthaven_app.cli import main
 from easthaven_evaluation import evaluate, statistics
-from easthaven_evaluation.habits import habits_text, measure_habits, verdict
+from easthaven_evaluation.habits import measure_habits, verdict
 
 DEALS = range(90_000, 90_050)
 
@@ -42,7 +42,7 @@ def test_only_an_interval_clear_of_zero_gives_a_verdict(interval, expected):
 
 
 def test_the_table_has_a_line_for_each_tip(summary):
-    lines = habits_text(summary).splitlines()[-len(TIPS) :]
+    lines = str(summary).splitlines()[-len(TIPS) :]
     for line, row in zip(lines, summary["habits"], strict=True):
         assert line.startswith(TIPS[row["name"]])
         assert line.endswith(row["verdict"])

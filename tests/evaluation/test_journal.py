@@ -3,12 +3,18 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from easthaven_evaluation.runs.journal import JOURNAL, Journal
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "run-v1"
 ROWS = [(2, [10, -1]), (0, [2**40, 5]), (1, [7, 8])]
+
+
+def read(journal, deals=3, width=2):
+    rows = np.zeros((deals, width), np.int64)
+    return [(at, rows[at].tolist()) for at in np.flatnonzero(journal.read_into(rows)).tolist()]
 
 
 def written(folder, rows, **settings):
@@ -24,16 +30,16 @@ def test_a_journal_cut_at_any_byte_keeps_its_whole_lines_and_goes_on(tmp_path):
     for size in range(content.index(b"\n"), len(content) + 1):
         (tmp_path / JOURNAL).write_bytes(content[:size])
         whole = ROWS[: content[:size].count(b"]")]
-        assert list(journal.rows(3, 2)) == whole
+        assert read(journal) == sorted(whole)
         journal.append(ROWS[len(whole) :])
-        assert list(journal.rows(3, 2)) == ROWS
+        assert read(journal) == sorted(ROWS)
 
 
 @pytest.mark.parametrize("damage", [b"11", b"\0\0", b'"x"', b"[" * 5000, b"\xff"])
 def test_a_damaged_line_is_left_out(tmp_path, damage):
     journal, path = written(tmp_path, ROWS), tmp_path / JOURNAL
     path.write_bytes(path.read_bytes().replace(b"[2,10,", b"[2,%b," % damage))
-    assert list(journal.rows(3, 2)) == ROWS[1:]
+    assert read(journal) == ROWS[1:]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +64,7 @@ def test_a_folder_takes_one_run_at_a_time(tmp_path):
         first.begin({})
         with pytest.raises(ValueError, match="another run is at work"):
             Journal(tmp_path).begin({})
-    assert list(written(tmp_path, ROWS).rows(3, 2)) == ROWS
+    assert read(written(tmp_path, ROWS)) == sorted(ROWS)
 
 
 def test_format_1_is_still_read_and_written(tmp_path):
@@ -67,7 +73,7 @@ def test_format_1_is_still_read_and_written(tmp_path):
     shutil.copytree(FIXTURE, tmp_path / "old")
     with closing(Journal(tmp_path / "old")) as journal:
         journal.begin(settings)
-        rows = list(journal.rows(12, 16))
+        rows = read(journal, 12, 16)
     assert len(rows) == 12
     written(tmp_path / "new", rows, **settings)
     assert (tmp_path / "new" / JOURNAL).read_bytes() == (FIXTURE / JOURNAL).read_bytes()

@@ -19,7 +19,7 @@ from easthaven_env import Rules
 from easthaven_evaluation import evaluate
 from easthaven_evaluation.runs.experiment import Experiment, RunConfig
 from easthaven_evaluation.runs.referee import Measured
-from easthaven_evaluation.runs.runner import Sheet, complete
+from easthaven_evaluation.runs.runner import Scoresheet, measure_missing
 
 DEAL_A_ROUND = 416
 # Workers cannot import this module if a library, such as Pgx, has installed a package `tests`.
@@ -137,7 +137,7 @@ class FakeExecutor:
 
 
 def sheet_of(deals, *batch_sizes):
-    sheet = Sheet(Experiment(RunConfig(Rules(), None, ("agent",) * len(batch_sizes)), deals))
+    sheet = Scoresheet(Experiment(RunConfig(Rules(), None, ("agent",) * len(batch_sizes)), deals))
     sheet.batch_sizes[1:] = batch_sizes
     return sheet
 
@@ -146,12 +146,11 @@ def test_a_schedule_does_each_missing_deal_once_and_in_whole_batches():
     sheet, kept = sheet_of(range(50, 950), 1, 64), [[], [], []]
     sheet.done[:, :100] = sheet.done[:, 101::2] = True
 
-    def keep(part, places, measured):
+    for part, places, measured in measure_missing(sheet, [FakeExecutor(int) for _ in range(3)]):
         assert measured.rows == (places + 50).tolist()
         assert places[0] % sheet.batch_sizes[part] == 0
         kept[part] += places.tolist()
 
-    complete(sheet, [FakeExecutor(int) for _ in range(3)], keep)
     missing = np.flatnonzero(~sheet.done[0]).tolist()
     assert [*map(sorted, kept)] == [missing, missing, list(range(64, 900))]
 
@@ -162,4 +161,4 @@ def test_the_earliest_deals_error_is_raised_whichever_comes_first():
         raise ValueError(f"deal {number}")
 
     with pytest.raises(ValueError, match="deal 0"):
-        complete(sheet_of(range(9)), [FakeExecutor(fail), FakeExecutor(fail)], print)
+        [*measure_missing(sheet_of(range(9)), [FakeExecutor(fail), FakeExecutor(fail)])]

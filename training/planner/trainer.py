@@ -17,7 +17,7 @@ from easthaven_agents.internal import PLANNER_FILE
 from easthaven_agents.planner import MOST_FACTS, NETWORK, aligned, load_weights, save_weights
 from easthaven_env.internal import InputError
 from easthaven_env.kernels import POSITION, Array
-from easthaven_evaluation.internal import Executor, open_executors
+from easthaven_evaluation.parallel import Executor, open_executors
 from easthaven_training.learning_curve import ModelCard
 from easthaven_training.planner.model import ValueModel, facts_of
 from easthaven_training.planner.self_play import Played, SelfPlay
