@@ -2,6 +2,8 @@
 
 import _thread
 import argparse
+import errno
+import io
 import os
 import signal
 import sys
@@ -54,14 +56,16 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status. Bad input prints one line and gives 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows is cp1252
+        sys.stdout.reconfigure(errors="backslashreplace")  # as standard error always is
     with _noting_ctrl_c() as pressed:
         try:
             return _run(list(sys.argv[1:] if argv is None else argv))
-        except BrokenPipeError:
-            # The reader has left, as `head` does. Python would complain again as it exits.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return PIPE_CLOSED
         except (KeyboardInterrupt, Exception) as error:
+            if _is_closed_pipe(error):
+                # The reader has left, as `head` does. Python would complain again as it exits.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                return PIPE_CLOSED
             # A library that is interrupted as it loads raises what it likes.
             if pressed or isinstance(error, KeyboardInterrupt):
                 _say("interrupted", error if isinstance(error, KeyboardInterrupt) else "")
@@ -133,6 +137,12 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
                 getattr(module, f"add_{name}")(command)
                 command.set_defaults(run_command=getattr(module, f"run_{name}"))
     return parser
+
+
+def _is_closed_pipe(error: BaseException) -> bool:
+    """Windows calls it an invalid argument."""
+    is_invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or (is_invalid and sys.platform == "win32")
 
 
 def _is_bad_input(error: Exception) -> bool:

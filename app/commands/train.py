@@ -2,6 +2,8 @@
 
 import argparse
 import shlex
+import subprocess
+import sys
 from contextlib import suppress
 from dataclasses import Field, fields
 from functools import partial
@@ -48,7 +50,8 @@ def run_train(args: argparse.Namespace) -> None:
         )
     rules = [] if card["rules"] == "standard" else ["--rules", card["rules"]]
     folder = str(args.out) if len(args.out.parts) > 1 else f"./{args.out}"
-    print(f"Next: {shlex.join(['easthaven', 'compare', 'heuristic', folder, *rules])}")
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    print(f"Next: {join(['easthaven', 'compare', 'heuristic', folder, *rules])}")
 
 
 def _add_flag(parser: argparse.ArgumentParser, setting: Field[Any], alias: str | None) -> None:

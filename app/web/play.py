@@ -4,7 +4,7 @@ import sys
 import threading
 import webbrowser
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from ipaddress import ip_address
 from typing import TYPE_CHECKING
 
@@ -25,7 +25,7 @@ def play(
     browser: bool = True,
     timeout: float | None = 20,
 ) -> None:
-    """Serve the table until Ctrl-C. It needs the `web` extra.
+    """Serve the table until Ctrl-C, or until a notebook is interrupted. It needs the `web` extra.
 
     Args:
         agents: AGENT names as on the command line, to watch beside the built-in ones.
@@ -41,7 +41,7 @@ def play(
     from easthaven_agents.internal import BUILT_IN
     from easthaven_app.web.coach import Coach
     from easthaven_app.web.routes import Api
-    from easthaven_app.web.server import listen, make_server, url_of
+    from easthaven_app.web.server import listen, make_server, serve, url_of
     from easthaven_app.web.store import Store
     from easthaven_env import Deal, Game, Rules, solve
     from easthaven_env.internal import whole_number
@@ -70,5 +70,4 @@ def play(
         if browser:
             # A text browser would not return until it is closed.
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-        with suppress(KeyboardInterrupt):
-            server.run([listener])
+        serve(server, listener)

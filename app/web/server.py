@@ -2,9 +2,11 @@
 
 import errno
 import mimetypes
-import os
 import socket
+import time
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -44,8 +46,9 @@ def listen(host: str, port: int) -> socket.socket:
                 f"port {port} is in use, perhaps by another easthaven play; "
                 "choose another with --port, or any free one with --port 0"
             ) from None
-        reason = os.strerror(error.errno) if error.errno else error
-        raise OSError(f"cannot listen on {host!r}, port {port}: {reason}") from None
+        raise OSError(
+            f"cannot listen on {host!r}, port {port}: {error.strerror or error}"
+        ) from None
     # Connections inherit this. Without it, each answer's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     return listener
@@ -59,9 +62,9 @@ def url_of(listener: socket.socket) -> str:
 
 
 def make_server(api: Api, host: str) -> uvicorn.Server:
-    """Start it with `run([listener])`."""
-    # Windows' registry may call scripts plain text, which a browser refuses as a module.
-    mimetypes.add_type("text/javascript", ".js")
+    # Windows' registry may call these plain text, which a browser then refuses.
+    for suffix, kind in (".js", "text/javascript"), (".css", "text/css"), (".svg", "image/svg+xml"):
+        mimetypes.add_type(kind, suffix)
     # Some installers link each file to a store of their own.
     files = StaticFiles(directory=STATIC, html=True, follow_symlink=True)
     app = Starlette(routes=[*api.routes(), Mount("/", files)])
@@ -71,9 +74,25 @@ def make_server(api: Api, host: str) -> uvicorn.Server:
         ws="none",
         proxy_headers=False,
         server_header=False,
+        loop="asyncio",  # these two leave a notebook's event loop and logging as they are
+        log_config=None,
         log_level="warning",
+        timeout_graceful_shutdown=2,
     )
     return uvicorn.Server(config)
+
+
+def serve(server: uvicorn.Server, listener: socket.socket) -> None:
+    """Until Ctrl-C. It has a thread of its own, since a notebook's already runs an event loop."""
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(server.run, [listener])
+        try:
+            with suppress(KeyboardInterrupt):
+                while not running.done():
+                    time.sleep(0.1)  # on Windows, Ctrl-C does not end a wait for a lock
+        finally:
+            server.should_exit = True
+    running.result()
 
 
 def names_for(host: str) -> set[str]:
@@ -81,7 +100,7 @@ def names_for(host: str) -> set[str]:
     names = {*LOOPBACK_NAMES, host.lower()}
     if host in ("0.0.0.0", "::"):
         machine = socket.gethostname().lower()
-        names |= {machine, f"{machine}.local"}
+        names |= {machine, f"{machine.partition('.')[0]}.local"}
     return names
 
 

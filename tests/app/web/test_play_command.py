@@ -1,16 +1,20 @@
 """`easthaven play` itself."""
 
+import _thread
+import asyncio
 import signal
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+import webbrowser
+from contextlib import closing, contextmanager
 
 import psutil
 import pytest
 from served_table import Tab
 from table_games import WINNABLE, winning_line
 
+from easthaven_app import play
 from easthaven_app.cli import main
 from easthaven_env import extras
 
@@ -54,6 +58,25 @@ def test_a_killed_server_loses_nothing_and_ctrl_c_ends_quietly(hanging_agent, tm
         server.send_signal(signal.SIGINT)
         assert server.wait(60) == 0
         assert not psutil.pid_exists(int(mark.read_text()))
+
+
+def test_it_serves_inside_a_running_event_loop_until_it_is_interrupted(monkeypatch):
+    """As in a notebook."""
+    answers = []
+
+    def browse(url):
+        try:
+            answers.append(Tab(url).start(WINNABLE)["deal"])
+        finally:
+            _thread.interrupt_main()
+
+    async def cell():
+        play(port=0)
+
+    monkeypatch.setattr(webbrowser, "open", browse)
+    with closing(asyncio.new_event_loop()) as loop:
+        loop.run_until_complete(cell())
+    assert answers == [str(WINNABLE)]
 
 
 def refusal(capsys, *flags):
