@@ -101,7 +101,11 @@ def describe_attempt(attempt: Attempt) -> Message:
 def describe_outside(view: View) -> Message:
     """A position at another table. The page sends its `text` back with each request."""
     status = Status.WON if view.won else Status.PLAYING if view.legal_actions() else Status.STUCK
-    return describe_choices(view, True) | {"text": str(view), "status": status}
+    return describe_choices(view, True) | {
+        "text": str(view),
+        "rules": str(view.rules),
+        "status": status,
+    }
 
 
 def describe_frame(line: Playthrough, step: int) -> Message:

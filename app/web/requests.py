@@ -85,9 +85,10 @@ class Fields:
         return Rules.parse(self.text("rules"))
 
     def view(self) -> View:
-        """A position as text, or in its three parts."""
+        """A position in its three parts, or as text, whose own rules come before the field's."""
         if self.has("position"):
-            return View.parse(self.text("position"), self.rules())
+            text, rules = self.text("position"), self.rules()
+            return View.parse(text, None if "rules" in text.lower() else rules)
         columns = self._values.get("columns")
         if not isinstance(columns, list) or not all(map(_is_small_numbers, columns)):
             raise self._wrong("columns", "lists of cards")

@@ -149,14 +149,17 @@ class Api:
         return {"kind": found.kind} | messages.describe_frame(own, found.index + 1)
 
     def record(self, fields: Fields) -> Message:
+        """It lists the latest games, or those `before` a game, and counts the `earlier` ones."""
         rules = fields.rules()
         games = [game for game in self._store.read_all() if game.rules == str(rules)]
-        counted = counted_games(games, rules)
+        counted, before = counted_games(games, rules), fields.optional_number("before")
+        listed = [game for game in reversed(games) if before is None or game.id < before]
         return {
             "totals": messages.describe_totals(games),
             "rows": [messages.describe_standing(*row) for row in wins_by_row(counted).items()],
             "judged": min(sum(game.closed for game in counted), JUDGED_GAMES),
-            "games": [messages.describe_stored(game) for game in games[::-1][:LATEST_GAMES]],
+            "games": [messages.describe_stored(game) for game in listed[:LATEST_GAMES]],
+            "earlier": len(listed[LATEST_GAMES:]),
         }
 
     def standing(self, fields: Fields) -> Message:

@@ -51,6 +51,12 @@ def settle(page):
     )
 
 
+def look_again(page):
+    """As when the person comes back to this tab."""
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    settle(page)
+
+
 class Hand:
     """A finger or a mouse. Its events carry their own times, whatever the machine's load."""
 
@@ -58,6 +64,7 @@ class Hand:
         self.page, self.touch = page, touch
         self._browser = page.context.new_cdp_session(page)
         self._time = time.time()
+        self.wait = settle  # after each gesture
 
     def tap(self, place, times=1, between=None):
         """Several taps come a tenth of a second apart. `between` is waited for after each."""
@@ -65,13 +72,17 @@ class Hand:
         for count in range(1, times + 1):
             self._send("down", at, count)
             self._send("up", at, count)
-            (between or settle)(self.page)
+            (between or self.wait)(self.page)
 
-    def drag(self, source, destination):
-        start, end = self._begin(source), point(destination)
-        for kind, at in ("down", start), ("move", end), ("up", end):
-            self._send(kind, at)
-        settle(self.page)
+    def drag(self, source, destination, before_release=None):
+        start = self._begin(source)
+        end = destination if isinstance(destination, tuple) else point(destination)
+        self._send("down", start)
+        self._send("move", end)
+        if before_release:
+            before_release()
+        self._send("up", end)
+        self.wait(self.page)
 
     def _begin(self, place):
         self._time = max(self._time, time.time()) + 1
@@ -90,14 +101,60 @@ class Hand:
         self._browser.send(f"Input.dispatch{device}Event", event)
 
 
+def touch(page, control):
+    """Scrolls to a control in a dialog, and taps it."""
+    expect(control).to_be_visible()
+    control.evaluate("node => node.scrollIntoView({ block: 'center' })")
+    page.hand.tap(control)
+
+
+def enter(page, field):
+    touch(page, field)
+    expect(field).to_be_focused(timeout=5000)
+
+
+def type_into(page, field, text):
+    enter(page, field)
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.type(text)
+
+
+def paste_into(page, field, text):
+    page.context.grant_permissions(["clipboard-write", "clipboard-read"])
+    enter(page, field)
+    page.evaluate("text => navigator.clipboard.writeText(text)", text)
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.press("ControlOrMeta+v")
+
+
+def pick(page, menu, label):
+    """A tap opens the browser's own list, which only keys can reach."""
+    enter(page, menu)
+    page.keyboard.type(label)
+    page.keyboard.press("Enter")
+    expect(menu.locator("option:checked")).to_contain_text(label, timeout=5000)
+
+
+def slide(page, slider, value):
+    """Taps the track where the value lies."""
+    least, most = (int(slider.get_attribute(end)) for end in ("min", "max"))
+    slider.scroll_into_view_if_needed()
+    track, thumb = box(slider), 16
+    x = track["x"] + thumb / 2 + (track["width"] - thumb) * (value - least) / (most - least)
+    page.hand.tap((x, track["y"] + track["height"] / 2))
+    expect(slider).to_have_value(str(value), timeout=5000)
+
+
 def choose(page, **settings):
-    page.evaluate(
-        """async (choices) => {
-            const { change } = await import("./settings.js");
-            for (const [name, value] of Object.entries(choices)) change(name, value);
-        }""",
-        settings,
-    )
+    page.hand.tap(page.locator("#open-settings"))
+    for name, value in settings.items():
+        control = page.locator(f"[data-setting={name}]")
+        if name == "zoom":
+            slide(page, control, value)
+        elif control.is_checked() != value:
+            touch(page, control)
+    touch(page, page.locator("#settings-dialog .close"))
+    expect(page.locator("#settings-dialog")).to_be_hidden()
 
 
 def move_of(game, action):

@@ -8,7 +8,7 @@ import { SUITS, capital, cardName, counted, suitOf } from "./words.js";
 
 const SLIDE = 220; // milliseconds
 const IN_THE_AIR = 200; // added to a moving card's z-index
-const NO_CARDS = { columns: Array(7).fill([]), face_down: Array(7).fill(0), foundations: [0, 0, 0, 0], stock: 0, rounds_left: 0 };
+export const NO_CARDS = { columns: Array(7).fill([]), face_down: Array(7).fill(0), foundations: [0, 0, 0, 0], stock: 0, rounds_left: 0 };
 
 export const board = byId("board");
 const felt = byId("felt");

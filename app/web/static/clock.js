@@ -5,6 +5,7 @@ import { timeText } from "./words.js";
 
 let banked = 0;
 let runningSince = null;
+let replaced = null;
 
 export const seconds = () => banked + (runningSince === null ? 0 : (performance.now() - runningSince) / 1000);
 
@@ -14,8 +15,14 @@ export function setClock(value, running) {
   draw();
 }
 
+// For a replay, whose game is not the one that is being timed. Null brings the clock back.
+export function replaceClock(text) {
+  replaced = text;
+  draw();
+}
+
 function draw() {
-  const text = timeText(seconds());
+  const text = replaced ?? timeText(seconds());
   if (byId("time").textContent !== text) byId("time").textContent = text;
 }
 

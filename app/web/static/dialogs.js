@@ -13,6 +13,11 @@ export function openDialog(id) {
   return dialog;
 }
 
+export const isAnyOpen = () => document.querySelector("dialog[open]") !== null;
+
+// Tells `listener` whenever a dialog has opened or closed.
+export const onDialogs = (listener) => new MutationObserver(listener).observe(document.body, { subtree: true, attributeFilter: ["open"] });
+
 export function closeDialogs() {
   for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
 }
@@ -38,17 +43,19 @@ function isOutside(dialog, { clientX: x, clientY: y, target }) {
   return target === dialog && (x < left || x > right || y < top || y > bottom);
 }
 
+// It closes on the click: any sooner, and a finger's click would go to what lies beneath.
+function closeOnTapOutside(dialog) {
+  let pressedOutside = false;
+  dialog.addEventListener("pointerdown", (event) => (pressedOutside = isOutside(dialog, event)));
+  dialog.addEventListener("click", (event) => pressedOutside && isOutside(dialog, event) && dialog.close());
+}
+
 export function furnishDialogs() {
   for (const dialog of document.querySelectorAll("dialog")) {
     const close = Object.assign(button("", () => dialog.close()), { className: "close", ariaLabel: "Close" });
     setIcon(close, "close");
     dialog.prepend(close);
-    // It closes on the click: any sooner, and a finger's click would go to what lies beneath.
-    let pressedOutside = false;
-    dialog.onpointerdown = (event) => (pressedOutside = isOutside(dialog, event));
-    dialog.onclick = (event) => {
-      if (pressedOutside && isOutside(dialog, event)) dialog.close();
-    };
     dialog.addEventListener("close", () => dialog.hadOpener && rescueFocus(true));
+    if (!("takesEntry" in dialog.dataset)) closeOnTapOutside(dialog);
   }
 }

@@ -64,7 +64,7 @@ function showAdvice() {
 
 // The search runs beside the game: a move does not wait for it, and drops it.
 export async function hint() {
-  await session.settled();
+  if (!(await session.settled())) return;
   const shown = session.playable();
   if (!shown) return session.explainNoGame();
   if (!shown.legal.length) return toast(shown.why_stuck ?? "This game is won.");

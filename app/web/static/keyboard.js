@@ -1,10 +1,12 @@
 // Playing by keyboard. The board is one tab stop, and the arrow keys move within it.
 
 import { board, cardOf, columns, foundations, pieceOf, pileOf, piles, stock, topOf } from "./board.js";
+import { isAnyOpen } from "./dialogs.js";
 import { byId } from "./dom.js";
 import { activate, heldCard, hold, movesOf, refuse, send } from "./hand.js";
 import { closeHint } from "./hint.js";
 import { toast } from "./notices.js";
+import { cancelDrag, isDragging } from "./pointer.js";
 import { explainNoGame, playable } from "./session.js";
 import { change, settings } from "./settings.js";
 
@@ -48,7 +50,8 @@ function toFoundation() {
 // Returns false for a key that is not ours.
 function onKey(key, target) {
   const replaying = !byId("replay-bar").hidden;
-  if (key in ZOOM_STEPS) change("zoom", Math.min(180, Math.max(60, settings.zoom + ZOOM_STEPS[key])));
+  if (isDragging()) key === "Escape" && cancelDrag(); // any other would change the table under the card
+  else if (key in ZOOM_STEPS) change("zoom", Math.min(180, Math.max(60, settings.zoom + ZOOM_STEPS[key])));
   else if (replaying) {
     if (!REPLAY_BUTTONS[key] || (key === " " && target.matches("button"))) return false;
     byId(REPLAY_BUTTONS[key]).click();
@@ -70,7 +73,7 @@ export function listenToKeyboard() {
   });
 
   addEventListener("keydown", (event) => {
-    if (document.querySelector("dialog[open]") || event.altKey) return;
+    if (isAnyOpen() || event.altKey) return;
     let key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     if (event.target.matches("input, select") && key !== "Escape") return;
     if (event.ctrlKey || event.metaKey) {

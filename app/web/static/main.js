@@ -16,7 +16,7 @@ import { openReplay } from "./replay.js";
 import { entry, openReview } from "./review.js";
 import * as session from "./session.js";
 import { onChange, settings, showControls } from "./settings.js";
-import { openSetup } from "./setup.js";
+import { openSetup, wasSettingUp } from "./setup.js";
 import { guardAgainstSlips } from "./slips.js";
 import { offerRules, openNewGame, playAgain } from "./starting.js";
 import { capital, counted, dealText, timeText } from "./words.js";
@@ -32,6 +32,7 @@ const AGENT_NOTES = {
 let agents = [];
 
 function showBars(game) {
+  if (session.isAway()) return; // the replay fills them, perhaps for another game
   byId("deal-name").textContent = dealText(game) + (game.first_help ? " · With help" : "");
   byId("rounds").textContent = game.position.rounds_left;
   byId("moves").textContent = game.moves;
@@ -67,15 +68,18 @@ function closeBanner() {
 
 // The command is given the game as it stands now, and must act on no other.
 const onGame = (command) => async () => {
-  await session.settled();
+  if (!(await session.settled())) return;
   return session.current() ? command(session.current()) : session.explainNoGame();
 };
 
 // A review gives the hidden cards away, so it ends the game first.
 async function endAndReview(shown) {
   const text = "The game counts as lost. You then see where it went wrong, and how the agents did.";
-  if (shown.status === "playing" && !(await confirm("Give up this game?", text, "Give up"))) return;
-  if (!shown.closed) await session.giveUp(shown);
+  const warning = shown.status === "stuck" ? `No move is left, but Undo can still take you back. If you give up, it cannot. ${text}` : text;
+  if (!shown.closed) {
+    if (!(await confirm("Give up this game?", warning, "Give up"))) return;
+    await session.giveUp(shown);
+  }
   const game = session.current();
   if (game.id === shown.id && game.closed) openReview(game, agents);
 }
@@ -148,6 +152,7 @@ session.onUpdate(showBanner);
 onChange((name) => name === "zoom" && show(undefined, "none"));
 
 try {
+  const settingUp = wasSettingUp();
   const table = await ask("table");
   agents = table.agents;
   listRules(table.presets);
@@ -155,8 +160,9 @@ try {
   const resumed = wasOnBoard() && (await outsideGame(keptGame()).catch(() => null));
   await session.load(table.game);
   if (resumed) await session.load(resumed);
+  if (settingUp) await openSetup();
   // Nothing is dealt unasked, because a Normal deal that is left counts as lost.
-  if (!session.current()) openNewGame();
+  else if (!session.current()) openNewGame();
 } catch (error) {
   toast(errorText(error));
 }

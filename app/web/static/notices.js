@@ -17,6 +17,8 @@ export function toast(text = "") {
   if (text) toastTimer = setTimeout(toast, 6000);
 }
 
+byId("toast").onclick = () => toast();
+
 export const errorText = ({ message }) => capital(message) + (/[.?]$/.test(message) ? "" : ".");
 
 export const progressText = ({ done, total }) => (total > 1 ? `Working… ${done} of ${total}` : "Thinking…");

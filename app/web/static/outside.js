@@ -2,37 +2,19 @@
 
 import { ask } from "./api.js";
 import { askForCards } from "./new-cards.js";
-
-const KEY = "easthaven-another-table";
+import { FOR_THIS_TAB, keep, recall } from "./storage.js";
 
 let games = 0;
 
 // { rules, texts, at }: each position so far as text, and which of them is on the board.
-export function keptGame() {
-  try {
-    return JSON.parse(localStorage.getItem(KEY));
-  } catch {
-    return null;
-  }
-}
+export const keptGame = () => recall("another-table");
 
 // Whether this tab had it on the board when the page was last loaded.
-export function wasOnBoard() {
-  try {
-    return sessionStorage.getItem(KEY) !== null && keptGame() !== null;
-  } catch {
-    return false;
-  }
-}
+export const wasOnBoard = () => Boolean(recall("at-another-table", FOR_THIS_TAB) && keptGame());
 
 export function remember(history) {
-  try {
-    if (history) localStorage.setItem(KEY, JSON.stringify(history));
-    if (history) sessionStorage.setItem(KEY, "");
-    else sessionStorage.removeItem(KEY);
-  } catch {
-    // Storage may be switched off; the game then lasts until the page closes.
-  }
+  if (history) keep("another-table", history);
+  keep("at-another-table", Boolean(history), FOR_THIS_TAB);
 }
 
 // Resolves to a state like that of a stored game, whose requests go through its own `ask`.
@@ -46,7 +28,7 @@ async function stateAt(history, id, revision, described) {
   async function move({ action }) {
     let answer = await ask("position-move", { ...place, action });
     if (answer.needs) {
-      const cards = await askForCards(answer.needs, answer.unseen);
+      const cards = await askForCards(answer.needs, answer.unseen, `${action} in ${place.position}`);
       if (!cards) return null;
       answer = await ask("position-move", { ...place, action, cards });
     }

@@ -1,10 +1,11 @@
 // Dragging and tapping, with a mouse, a finger or a pen.
 
-import { board, cardOf, columns, foundations, pileOf, runFrom, setPlace, show, targetPile } from "./board.js";
+import { board, cardOf, columns, pileOf, piles, runFrom, setPlace, show } from "./board.js";
 import { activate, canLift, hold, movesOf, refuse, send } from "./hand.js";
 import { isSecondTap } from "./slips.js";
 
 const SLOP = 7; // pixels that a tap may wander
+const STRADDLE = 2 / 3; // a pile takes a card that covers it this much, beside the pile covered most
 
 let press = null;
 
@@ -20,20 +21,17 @@ function areaOf(pile) {
   return { left, right, top, bottom: columns.includes(pile) ? Infinity : bottom };
 }
 
-// The legal move whose pile the card covers most, unless it still lies mainly over its own.
-function landing({ card, pieces }) {
+// Where a dropped card is meant to go: the target that it covers most, or a legal one that it covers
+// nearly as much. The foundations are one target. Null is its own pile, the stock or the bare felt.
+function aimOf({ card, pieces }) {
   const box = pieces[0].getBoundingClientRect();
-  const covered = (pile) => overlap(box, areaOf(pile));
-  const share = (move) => Math.max(...(move.target === "foundation" ? foundations : [targetPile(move)]).map(covered));
-  const [best] = movesOf(card).sort((first, second) => share(second) - share(first));
-  return best && share(best) > covered(pileOf(pieces[0])) ? best : null;
-}
-
-// The pile that the card covers most, whether or not it may go there.
-function aimedAt({ pieces }) {
-  const covered = (pile) => overlap(pieces[0].getBoundingClientRect(), areaOf(pile));
-  const [best] = [...foundations, ...columns].sort((first, second) => covered(second) - covered(first));
-  return covered(best) && best !== pileOf(pieces[0]) ? best : null;
+  const own = pileOf(pieces[0]).target;
+  const covered = (target) => piles.reduce((sum, pile) => sum + (pile.target === target ? overlap(box, areaOf(pile)) : 0), 0);
+  const mostCovered = (among) => among.map(({ target }) => target).sort((first, second) => covered(second) - covered(first))[0];
+  const [most, legal] = [mostCovered(piles), mostCovered(movesOf(card))];
+  if (!covered(most) || most === own) return null;
+  if (covered(legal) >= STRADDLE * covered(most)) return legal;
+  return most === "stock" ? null : most;
 }
 
 function pileAt(x, y) {
@@ -55,25 +53,31 @@ function lift() {
   }
 }
 
-function release(event) {
-  if (press?.id !== event.pointerId) return;
-  const { card, pieces, node } = press;
-  const completed = event.type === "pointerup";
-  const dropped = completed && pieces?.[0].isConnected;
-  const move = dropped && landing(press);
-  const missed = dropped && !move && aimedAt(press);
-  const { wandered } = press;
+export const isDragging = () => Boolean(press?.pieces);
+
+function letGo() {
+  for (const piece of press?.pieces ?? []) piece.classList.remove("dragged");
   press = null;
-  if (!pieces) {
-    if (completed && !wandered) activate(node, pileOf(node) ?? pileAt(event.clientX, event.clientY), isSecondTap());
-    else if (completed && card !== null && node.isConnected) refuse(card);
-    return;
-  }
-  for (const piece of pieces) piece.classList.remove("dragged");
-  if (move) return send(card, move.target);
+}
+
+// Puts a dragged card back. The rest of the gesture does nothing.
+export function cancelDrag() {
+  const dragged = isDragging();
+  letGo();
+  if (!dragged) return;
   hold(null);
   show();
-  if (missed) refuse(card, missed.target);
+}
+
+function release(event) {
+  if (press?.id !== event.pointerId) return;
+  const { card, pieces, node, wandered } = press;
+  const aim = pieces?.[0].isConnected ? aimOf(press) : null;
+  if (aim !== null && send(card, aim)) return letGo();
+  cancelDrag();
+  if (aim !== null) refuse(card, aim);
+  else if (!wandered) activate(node, pileOf(node) ?? pileAt(event.clientX, event.clientY), isSecondTap());
+  else if (!pieces && card !== null && node.isConnected) refuse(card);
 }
 
 export function listenToPointer() {
@@ -92,7 +96,8 @@ export function listenToPointer() {
   });
 
   addEventListener("pointerup", release);
-  addEventListener("pointercancel", release);
+  addEventListener("pointercancel", ({ pointerId }) => pointerId === press?.id && cancelDrag());
+  addEventListener("blur", cancelDrag);
 
   // A screen reader clicks without a pointer.
   board.addEventListener("click", (event) => event.detail === 0 && !event.pointerType && activate(event.target));

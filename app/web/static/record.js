@@ -35,6 +35,23 @@ function gameRow(game, agents) {
   return row(element("span", {}, name, element("small", {}, kind)), resultText(game), game.moves, timeText(game.seconds));
 }
 
+// Adds a page of games to the list, and offers the next if there is one.
+function listGames({ games, earlier }, askFor, agents) {
+  const list = byId("record-games");
+  list.append(...games.map((game) => gameRow(game, agents)));
+  byId("record-earlier").hidden = !earlier;
+  byId("record-count").textContent = `These are the latest ${list.children.length} of your ${list.children.length + earlier} games.`;
+  const more = async () => {
+    byId("record-more").onclick = null;
+    try {
+      listGames(await askFor(games.at(-1).id), askFor, agents);
+    } catch (error) {
+      if (error.name !== "AbortError") [byId("record-count").textContent, byId("record-more").onclick] = [errorText(error), more];
+    }
+  };
+  byId("record-more").onclick = more;
+}
+
 // A row that shows how far its answer has come, and then the answer or why there is none.
 function pendingRow(name, cells, request, rowFor) {
   const waiting = row(name, "Waiting…");
@@ -79,10 +96,11 @@ async function fill(agents) {
   const notice = Object.assign(byId("record-notice"), { hidden: false, className: "working", textContent: "Reading your games…" });
   byId("record-body").hidden = true;
   try {
-    const { totals, rows, games, judged } = await ask("record", { rules });
+    const { totals, rows, judged, ...latest } = await ask("record", { rules });
     const agentRow = (agent) => pendingRow(agent, 3, (onProgress) => ask("standing", { rules, agent }, onProgress), standing);
     byId("record-totals").replaceChildren(...tiles(totals));
-    byId("record-games").replaceChildren(...games.map((game) => gameRow(game, agents)));
+    byId("record-games").replaceChildren();
+    listGames(latest, (before) => ask("record", { rules, before }), agents);
     byId("record-standings").replaceChildren(
       ...rows.map((each) => standing({ ...each, name: capital(each.name) })),
       ...(rows[0].games ? agents : []).map(agentRow),

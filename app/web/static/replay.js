@@ -1,15 +1,16 @@
 // Steps through someone's line: an agent's, the solver's or the person's own.
 
-import { ask } from "./api.js";
-import { bringIntoSight, mark, rescueFocus, runFrom, show } from "./board.js";
+import { ask, isStalled } from "./api.js";
+import { NO_CARDS, bringIntoSight, mark, rescueFocus, runFrom, show } from "./board.js";
+import { replaceClock } from "./clock.js";
 import { closeDialogs } from "./dialogs.js";
 import { byId, setIcon } from "./dom.js";
 import { closeHint } from "./hint.js";
 import { errorText, toast } from "./notices.js";
-import { refresh, setAway } from "./session.js";
+import { current, refresh, setAway } from "./session.js";
 import { settings } from "./settings.js";
 import { sound } from "./sound.js";
-import { dealText, endingText, moveText } from "./words.js";
+import { dealText, endingText, moveText, timeText } from "./words.js";
 
 const BEAT = 800; // milliseconds a move at normal speed
 
@@ -32,6 +33,9 @@ export async function openReplay(game, line, title, { step = 0, playing = true, 
   await setAway(true);
   if (replay !== opened) return;
   byId("deal-name").textContent = dealText(game);
+  byId("rounds").textContent = byId("moves").textContent = "–";
+  replaceClock(line.line === "own" ? timeText(game.seconds) : "–");
+  if (game.id !== current()?.id) show(NO_CARDS, "none");
   byId("replay-pause").focus();
   // The line is worked out first, unseen, so that closing meanwhile is no help.
   try {
@@ -52,6 +56,7 @@ export async function closeReplay() {
   mark("moved");
   closeHint();
   showBar(false);
+  replaceClock(null);
   rescueFocus();
   setAway(false);
   await frame?.catch(() => {}); // it may yet mark the game as helped, which the page must show
@@ -109,6 +114,7 @@ function setPlaying(playing) {
 }
 
 function stepTo(step) {
+  if (isStalled()) return;
   setPlaying(false);
   goTo(step, Math.abs(step - replay.step) > 1 ? "none" : "slide");
 }

@@ -1,15 +1,17 @@
 // The game on the table, as the server last described it, and the commands that change it.
 
-import { ask } from "./api.js";
+import { ask, isStalled, onStall } from "./api.js";
 import { board, bringIntoSight, celebrate, columns, mark, rescueFocus, show } from "./board.js";
 import { seconds, setClock } from "./clock.js";
-import { confirm } from "./dialogs.js";
+import { confirm, isAnyOpen, onDialogs } from "./dialogs.js";
 import { pause, prefersStillness } from "./dom.js";
 import { errorText, say, toast } from "./notices.js";
 import { remember } from "./outside.js";
 import { settings } from "./settings.js";
 import { sound } from "./sound.js";
 import { cardName, moveText } from "./words.js";
+
+const LOOKING = 700; // milliseconds without a command, in which to take in a table that has changed
 
 const listeners = [];
 let game = null; // on the board
@@ -19,13 +21,15 @@ let stepping = false; // automatic moves are being shown
 let dealing = false;
 let queue = Promise.resolve();
 let waiting = 0;
+let upsets = 0; // stalls and refusals, after which the commands that were waiting are not meant
+let caughtUpAt = -Infinity;
+let movedElsewhere = false; // another tab has changed the game since this one last did
 
 export const current = () => game;
 export const storedGame = () => stored;
 export const playable = () => (game && !game.closed && !away && !stepping ? game : null);
 export const onUpdate = (listener) => listeners.push(listener);
 export const isAway = () => away;
-export const settled = () => queue;
 export const isShowing = (state) => game?.id === state.id && game.revision === state.revision;
 
 // Whether help, or leaving, would now cost a game in the unaided record.
@@ -35,7 +39,18 @@ export const atStake = () => Boolean(game?.rated && !game.closed && !game.first_
 export const askAbout = (state, name, body, options) =>
   state.outside ? state.ask(name, body, options) : ask(name, { game: state.id, revision: state.revision, seconds: seconds(), ...body }, options);
 
-const clockRuns = () => !game.outside && game.status === "playing" && game.revision > 0 && !away && !document.hidden;
+const clockRuns = () =>
+  !game.outside && game.status === "playing" && game.revision > 0 && !away && !document.hidden && !isAnyOpen() && !isStalled();
+const checkClock = () => game && setClock(seconds(), clockRuns());
+
+// Returns a test of whether a command that is given now is still meant when its turn comes.
+function intent() {
+  const given = isStalled() ? null : upsets;
+  return () => given === upsets;
+}
+
+// Waits for the commands before it, and resolves to whether the caller's is still meant.
+export const settled = () => queue.then(intent());
 
 // Commands run one at a time, each on the state that the last one left. None of them is slow.
 function enqueue(command) {
@@ -47,9 +62,15 @@ function enqueue(command) {
 
 // A command on the open game. If it is refused, the table shows what is true and says why.
 function onOpenGame(command) {
+  const tooSoon = performance.now() - caughtUpAt < LOOKING;
+  if (tooSoon) caughtUpAt = performance.now();
+  if (tooSoon || isStalled()) return Promise.resolve(show()); // a dropped card goes back
+  const isMeant = intent();
   return enqueue(async () => {
     try {
+      if (!isMeant()) return show();
       if (playable()) return await command();
+      show();
       explainNoGame();
     } catch (error) {
       await recover(error);
@@ -61,8 +82,17 @@ export function explainNoGame() {
   if (!away && !stepping) toast(game ? "This game is over. New starts another." : "There is no game yet. New starts one.");
 }
 
+const latestGame = () => ask("table").then((table) => table.game, () => stored);
+
+async function catchUp(latest) {
+  if (latest && game && !isShowing(latest)) movedElsewhere = true;
+  await adopt(latest);
+}
+
 async function recover(error) {
-  await adopt(error.stale ? (await ask("table").catch(() => ({ game }))).game : game);
+  await catchUp(error.stale ? await latestGame() : game);
+  upsets++;
+  if (error.stale) caughtUpAt = performance.now();
   toast(errorText(error) + (error.stale ? " This is the table now." : ""));
 }
 
@@ -95,6 +125,7 @@ async function takeTurn(name, body, noise, words) {
   const seen = new Set(game.position.columns.flat());
   const answer = await askAbout(game, name, body);
   if (!answer) return show();
+  movedElsewhere = false;
   toast();
   sound(noise);
   await adopt(answer);
@@ -149,6 +180,7 @@ export const autoPlay = () =>
 export const undo = () =>
   onOpenGame(async () => {
     if (!game.can_undo) return toast("There is no move to undo.");
+    if (movedElsewhere && !game.outside && !(await confirm("Undo what another tab played?", "This game has changed in another tab. Undo takes back the last move as the game stands now.", "Undo"))) return;
     if (game.undo_is_help && !(await acceptsHelp("Undo past a card you have seen?", "Undo"))) return;
     await takeTurn("undo", {}, "move", "Undone");
   });
@@ -180,7 +212,7 @@ export const start = (shown, name, body) =>
     try {
       await saveClock();
       const next = await ask(name, { replaces: shown?.id, replaces_revision: shown?.revision, ...body });
-      away = false;
+      away = movedElsewhere = false;
       toast();
       sound("deal");
       await adopt(next);
@@ -200,7 +232,7 @@ export const load = (state) =>
 // Back from another table to the stored game, if there is one.
 export const comeBack = () =>
   enqueue(async () => {
-    const { game: latest } = await ask("table").catch(() => ({ game: stored }));
+    const latest = await latestGame();
     if (latest) return adopt(latest, "none");
     remember(null);
     location.reload();
@@ -209,9 +241,9 @@ export const comeBack = () =>
 // Catches up with other tabs. Without a server, the table stays as it is.
 export const refresh = () =>
   enqueue(async () => {
-    const { game: latest } = await ask("table").catch(() => ({ game: stored }));
+    const latest = await latestGame();
     if (game?.outside) stored = latest;
-    else if (JSON.stringify(latest) !== JSON.stringify(game)) await adopt(latest);
+    else if (JSON.stringify(latest) !== JSON.stringify(game)) await catchUp(latest);
   });
 
 export const setAway = (value) =>
@@ -224,8 +256,17 @@ async function saveClock() {
   if (game && !game.closed && !game.outside) await askAbout(game, "clock").catch(() => {});
 }
 
+onDialogs(checkClock);
+
+onStall(() => {
+  checkClock();
+  if (!isStalled()) return;
+  upsets++;
+  show(); // a card that was dropped waits in its old place
+});
+
 document.addEventListener("visibilitychange", () => {
-  if (game) setClock(seconds(), clockRuns());
+  checkClock();
   if (document.hidden) saveClock();
   else refresh();
 });

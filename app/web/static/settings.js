@@ -1,6 +1,7 @@
 // The person's choices, remembered by the browser and tied to the controls with `data-setting`.
 
-const KEY = "easthaven-settings";
+import { keep, recall } from "./storage.js";
+
 const DEFAULTS = {
   colour: "green",
   zoom: 100,
@@ -17,21 +18,9 @@ const DEFAULTS = {
 export const settings = { ...DEFAULTS };
 const listeners = [];
 
-function stored() {
-  try {
-    return JSON.parse(localStorage.getItem(KEY)) ?? {};
-  } catch {
-    return {};
-  }
-}
-
 export function change(name, value) {
   settings[name] = value;
-  try {
-    localStorage.setItem(KEY, JSON.stringify({ ...stored(), [name]: value }));
-  } catch {
-    // Storage may be switched off; the choice then lasts until the page closes.
-  }
+  keep("settings", { ...recall("settings"), [name]: value });
   showControls();
   for (const listener of listeners) listener(name);
 }
@@ -48,7 +37,7 @@ export function showControls() {
   document.documentElement.dataset.colour = settings.colour;
 }
 
-for (const [name, value] of Object.entries(stored())) {
+for (const [name, value] of Object.entries(recall("settings") ?? {})) {
   if (typeof value === typeof DEFAULTS[name]) settings[name] = value;
 }
 

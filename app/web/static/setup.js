@@ -1,7 +1,8 @@
 // Setting up the position of a game at another table, by tapping its cards or pasting it.
+// The taps and the text are two views of one draft: each change to one shows in the other.
 
 import { ask } from "./api.js";
-import { closeDialogs, openDialog } from "./dialogs.js";
+import { closeDialogs, onDialogs, openDialog } from "./dialogs.js";
 import { button, byId, element } from "./dom.js";
 import { errorText } from "./notices.js";
 import { keptGame, outsideGame } from "./outside.js";
@@ -9,34 +10,60 @@ import { makePicker, shortCard } from "./picker.js";
 import { closeReplay } from "./replay.js";
 import { load } from "./session.js";
 import { settings } from "./settings.js";
-import { cardName, counted, rankOf, suitOf } from "./words.js";
+import { FOR_THIS_TAB, keep, recall } from "./storage.js";
+import { capital, cardCode, cardName, counted, rankOf, suitOf } from "./words.js";
 
 const FOUNDATIONS = 7; // the pile after the columns
-const opening = () => ({ columns: Array.from({ length: 7 }, () => []), face_down: Array(7).fill(2), foundations: [0, 0, 0, 0] });
+const LONGEST_TEXT = 2000;
+const [textBox, rulesBox] = [byId("setup-text"), byId("setup-rules")];
 
-let draft = opening();
-let chosen = 0;
-let pasted = false; // the text has changed since it was last read
-let resumes = null; // the game that the draft shows, until the draft is changed
+// All that the person has entered. The browser keeps it until it is sent.
+//   base:    the position of the kept game that it began from, if any
+//   changed: until it is, that game goes on
+//   unread:  the text is no position as it stands, so taps leave it alone
+//   typed:   the text was changed after the last tap
+let draft;
+let cleared = null; // what Clear took away, until the next change
+let reading = Promise.resolve();
+
+const blank = (base, rules) => ({
+  base,
+  rules,
+  columns: Array.from({ length: 7 }, () => []),
+  face_down: Array(7).fill(2),
+  foundations: [0, 0, 0, 0],
+  chosen: 0,
+  text: "",
+});
 
 const inColumn = (card) => draft.columns.findIndex((cards) => cards.includes(card));
 const isHome = (card) => rankOf(card) <= draft.foundations[suitOf(card)];
 const homeTops = () => draft.foundations.flatMap((rank, suit) => (rank ? [13 * suit + rank - 1] : []));
 
-const piles = Array.from({ length: FOUNDATIONS + 1 }, (_, pile) =>
-  button("", () => {
-    chosen = pile;
-    draw();
-  }),
-);
+// A tap that follows a paste corrects what was pasted, so it waits until that has been read.
+const afterReading = (action) => async (argument) => {
+  await reading;
+  try {
+    await action(argument);
+  } catch (error) {
+    complain(errorText(error));
+  }
+};
+
+function choose(pile) {
+  draft.chosen = pile;
+  draw();
+}
+
+const piles = Array.from({ length: FOUNDATIONS + 1 }, (_, pile) => button("", afterReading(() => choose(pile))));
 byId("setup-piles").append(...piles);
 
-const offer = makePicker(byId("setup-picker"), (card) => (chosen === FOUNDATIONS ? sendHome(card) : addToColumn(card)));
+const offer = makePicker(byId("setup-picker"), afterReading((card) => (draft.chosen === FOUNDATIONS ? sendHome(card) : addToColumn(card))));
 
 function addToColumn(card) {
   if (isHome(card)) return complain(`The ${cardName(card)} is on its foundation.`);
   if (inColumn(card) >= 0) return complain(`The ${cardName(card)} is in column ${inColumn(card) + 1}.`);
-  edit(() => draft.columns[chosen].push(card));
+  edit(() => draft.columns[draft.chosen].push(card));
 }
 
 // A foundation is given by its top card. A tap on that card takes it off again.
@@ -48,8 +75,16 @@ function sendHome(card) {
 
 function edit(change) {
   change();
-  resumes = null;
+  Object.assign(draft, { changed: true, typed: false, text: draft.unread ? draft.text : draftText() });
+  cleared = null;
   draw();
+}
+
+function draftText() {
+  const column = (cards, index) => [`Column ${index + 1}:`, ...Array(draft.face_down[index]).fill("??"), ...cards.map(cardCode)];
+  const lines = [["Foundations:", ...homeTops().map(cardCode)], ...draft.columns.map(column)];
+  if (draft.rules !== "standard") lines.unshift(["Rules:", draft.rules]);
+  return lines.map((words) => words.join(" ")).join("\n");
 }
 
 function complain(text = "") {
@@ -63,10 +98,11 @@ function drawPile(pile) {
   const contents = [hidden && `${hidden} face down`, ...cards.map(cardName)].filter(Boolean);
   piles[pile].replaceChildren(element("small", {}, home ? "Home" : pile + 1), ...backs, ...cards.map(shortCard));
   piles[pile].ariaLabel = `${home ? "Foundations" : `Column ${pile + 1}`}: ${contents.join(", ") || "empty"}`;
-  piles[pile].ariaPressed = pile === chosen;
+  piles[pile].ariaPressed = pile === draft.chosen;
 }
 
 function draw() {
+  const { chosen, rules, text } = draft;
   const home = chosen === FOUNDATIONS;
   const placed = [...draft.face_down, ...draft.foundations].reduce((sum, count) => sum + count, draft.columns.flat().length);
   piles.forEach((_, pile) => drawPile(pile));
@@ -74,56 +110,74 @@ function draw() {
   byId("setup-prompt").textContent = home ? "Tap the top card of each foundation." : `Tap the face-up cards of column ${chosen + 1}, the deepest first.`;
   byId("setup-stock").textContent = `That leaves ${counted(52 - placed, "card")} for the stock, which holds 31, 24, 17, 10, 3 or none.`;
   byId("setup-column").hidden = home;
+  byId("setup-clear").textContent = cleared ? "Undo Clear" : "Clear";
   for (const choice of document.getElementsByName("face-down")) choice.checked = Number(choice.value) === draft.face_down[chosen];
+  if (![...rulesBox.options].some(({ value }) => value === rules)) rulesBox.append(new Option(capital(rules), rules));
+  rulesBox.value = rules;
+  if (textBox.value !== text) textBox.value = text;
   complain();
+  keep("setup", draft);
 }
 
-async function read(position) {
-  const { columns, face_down, foundations } = (await ask("position", { rules: byId("setup-rules").value, position })).position;
-  draft = { columns, face_down, foundations };
+// The text's own rules, if it names any, replace the chosen ones.
+async function readText() {
+  const { text } = draft;
+  if (text.length > LONGEST_TEXT) throw new Error(`the text has ${text.length} characters, and a position may have at most ${LONGEST_TEXT}`);
+  if (text.trim()) {
+    const { rules, position } = await ask("position", { rules: draft.rules, position: text });
+    if (text !== draft.text) return;
+    Object.assign(draft, { rules, columns: position.columns, face_down: position.face_down, foundations: position.foundations });
+  }
+  draft.unread = false;
+  draw();
 }
 
-// It opens on the position of the latest such game, which goes on if nothing is changed.
+export const wasSettingUp = () => Boolean(recall("setting-up", FOR_THIS_TAB));
+
+// It opens on an entry that was left unsent, or else on the position of the latest such game.
 export async function openSetup() {
   const kept = keptGame();
-  byId("setup-rules").value = kept?.rules ?? settings.rules;
-  if (!byId("setup-rules").value) byId("setup-rules").value = settings.rules;
-  byId("setup-text").value = kept?.texts[kept.at] ?? "";
-  resumes = kept && (await read(kept.texts[kept.at]).then(() => kept, () => null));
-  pasted = false;
+  const base = kept?.texts[kept.at] ?? "";
+  draft ??= recall("setup");
+  if (!draft?.changed || draft.base !== base) {
+    draft = { ...blank(base, kept?.rules ?? settings.rules), text: base };
+    await readText().catch(() => (draft.unread = draft.typed = true));
+  }
+  cleared = null;
   draw();
+  textBox.parentNode.open = Boolean(draft.typed);
   closeDialogs();
   openDialog("setup-dialog");
 }
 
-async function readText() {
-  const text = byId("setup-text").value;
-  if (pasted && text.trim()) {
-    await read(text);
-    edit(() => {});
-  }
-  pasted = text !== byId("setup-text").value;
-}
-
-const orComplain = (action) => (event) => action(event).catch((error) => complain(errorText(error)));
-
-byId("setup-text").oninput = ({ inputType }) => {
-  pasted = true;
-  if (inputType === "insertFromPaste") orComplain(readText)();
+textBox.oninput = ({ inputType }) => {
+  const text = textBox.value;
+  Object.assign(draft, { text, changed: true, unread: true, typed: true });
+  cleared = null;
+  draw();
+  // Half a line is no fault yet, but a paste is whole.
+  const failed = (error) => inputType === "insertFromPaste" && text === draft.text && complain(errorText(error));
+  reading = reading.then(() => text === draft.text && readText()).catch(failed);
 };
-byId("setup-rules").onchange = () => edit(() => {});
-byId("setup-column").onchange = ({ target }) => edit(() => (draft.face_down[chosen] = Number(target.value)));
-byId("setup-remove").onclick = () => edit(() => draft.columns[chosen].pop());
-byId("setup-clear").onclick = () => {
-  [draft, chosen, byId("setup-text").value] = [opening(), 0, ""];
-  edit(() => {});
+rulesBox.onchange = () => {
+  const rules = rulesBox.value;
+  afterReading(() => edit(() => (draft.rules = rules)))();
 };
-byId("setup-go").onclick = orComplain(async () => {
-  await readText();
-  const rules = byId("setup-rules").value;
-  const history = resumes ?? { rules, texts: [(await ask("position", { rules, ...draft })).text], at: 0 };
+byId("setup-column").onchange = afterReading(({ target }) => edit(() => (draft.face_down[draft.chosen] = Number(target.value))));
+byId("setup-remove").onclick = afterReading(() => edit(() => draft.columns[draft.chosen].pop()));
+byId("setup-clear").onclick = afterReading(() => {
+  [draft, cleared] = cleared ? [cleared, null] : [{ ...blank(draft.base, draft.rules), changed: true }, draft];
+  draw();
+});
+byId("setup-go").onclick = afterReading(async () => {
+  if (draft.typed && draft.unread) await readText();
+  const { rules, columns, face_down, foundations, changed } = draft;
+  const history = (!changed && keptGame()) || { rules, texts: [(await ask("position", { rules, columns, face_down, foundations })).text], at: 0 };
   const game = await outsideGame(history);
   closeDialogs();
+  draft.changed = false;
+  keep("setup", null);
   await closeReplay();
   await load(game);
 });
+onDialogs(() => keep("setting-up", byId("setup-dialog").open, FOR_THIS_TAB));

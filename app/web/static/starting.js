@@ -24,7 +24,7 @@ export function offerRules(offered, preferred) {
 }
 
 export async function openNewGame() {
-  await settled();
+  if (!(await settled())) return;
   shown = storedGame();
   closeDialogs();
   Object.assign(byId("new-warning"), { hidden: !lossText(shown), textContent: lossText(shown) });
@@ -33,7 +33,7 @@ export async function openNewGame() {
 }
 
 export async function playAgain(game, keep = 0) {
-  await settled();
+  if (!(await settled())) return;
   const onTable = storedGame();
   if (game.id === onTable?.id && !onTable.closed && !onTable.revision) return toast("No move has been made yet, so there is nothing to restart.");
   const loss = lossText(onTable);

@@ -7,6 +7,7 @@ export const rankOf = (card) => (card % 13) + 1;
 export const suitOf = (card) => Math.floor(card / 13);
 export const cardName = (card) => `${RANKS[card % 13]} of ${SUITS[suitOf(card)]}`;
 export const cardSign = (card) => (RANKS[card % 13].length > 2 ? RANKS[card % 13][0] : RANKS[card % 13]) + "♣♦♥♠"[suitOf(card)] + "\ufe0e";
+export const cardCode = (card) => "A23456789TJQK"[card % 13] + "CDHS"[suitOf(card)];
 export const isRed = (card) => suitOf(card) === 1 || suitOf(card) === 2;
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;

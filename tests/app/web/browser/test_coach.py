@@ -1,17 +1,13 @@
-"""The hint's line, the review's chart, the record's points, and a game at another table."""
+"""The hint's line, the review's chart, and the record's points and games."""
 
 import re
 
 from playwright.sync_api import expect
 from table_games import DEAL, WINNABLE, game_after
-from table_page import UPRIGHT, card, columns_on, expect_table
+from table_page import card, expect_table, look_again, touch
 
 from easthaven_app.web.store import Store
 from easthaven_evaluation import advise
-
-
-def key_of(page, picker, number):
-    return page.locator(f"#{picker} button").nth(number)
 
 
 def test_a_hint_asks_first_and_its_line_is_followed_to_the_next_card(tab, open_page):
@@ -62,57 +58,37 @@ def test_the_review_marks_mistakes_and_shows_the_better_line(tab, open_page):
     expect(page.locator("#review-dialog").get_by_text("still being played")).to_have_count(1)
 
 
-def test_a_game_at_another_table_is_tapped_in_advised_and_played_on(tab, open_page, tmp_path):
-    before, game = tab.start(level="normal"), game_after([], 10_003)
-    page = open_page(UPRIGHT)
-    page.hand.tap(page.locator("#open-new"))
-    page.hand.tap(page.locator("#open-setup"))
-    expect(page.locator("#setup-dialog")).to_be_visible()
-    for column, (top,) in enumerate(game.view().columns):
-        if column == 6:
-            page.hand.tap(page.locator("#setup-go"))
-            expect(page.locator("#setup-error")).to_contain_text("7")
-        page.hand.tap(page.locator("#setup-piles button").nth(column))
-        page.hand.tap(key_of(page, "setup-picker", top))
-    page.hand.tap(page.locator("#setup-go"))
-    expect(page.locator("#deal-name")).to_have_text("Another table · Standard")
-
-    for _ in range(2):
-        best, seen = advise(game.view()).lines[0], game.view().unseen
-        expect(page.locator("#hint-chance")).to_have_text(f"{best.chance:.0%} to win")
-        page.hand.tap(page.locator("#hint-play"))
-        expect(page.locator("#cards-dialog")).to_be_visible()
-        for action in best.actions:
-            game.play(action)
-        for new in [cards[-1] for cards in game.view().columns if cards and cards[-1] in seen]:
-            page.hand.tap(key_of(page, "cards-picker", new))
-        expect_table(page, game)
-
-    page.reload()
-    expect_table(page, game)
-    page.hand.tap(page.locator("#undo"))
-    game.undo()
-    expect_table(page, game)
-    page.hand.tap(page.locator("#leave"))
-    expect_table(page, game_after([]))
-    assert tab.load() == before
-    assert len(Store(tmp_path).read_all()) == 1
+def test_an_older_games_replay_shows_nothing_of_the_current_game(tab, open_page):
+    tab.start(WINNABLE)
+    tab.ask("move", action=DEAL, seconds=65)
+    tab.start(10_003)
+    tab.ask("move", action=DEAL, seconds=600)
+    page = open_page()
+    page.click("#open-record")
+    page.locator("#record-games button").click()
+    page.get_by_role("button", name="Watch greedy").click()
+    page.click("#replay-pause")
+    tab.play([DEAL])
+    look_again(page)
+    expect(page.locator("#deal-name")).to_contain_text(f"Deal {WINNABLE}", timeout=1)
+    assert not re.search(r"\d", page.inner_text("#time"))
+    page.click("#replay-close")
+    page.get_by_role("button", name="Show mistake 1").click()
+    expect(page.locator("#time")).to_have_text("1:05")
+    page.click("#replay-close")
+    expect(page.locator("#deal-name")).to_contain_text("Deal 10003")
+    expect(page.locator("#time")).to_contain_text("10:")
 
 
-def test_a_position_is_pasted_and_a_bad_one_stays_text(open_page):
-    view, page = game_after([DEAL, DEAL], WINNABLE).view(), open_page()
-    page.click("#open-setup")
-    page.locator("summary").press("Enter")
-    page.fill("#setup-text", str(view).replace("??", "<b>", 1))
-    page.click("#setup-go")
-    expect(page.locator("#setup-error")).to_be_visible()
-    expect(page.locator("#setup-error b")).to_have_count(0)
-    page.fill("#setup-text", str(view))
-    page.locator("#setup-go").press("Enter")
-    expect(page.locator("#hint-chance")).to_contain_text("to win")
-    assert columns_on(page) == [list(cards) for cards in view.columns]
-
-    page.keyboard.press("d")
-    expect(page.locator("#cards-prompt")).to_contain_text("column 1")
-    page.keyboard.press("Escape")
-    expect(page.locator("#rounds")).to_have_text("3")
+def test_a_long_list_of_games_says_so_and_goes_on(tab, open_page, tmp_path):
+    with Store(tmp_path).transaction() as games:
+        for deal in range(103):
+            games.add(deal, "standard", "number")
+    page = open_page()
+    page.click("#open-record")
+    for listed in 50, 100:
+        expect(page.locator("#record-count")).to_contain_text(f"latest {listed} of your 103 games")
+        touch(page, page.locator("#record-more"))
+    deals = [re.compile(f"^{deal}By") for deal in reversed(range(103))]
+    expect(page.locator("#record-games tr")).to_have_text(deals)
+    expect(page.locator("#record-earlier")).to_be_hidden()

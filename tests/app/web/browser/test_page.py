@@ -5,7 +5,21 @@ import re
 import pytest
 from playwright.sync_api import expect
 from table_games import DEAL, WINNABLE, game_after, is_stuck, quiet_move, winning_line
-from table_page import UPRIGHT, card, expect_table, move_of, out_of_sight, reach, slot, target
+from table_page import (
+    DESKTOP,
+    UPRIGHT,
+    card,
+    expect_table,
+    move_of,
+    out_of_sight,
+    pick,
+    reach,
+    slide,
+    slot,
+    target,
+    touch,
+    type_into,
+)
 
 from easthaven_app.web.moves import finishing_actions, one_tap_actions
 
@@ -121,7 +135,7 @@ def test_settings_are_remembered_and_one_tap_moves(tab, open_page):
     page.get_by_label("Blue").check()
     page.get_by_label("Sound").uncheck()
     page.get_by_label("One tap").check()
-    page.get_by_label("Zoom").fill("70")
+    slide(page, page.get_by_label("Zoom"), 70)
     page.keyboard.press("Escape")
     page.click("#fullscreen")
     expect(page.locator("#fullscreen")).to_have_attribute("aria-pressed", "true")
@@ -141,9 +155,12 @@ def test_watching_an_agent_leaves_the_game_waiting(tab, open_page):
     page = open_page()
     page.click("#open-watch")
     page.get_by_role("button", name="Watch heuristic").click()
-    page.get_by_label("Speed").select_option("10")
+    pick(page, page.get_by_label("Speed"), "10")
     expect(page.locator("#replay-text")).to_have_text(re.compile(r"^([3-9]|\d\d+) of"))
-    page.locator("#replay-step").fill("1")
+    page.hand.tap(page.locator("#replay-step"))
+    for key in "Home", "ArrowRight":
+        page.keyboard.press(key)
+    expect(page.locator("#replay-text")).to_have_text(re.compile(r"^1 of"))
     expect(page.locator("#replay-pause")).to_have_text("Play")
     page.click("#replay-next")
     expect(page.locator("#replay-text")).to_have_text(re.compile(r"^2 of"))
@@ -180,15 +197,16 @@ def test_a_stale_tab_is_told_and_catches_up(tab, open_page):
     expect_table(page, game_after([DEAL]))
 
 
-def test_a_bad_deal_number_stays_text(open_page):
-    page = open_page()
-    page.get_by_label("By number").check()
-    page.get_by_label("Deal number").fill("<b>7</b>")
-    page.click("#deal")
+@pytest.mark.parametrize("size", [DESKTOP, UPRIGHT], ids=["mouse", "finger"])
+def test_a_deal_number_is_typed_and_a_bad_one_stays_text(open_page, size):
+    page = open_page(size)
+    touch(page, page.get_by_label("By number"))
+    type_into(page, page.get_by_label("Deal number"), "<b>7</b>")
+    touch(page, page.locator("#deal"))
     expect(page.locator("#new-error")).to_contain_text("'<b>7</b>' is not a whole number")
-    page.get_by_label("Deal number").fill("7")
-    page.select_option("#new-rules", "single")
-    page.click("#deal")
+    type_into(page, page.get_by_label("Deal number"), "7")
+    pick(page, page.locator("#new-rules"), "Single")
+    touch(page, page.locator("#deal"))
     expect(page.locator("#deal-name")).to_have_text("Deal 7 · Single")
     page.click("#open-help")
     expect(page.locator("[aria-current=true]")).to_contain_text("Only one card moves at a time")

@@ -3,11 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 from served_table import serving
-from table_games import DEAL, WINNABLE, game_after
-from table_page import choose, expect_table, settle
+from table_games import DEAL, WINNABLE, game_after, quiet_move
+from table_page import UPRIGHT, box, card, choose, expect_table, pick, reach, settle, target
 
 from easthaven_app.web import coach
 from easthaven_app.web.coach import Coach, Work
+from easthaven_app.web.table import Table
 
 
 def test_closing_watch_while_it_thinks_is_no_help(tab, open_page, stall):
@@ -76,13 +77,39 @@ def test_an_agent_that_hangs_times_out_in_its_row_alone(open_page, tmp_path, han
         page.goto("about:blank")
 
 
+def test_a_server_that_hangs_is_shown_and_keys_pressed_meanwhile_do_nothing(
+    tab, open_page, stall, monkeypatch
+):
+    game = reach(tab, lambda view: view.stock and all(view.columns) and quiet_move(view))
+    page, move, gate = open_page(UPRIGHT), quiet_move(game.view()), stall(Table, "move")
+    monkeypatch.setattr(page.hand, "wait", lambda _: None)
+    before = box(card(page, move.card))
+    page.hand.drag(card(page, move.card), target(page, move))
+    for key in "dn":
+        page.keyboard.press(key)
+    expect(page.locator("#stalled")).to_be_visible()
+    assert box(card(page, move.card)) == before
+    for key in "zdhn":
+        page.keyboard.press(key)
+    gate.open()
+    expect(page.locator("#stalled")).to_be_hidden()
+    settle(page)
+    game.play(move.action)
+    expect_table(page, game)
+    expect(page.locator("dialog[open], #hint-panel:visible")).to_have_count(0)
+    assert (gate.calls, tab.load()["revision"]) == (1, len(game.actions))
+    page.keyboard.press("z")
+    game.undo()
+    expect_table(page, game)
+
+
 def test_a_failed_record_leaves_no_figures_up(tab, open_page):
     tab.start(WINNABLE)
     page = open_page()
     page.click("#open-record")
     expect(page.locator("#record-totals")).to_be_visible()
     page.route("**/api/record", lambda route: route.abort())
-    page.select_option("#record-rules", "kings")
+    pick(page, page.locator("#record-rules"), "Kings")
     expect(page.locator("#record-notice")).to_contain_text("The server does not answer")
     expect(page.locator("#record-totals")).to_be_hidden()
     expect(page.locator("#record-games")).to_be_hidden()
