@@ -123,6 +123,8 @@ class _Draft:
                 create_namespace(namespace)
         stem, _, first = first_id.rpartition("-v")
         ids = (f"{stem}-v{version}" for version in count(int(first)))
+        file = self._folder / "data" / "metadata.json"
+        unnamed = file.read_bytes()
         while True:
             dataset_id = next(each for each in ids if not _path_of(each).exists())
             own = {"dataset_id": dataset_id, "minari_version": __version__}
@@ -133,6 +135,7 @@ class _Draft:
             except OSError:
                 if not _path_of(dataset_id).exists():
                     raise
+                file.write_bytes(unnamed)  # Minari lets an id be set only once
 
     def _write(self) -> None:
         from minari.data_collector import EpisodeBuffer

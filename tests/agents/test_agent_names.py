@@ -70,7 +70,7 @@ def test_any_text_is_read_or_refused_in_one_line(text):
         st.booleans()
         | st.integers()
         | st.floats(allow_nan=False, allow_infinity=False)
-        | st.sampled_from(["high", "two words", "a=b"]),
+        | st.sampled_from(["high", "two words", "a=b", r"C:\w.npz", "http://host:80/a:b=c"]),
         min_size=1,
     ),
     st.sampled_from(["", " "]),
@@ -79,6 +79,7 @@ def test_options_read_back_as_written(target, options, space):
     written = f",{space}".join(f"{key}{space}={space}{value}" for key, value in options.items())
     spec = AgentSpec.parse(f"{target}:{written}")
     assert spec.name == target.rpartition(":")[2]
+    assert spec.target == target
     assert repr(spec.options) == repr(options)  # so that True is not 1, nor 1.0
 
 
@@ -94,6 +95,8 @@ def test_a_file_loads_as_editors_save_it(folder, encoding, newline):
     path.parent.mkdir()
     path.write_text(f"# ♠{SOURCE}", encoding=encoding, newline=newline)
     assert make_agent(f"{path}:Mine:depth=3").options[0] == 3
+    assert make_agent(f"{path}:Mine").options[0] == 1
+    assert make_agent(f"{path}:Mine:label={path},depth=2").options == (2, False, str(path))
 
 
 def test_an_edited_file_is_run_again(folder):

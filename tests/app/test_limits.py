@@ -59,6 +59,24 @@ def test_a_containers_memory_limit_counts(tmp_path, monkeypatch):
     assert memory.available_memory(1) > 10**6
 
 
+@pytest.mark.parametrize(
+    ("line", "controller", "limit", "used"),
+    [
+        ("0::/slurm/job_7/step_0", "", "memory.max", "anon"),
+        ("4:memory:/slurm/job_7/step_0", "memory", "memory.limit_in_bytes", "total_rss"),
+    ],
+)
+def test_a_slurm_jobs_memory_limit_counts(line, controller, limit, used, tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "_CGROUP", tmp_path)
+    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
+    (tmp_path / "own").write_text(f"2:cpu,cpuacct:/other\n{line}\n")
+    for group, size in ("slurm/job_7/step_0", 9000), ("slurm/job_7", 1000):
+        (folder := tmp_path / controller / group).mkdir(parents=True, exist_ok=True)
+        (folder / limit).write_text(f"{size}\n")
+        (folder / "memory.stat").write_text(f"{used} 400\nfile 500\n")
+    assert memory.available_memory(1) == 600
+
+
 def has_loaded(library, process):
     return any(library in each.path for each in process.memory_maps())
 

@@ -3,14 +3,16 @@ import csv
 import json
 import shutil
 from html.parser import HTMLParser
+from importlib import metadata
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+from easthaven_agents import make_agent
 from easthaven_app.cli import main
-from easthaven_evaluation import evaluate, reports, study
-from easthaven_evaluation.runs.journal import JOURNAL
+from easthaven_evaluation import analyse, evaluate, reports, study
+from easthaven_evaluation.runs.journal import JOURNAL, versions
 from easthaven_evaluation.tables import as_text
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "run-v1"
@@ -104,3 +106,45 @@ def test_a_report_needs_no_solver_and_plots_a_groups_learning_curves(tmp_path):
     page = Page(out / reports.PAGE)
     assert {"Groups", "Learning curves"} <= set(page.texts)
     assert {"_mine", "wins on held-out deals"} <= set(page.texts_of_plots()[1])
+
+
+def test_a_spreadsheet_that_is_open_costs_only_its_own_update(tmp_path, monkeypatch):
+    replace = Path.replace
+
+    def replace_as_on_windows(draft, path):
+        if path.name == reports.CSV:
+            raise PermissionError(13, "Access is denied")
+        return replace(draft, path)
+
+    monkeypatch.setattr(Path, "replace", replace_as_on_windows)
+    monkeypatch.setattr("easthaven_env.files._PAUSES", [])
+    with pytest.warns(UserWarning, match="results.csv is open in another program"):
+        assert study([10_000], budget=1, out=tmp_path).finished
+    assert {*reports.FILES} - {file.name for file in tmp_path.iterdir()} == {reports.CSV}
+
+
+def test_onnxruntime_may_come_from_its_gpu_distribution(monkeypatch):
+    def version(name):
+        if name == "onnxruntime":
+            raise metadata.PackageNotFoundError(name)
+        return f"that of {name}"
+
+    monkeypatch.setattr(metadata, "version", version)
+    monkeypatch.setattr(metadata, "packages_distributions", lambda: {"onnxruntime": ["ort-gpu"]})
+    assert versions()["onnxruntime"] == "that of ort-gpu"
+
+
+@pytest.mark.parametrize("name", ["folder", "page.html"])
+def test_an_analysis_replaces_only_one_of_the_same_games(name, tmp_path):
+    def analysed(agent="greedy", deals=(10_000,), **options):
+        agent = make_agent(agent)
+        agent.name = options.pop("called", 'my "<agent>"')
+        analyse(agent, deals, worst=0, out=tmp_path / name, **options)
+        return {file: file.read_bytes() for file in tmp_path.rglob("*.*")}
+
+    before = analysed()
+    for change in {"called": "other"}, {"seed": 1}, {"deals": [10_001]}, {"agent": "heuristic"}:
+        with pytest.raises(ValueError, match="holds another report, of other games by 'my "):
+            analysed(**change)
+        assert {file: file.read_bytes() for file in before} == before
+    assert analysed(deals=[10_000, 10_001]) != before

@@ -1,11 +1,12 @@
 import json
 import socket
+import subprocess
 import sys
 from pathlib import Path
 
 import psutil
 import pytest
-from long_runs import start, untimed, wait_until
+from long_runs import has_ended, start, untimed, wait_until
 from loopback_cluster import loopback_cluster
 
 from easthaven_app.cli import main
@@ -60,11 +61,47 @@ def test_the_planner_trains_on_a_cluster(cluster, tmp_path):
     assert any("_call_on_node" in log.read_text() for log in logs), "the nodes played"
 
 
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+DRIVER = """
+import ray, sys
+from easthaven_evaluation import evaluate
+import tunable
+
+address, is_connected = sys.argv[1], sys.argv[2] == "connected"
+if is_connected:
+    ray.init(address)
+tunable.ROUNDS = 2
+for _ in range(1 + is_connected):
+    assert evaluate([tunable.Mine()], [10_000], budget=None, ray=address)[0].steps.tolist() == [2]
+assert ray.is_initialized() == is_connected
+"""
+TUNABLE = """
+import os
+from pathlib import Path
+
+ROUNDS, HERE = 0, Path(__file__).parent
+
+class Mine:
+    def act(self, view):
+        assert "RAY_RAYLET_PID" in os.environ and HERE == Path(__file__).parent
+        return 416 if 5 - view.rounds_left < ROUNDS else None
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("setting", ["connected", "job", "uv"])
+def test_a_driver_may_be_connected_already_or_run_as_a_job_or_under_uv(cluster, setting, tmp_path):
+    (tmp_path / "driver.py").write_text(DRIVER)
+    (tmp_path / "tunable.py").write_text(TUNABLE)
+    command, env = [sys.executable, "driver.py", cluster.address, setting], dict(cluster.env)
+    if setting == "job":  # as `ray job submit --working-dir` tells its driver
+        job = {"runtime_env": {"working_dir": str(tmp_path)}, "metadata": {}}
+        env["RAY_JOB_CONFIG_JSON_ENV_VAR"] = json.dumps(job)
+    if setting == "uv":  # Ray looks for a parent whose command line starts with `uv run`
+        (tmp_path / "run").write_text('"$@"; exit $?')
+        command = ["uv", "run", *command]
+    shell = "/bin/sh" if setting == "uv" else None
+    subprocess.run(command, executable=shell, env=env, cwd=tmp_path, check=True, timeout=200)
+    assert not [*Path(env["TMPDIR"]).glob("easthaven-*/")], "the nodes' copies are removed"
 
 
 @pytest.mark.slow

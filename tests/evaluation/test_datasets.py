@@ -174,3 +174,25 @@ def test_without_minari_one_line_names_the_extra(monkeypatch, capsys):
     monkeypatch.setattr("easthaven_env.extras.find_spec", lambda module: None)
     assert main(["record", "greedy"]) == 2
     assert "'datasets' extra" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("dataset_id", [None, "easthaven/standard/greedy-v0"])
+def test_a_recording_that_is_beaten_to_its_id_takes_the_next(dataset_id, monkeypatch, recwarn):
+    rename = Path.rename
+
+    def let_another_end_first(draft, path):
+        monkeypatch.setattr(Path, "rename", rename)
+        record("greedy", 2, seed=1)
+        return rename(draft, path)
+
+    monkeypatch.setattr(Path, "rename", let_another_end_first)
+    ids = [f"easthaven/standard/greedy-v{version}" for version in (0, 1)]
+    assert record("greedy", 3, dataset_id=dataset_id).dataset_id == ids[1]
+    datasets = [*map(minari.load_dataset, ids)]
+    assert [(each.id, each.total_episodes) for each in datasets] == [(ids[0], 2), (ids[1], 3)]
+    assert any("taken meanwhile" in str(each.message) for each in recwarn) == bool(dataset_id)
+
+
+def test_python_has_the_commands_limit():
+    with pytest.raises(ValueError, match="from 1 to 1000000"):
+        record("greedy", 1_000_001)

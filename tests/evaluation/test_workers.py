@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 import time
 import warnings
@@ -11,7 +12,9 @@ from pathlib import Path
 import cloudpickle
 import numba
 import numpy as np
+import psutil
 import pytest
+from long_runs import has_ended, wait_until
 from numba.core import event
 
 from easthaven_agents import make_agent
@@ -125,6 +128,40 @@ def test_a_new_worker_does_not_go_on_with_an_edited_agent(edited, cause, tmp_pat
 def test_an_agent_that_cannot_be_pickled_is_refused():
     with pytest.raises(ValueError, match="cannot be sent to a worker"):
         in_a_worker(Dealer(number for number in []))
+
+
+STUCK = """
+import os
+from easthaven_evaluation import replay
+
+class Stuck:
+    def act(self, view):
+        print(os.getpid(), flush=True)
+        sum(range(10**15))  # in C, where no thread of this process can run
+
+replay(Stuck(), 1, timeout=999)
+"""
+
+
+def test_a_stuck_worker_ends_with_a_parent_that_is_killed():
+    with subprocess.Popen([sys.executable, "-Pc", STUCK], stderr=subprocess.PIPE) as parent:
+        worker = psutil.Process(int(next(line for line in parent.stderr if line[:1].isdigit())))
+        parent.kill()
+    try:
+        wait_until(lambda: has_ended(worker), seconds=30)
+    finally:
+        has_ended(worker) or worker.kill()
+
+
+def test_a_worker_leaves_no_process_and_no_file_and_outlasts_noise_at_start_up(
+    tmp_path, monkeypatch
+):
+    (tmp_path / "sitecustomize.py").write_text("print('welcome', end='', flush=True)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    before = {*psutil.Process().children()}
+    assert in_a_worker(Dealer(lambda: None))[0].steps.tolist() == [1]
+    assert {*psutil.Process().children()} <= before and not [*tmp_path.glob("easthaven-*")]
 
 
 class FakeExecutor:

@@ -4,6 +4,8 @@ import subprocess
 import sys
 import time
 
+import psutil
+
 COMMAND = [sys.executable, "-P", "-m", "easthaven_app"]
 
 
@@ -23,3 +25,10 @@ def wait_until(condition, process=None, seconds=200):
 def untimed(summary):
     """Times are all that may differ between two runs."""
     return summary | {"agents": [row | {"ms_per_game": None} for row in summary["agents"]]}
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
