@@ -14,13 +14,6 @@ from easthaven_agents.playing import (
     play_batch,
     span,
 )
-from easthaven_agents.policies import (
-    CHECKSUM,
-    UNSEALED,
-    PolicyOptions,
-    is_sb3_model,
-    options_of_model,
-    seal,
-)
+from easthaven_agents.policies import is_sb3_model
 from easthaven_agents.protocol import BatchAgent, as_batch_agent
 from easthaven_agents.shipped import shipped_model

@@ -15,6 +15,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 import psutil
+from filelock import FileLock, Timeout
+
+from easthaven_env.checks import InputError
 
 _STALE_SECONDS = 7 * 24 * 3600
 _PAUSES = (0.02, 0.1, 0.3, 0.6)  # seconds; a virus scanner holds a file for a moment
@@ -42,6 +45,18 @@ def atomic_file(path: Path, skip_if_open: bool = False) -> Iterator[BinaryIO]:
         raise (OSError(error.errno, error.strerror, str(path)) if error.errno else error) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked_folder(folder: Path) -> Iterator[None]:
+    """Make the folder if need be, and keep a second run out of it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(folder / ".lock", timeout=0).acquire()
+    except Timeout:
+        raise InputError(f"another run is at work in {folder}") from None
+    with held:
+        yield
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -15,7 +15,13 @@ from easthaven_env.envs.options import Options, check_reset_options
 from easthaven_env.envs.single import deal_in
 from easthaven_env.envs.vector import EasthavenOpenVectorEnv, EasthavenVectorEnv
 from easthaven_env.extras import MissingExtraError, require_extra
-from easthaven_env.files import atomic_file, draft_prefix, write_atomically, write_together
+from easthaven_env.files import (
+    atomic_file,
+    draft_prefix,
+    locked_folder,
+    write_atomically,
+    write_together,
+)
 from easthaven_env.game import MAX_ACTIONS
 from easthaven_env.levels import LEVELS
 from easthaven_env.observations import KIND_OF_SIZE, LAYOUTS, OBSERVATION_VERSION, layout_of

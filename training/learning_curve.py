@@ -1,5 +1,6 @@
 """A win rate on held-out deals as training goes on, and its picture."""
 
+import io
 import json
 import os
 import time
@@ -9,7 +10,7 @@ from typing import Any
 
 from easthaven_agents import PolicyAgent, play_out
 from easthaven_env import Games, Rules
-from easthaven_env.internal import InputError, atomic_file, whole_number, write_atomically
+from easthaven_env.internal import InputError, whole_number, write_atomically
 from easthaven_evaluation.internal import wilson_interval
 
 RUN_FORMAT = 1
@@ -61,18 +62,26 @@ class LearningCurve:
         self._cpu_seconds += time.process_time() - self._since[1]
         point = {"seconds": self._seconds, "cpu_seconds": self._cpu_seconds}
         point["steps"] = whole_number(steps, "steps")
-        wins = count_wins(policy, self._deals, self._rules, **self._options)
-        self.points.append(point | win_rate_of(wins, len(self._deals)))
+        won = play_out(PolicyAgent(policy, **self._options), Games(self._deals, self._rules))
+        self.points.append(point | win_rate_of(int(won.sum()), len(won)))
         if self._folder is not None:
             card = {"format": RUN_FORMAT, "rules": str(self._rules), "held_out": len(self._deals)}
             write_card(self._folder, card | {"curve": self.points})
         self._since = time.perf_counter(), time.process_time()
         return self.points[-1]["win_rate"]
 
+    def to_frame(self) -> Any:
+        """The points as a pandas frame, with the interval as `low` and `high`."""
+        import pandas
 
-def count_wins(policy: Any, deals: Sequence[int], rules: Rules | str, **options: Any) -> int:
-    """Played as `evaluate` would play them, so that a curve and a comparison are like for like."""
-    return int(play_out(PolicyAgent(policy, **options), Games(deals, rules)).sum())
+        rows = [
+            each | {"low": each["interval"][0], "high": each["interval"][1]} for each in self.points
+        ]
+        columns = ["steps", "seconds", "cpu_seconds", "win_rate", "low", "high"]
+        return pandas.DataFrame(rows, columns=columns)
+
+    def _repr_png_(self) -> bytes | None:
+        return _curve_png(self.points, len(self._deals)) if self.points else None
 
 
 def win_rate_of(wins: int, deals: int) -> dict[str, Any]:
@@ -81,10 +90,10 @@ def win_rate_of(wins: int, deals: int) -> dict[str, Any]:
 
 def write_card(folder: Path, card: ModelCard) -> None:
     write_atomically(folder / "run.json", json.dumps(card, indent=2) + "\n")
-    _draw_curve(card["curve"], card["held_out"], folder / "curve.png")
+    write_atomically(folder / "curve.png", _curve_png(card["curve"], card["held_out"]))
 
 
-def _draw_curve(points: list[dict[str, Any]], deals: int, path: Path) -> None:
+def _curve_png(points: list[dict[str, Any]], deals: int) -> bytes:
     from matplotlib.figure import Figure
     from matplotlib.ticker import PercentFormatter
 
@@ -98,5 +107,5 @@ def _draw_curve(points: list[dict[str, Any]], deals: int, path: Path) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
-    with atomic_file(path) as file:
-        figure.savefig(file, format="png", dpi=120)
+    figure.savefig(png := io.BytesIO(), format="png", dpi=120)
+    return png.getvalue()

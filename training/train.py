@@ -2,12 +2,13 @@
 
 import os
 from contextlib import ExitStack
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from easthaven_env.internal import InputError, require_extra
-from easthaven_training.settings import PlannerSettings, PPOSettings
+from easthaven_training.settings import PlannerSettings, PPOSettings, settings_to_resume
 
 
 def train_ppo(out: str | os.PathLike[str], **settings: Any) -> Any:
@@ -17,8 +18,10 @@ def train_ppo(out: str | os.PathLike[str], **settings: Any) -> Any:
     Returns what the folder's `run.json` holds, or with `seeds`, a list of those.
     """
     require_extra("train")
+    # Threads that spin while they wait are ruinous on a shared core. Torch reads this as it loads.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     from easthaven_training.ppo.trainer import PPOTrainer
-    from easthaven_training.training_run import run_training
+    from easthaven_training.training_run import CHECKPOINT_FILE, read_checkpoint, run_training
 
     settings = PPOSettings.without_aliases(settings)
     asked, folder = PPOSettings(**settings), Path(out)
@@ -26,6 +29,9 @@ def train_ppo(out: str | os.PathLike[str], **settings: Any) -> Any:
         return run_training(PPOTrainer, PPOSettings, settings, folder)
     if any(not entry.name.startswith((".", "seed-")) for entry in folder.glob("*")):
         raise InputError(f"{folder} holds other files than runs of seeds; choose a new folder")
+    for file in sorted(folder.glob(f"seed-*/{CHECKPOINT_FILE}")):  # they are all one method
+        stored = read_checkpoint(file.parent)["card"]["settings"] | {"seed": asked.seed}
+        settings = asdict(settings_to_resume(PPOSettings, settings, stored, file.parent))
     return [
         run_training(
             PPOTrainer, PPOSettings, {**settings, "seed": n, "seeds": None}, folder / f"seed-{n}"

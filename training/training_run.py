@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import torch
-from filelock import FileLock, Timeout
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 from tqdm import tqdm
 
-from easthaven_env.internal import InputError, write_atomically
+from easthaven_env.internal import InputError, locked_folder, write_atomically
 from easthaven_training.learning_curve import (
     HELD_OUT,
     RUN_FORMAT,
@@ -27,9 +26,9 @@ from easthaven_training.settings import Settings, settings_to_resume
 
 CHECKPOINT_FILE = "checkpoint.pt"
 DEFAULT_MINUTES = 10
-CHECKPOINTS = 10  # in a run, unless that would leave more than a few minutes between them
-LONGEST_STRETCH = 180.0  # seconds
-MOST_STEPS_A_STRETCH = 10_000_000
+CHECKPOINTS = 10  # in a run, as far as the stretches between them allow
+SECONDS_A_STRETCH = 10.0, 180.0  # the least and the most; measuring a stretch takes seconds
+STEPS_A_STRETCH = 500_000, 10_000_000
 
 
 class Trainer(Protocol):
@@ -58,33 +57,29 @@ def run_training(
 ) -> ModelCard:
     """Train until the folder holds as much training as was asked for. Returns the model's card."""
     settings = kind(**given)
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / ".lock", timeout=0):
-            checkpoint = read_checkpoint(folder) if _holds_a_run(folder) else None
-            if checkpoint is None:
-                trainer, curve = make_trainer(settings), []
-            else:
-                settings = settings_to_resume(kind, given, checkpoint["card"]["settings"], folder)
-                trainer = make_trainer(replace(settings, start_from=None))  # it may be gone by now
-                trainer.restore(checkpoint["trainer"])
-                curve = checkpoint["card"]["curve"]
-            card = {
-                "format": RUN_FORMAT,
-                "rules": settings.rules,
-                "settings": settings.stored(),
-                "command": settings.command(),
-                "held_out": len(HELD_OUT),
-                "curve": curve,
-            }
-            run = _Run(trainer, folder, card)
-            if steps := getattr(settings, "steps", None):
-                run.until(steps, lambda: trainer.steps, MOST_STEPS_A_STRETCH)  # type: ignore[attr-defined]
-            else:
-                seconds = 60 * (settings.minutes or DEFAULT_MINUTES)
-                run.until(seconds, lambda: run.seconds, LONGEST_STRETCH)
-    except Timeout:
-        raise InputError(f"another run is training in {folder}") from None
+    with locked_folder(folder):
+        checkpoint = read_checkpoint(folder) if _holds_a_run(folder) else None
+        if checkpoint is None:
+            trainer, curve = make_trainer(settings), []
+        else:
+            settings = settings_to_resume(kind, given, checkpoint["card"]["settings"], folder)
+            trainer = make_trainer(replace(settings, start_from=None))  # it may be gone by now
+            trainer.restore(checkpoint["trainer"])
+            curve = checkpoint["card"]["curve"]
+        card = {
+            "format": RUN_FORMAT,
+            "rules": settings.rules,
+            "settings": settings.stored(),
+            "command": settings.command(),
+            "held_out": len(HELD_OUT),
+            "curve": curve,
+        }
+        run = _Run(trainer, folder, card)
+        if steps := getattr(settings, "steps", None):
+            run.until(steps, lambda: trainer.steps, STEPS_A_STRETCH)  # type: ignore[attr-defined]
+        else:
+            seconds = 60 * (settings.minutes or DEFAULT_MINUTES)
+            run.until(seconds, lambda: run.seconds, SECONDS_A_STRETCH)
     return card
 
 
@@ -126,12 +121,12 @@ class _Run:
         self.seconds = last.get("seconds", 0.0)
         self.cpu_seconds = last.get("cpu_seconds", 0.0)
 
-    def until(self, end: float, done: Callable[[], float], longest_stretch: float) -> None:
+    def until(self, end: float, done: Callable[[], float], limits: tuple[float, float]) -> None:
         """All three are in one unit, seconds or steps."""
         self._checkpoint()  # first of all, so that the folder is known for ours
         if done() >= end:
             self._publish()  # the run may have been stopped just after its last checkpoint
-        stretch = min(end / CHECKPOINTS, longest_stretch)
+        stretch = min(end / min(max(end // limits[0], 1), CHECKPOINTS), limits[1])
         layout = "training {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
         log = _TensorBoardLog(self.folder / "tensorboard")
         with tqdm(total=end, initial=min(done(), end), bar_format=layout) as bar:

@@ -1,17 +1,7 @@
 """Policies as agents: torch modules, ONNX files and Stable-Baselines3 models."""
 
-from easthaven_agents.policies.agent import PolicyAgent
-from easthaven_agents.policies.onnx_policy import CHECKSUM, UNSEALED, files_of_model, seal
-from easthaven_agents.policies.policy_options import PolicyOptions
-from easthaven_agents.policies.sb3_policy import is_sb3_model, options_of_model
+from easthaven_agents.policies.agent import PolicyAgent, is_sb3_model
+from easthaven_agents.policies.onnx_policy import files_of_model, seal
+from easthaven_agents.policies.options import options_shown
 
-__all__ = [
-    "CHECKSUM",
-    "UNSEALED",
-    "PolicyAgent",
-    "PolicyOptions",
-    "files_of_model",
-    "is_sb3_model",
-    "options_of_model",
-    "seal",
-]
+__all__ = ["PolicyAgent", "files_of_model", "is_sb3_model", "options_shown", "seal"]

@@ -2,6 +2,7 @@
 
 import os
 import reprlib
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,7 @@ from typing import Any
 import numpy as np
 
 from easthaven_agents.policies.onnx_policy import OnnxPolicy
-from easthaven_agents.policies.policy_options import PolicyOptions
-from easthaven_agents.policies.sb3_policy import is_sb3_model, model_policy, options_of_model
-from easthaven_agents.policies.torch_policy import ModulePolicy, is_torch_module
+from easthaven_agents.policies.options import PolicyOptions, options_shown
 from easthaven_agents.protocol import RESIGN, BatchAgent
 from easthaven_agents.shipped import warn_of_other_rules
 from easthaven_env import Rules, View, Views
@@ -36,6 +35,11 @@ class PolicyAgent(BatchAgent):
         sample: draw each action from the policy, by the game's seed.
         preprocess: for a model, does to a batch of observations what its wrappers did in training.
         batch_size: the most rows that the policy is called with.
+        options: the environment's others, so that one dictionary can build both.
+
+    Attributes:
+        options: those that it plays with.
+        is_recurrent: whether its policy carries a state from step to step.
     """
 
     def __init__(
@@ -48,37 +52,34 @@ class PolicyAgent(BatchAgent):
         sample: bool = False,
         preprocess: Callable[[Array], Any] | None = None,
         batch_size: int = 1024,
+        **options: Any,
     ) -> None:
-        named = {
-            "observation": observation,
-            "avoid_repeats": avoid_repeats,
-            "auto_foundation": auto_foundation,
-        }
-        given: dict[str, Any] = {name: value for name, value in named.items() if value is not None}
+        options |= {"avoid_repeats": avoid_repeats, "auto_foundation": auto_foundation}
+        given = options_shown(options | {"observation": observation})
         self._sample = true_or_false(sample, "sample")
         self.batch_size = whole_number(batch_size, "batch_size", least=1)
         self._policy: Any = policy
         self._title, known = "the policy", given
         if is_sb3_model(policy):
-            known = options_of_model(policy, given, playing=True, preprocessed=bool(preprocess))
-            self._policy = model_policy(policy, preprocess)
+            from easthaven_agents.policies.sb3_policy import read_model
+
+            self._policy, known = read_model(policy, given, preprocess)
         elif preprocess is not None:
             raise InputError("preprocess is for Stable-Baselines3 models alone")
         elif isinstance(policy, str | os.PathLike):
             self._policy = file = OnnxPolicy(Path(policy))
             self._title, known = Path(policy).name, file.options(given)
             self.batch_size = 1 if file.takes_one_row else self.batch_size
-        elif is_torch_module(policy):
-            self._policy = ModulePolicy(policy)
         elif not callable(policy):
             raise TypeError(
                 "a policy is a function, a Stable-Baselines3 model or an ONNX file, "
                 f"not {reprlib.repr(policy)}"
             )
-        self._options = PolicyOptions(**known)
-        self._has_state = hasattr(self._policy, "initial_state")
-        self._needs_reset = hasattr(self._policy, "reset") and not self._has_state
+        self.options = PolicyOptions(**known)
+        self.is_recurrent = hasattr(self._policy, "initial_state")
+        self._needs_reset = hasattr(self._policy, "reset") and not self.is_recurrent
         self.batch_size = 1 if self._needs_reset else self.batch_size
+        self._is_ours = self._policy is not policy
         self._states: dict[int, Array] = {}  # by the game's id
         self._playing: Rules | None = None
 
@@ -90,19 +91,19 @@ class PolicyAgent(BatchAgent):
     def act(self, view: View) -> int | None:
         """None where the environment would terminate: when every legal move is a repeat."""
         # The environment never shows these positions, so they must stay out of the trail.
-        if self._options.auto_foundation and (action := view.safe_action()) is not None:
+        if self.options.auto_foundation and (action := view.safe_action()) is not None:
             return action
         return super().act(view)
 
     def act_batch(self, views: Views) -> Array:
         self._check_rules(views.rules)
         actions = np.full(len(views), RESIGN)
-        if self._options.auto_foundation:
+        if self.options.auto_foundation:
             actions = views.safe_actions()
         moves = views.moves()
         allowed = self._allowed(views) & (actions == RESIGN)[moves.game]
         # A policy without a memory need not be asked about a forced move.
-        fewest = 1 if self._has_state or self._needs_reset else 2
+        fewest = 1 if self.is_recurrent or self._needs_reset else 2
         asked = np.bincount(moves.game[allowed], minlength=len(views)) >= fewest
 
         scores = np.where(allowed, 0.0, -np.inf)
@@ -123,18 +124,18 @@ class PolicyAgent(BatchAgent):
         return np.bincount(views.moves().game[self._allowed(views)], minlength=len(views)) == 0
 
     def _allowed(self, views: Views) -> Array:
-        return allowed_moves(views, self._options.avoid_repeats, self._options.auto_foundation)
+        return allowed_moves(views, self.options.avoid_repeats, self.options.auto_foundation)
 
     def _logits(self, views: Views, masks: Array) -> Array:
-        observations = views.observations(self._options.observation)
-        if self._has_state:
+        observations = views.observations(self.options.observation)
+        if self.is_recurrent:
             ids, fresh = views.ids.tolist(), _as_array(self._policy.initial_state())
             going_on = zip(ids, views.steps > 0, strict=True)
             states = [self._states.get(game, fresh) if old else fresh for game, old in going_on]
-            logits, after = self._policy(observations, masks, np.stack(states))
+            logits, after = self._call(observations, masks, np.stack(states))
             self._states.update(zip(ids, _as_array(after), strict=True))
         else:
-            logits = self._policy(observations, masks)
+            logits = self._call(observations, masks)
             logits = logits[0] if isinstance(logits, tuple) else logits
         logits = _as_array(logits)
         if logits.shape != masks.shape:
@@ -144,10 +145,42 @@ class PolicyAgent(BatchAgent):
             )
         return logits
 
+    def _call(self, *arrays: Array) -> Any:
+        """A torch module runs on its own device, in evaluation mode and without gradients."""
+        policy = self._policy
+        if not _is_instance(policy, "torch.nn", "Module"):
+            return policy(*arrays)
+        import torch
+
+        device = next(policy.parameters(), torch.empty(0)).device
+        modes = [(part, part.training) for part in policy.modules()]
+        policy.eval()
+        try:
+            with torch.no_grad():
+                if self._is_ours:
+                    return policy(*arrays)
+                try:
+                    return policy(*(torch.as_tensor(each, device=device) for each in arrays))
+                except (TypeError, AttributeError):  # written for arrays, as any function gets
+                    return policy(*arrays)
+        finally:
+            for part, training in modes:  # from the top down; a module may override `train`
+                if part is policy or part.training != training:
+                    part.train(training)
+
     def _check_rules(self, rules: Rules) -> None:
-        if rules != self._playing and self._options.rules is not None:
-            warn_of_other_rules(self._title, Rules.parse(self._options.rules), rules)
+        if rules != self._playing and self.options.rules is not None:
+            warn_of_other_rules(self._title, Rules.parse(self.options.rules), rules)
         self._playing = rules
+
+
+def is_sb3_model(candidate: object) -> bool:
+    return _is_instance(candidate, "stable_baselines3.common.base_class", "BaseAlgorithm")
+
+
+def _is_instance(candidate: object, module: str, kind: str) -> bool:
+    """Never import torch to find out."""
+    return module in sys.modules and isinstance(candidate, getattr(sys.modules[module], kind))
 
 
 def _as_array(values: Any) -> Array:

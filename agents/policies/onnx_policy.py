@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from easthaven_agents.policies.policy_options import SWITCHES
+from easthaven_agents.policies.options import SWITCHES
 from easthaven_env.internal import KIND_OF_SIZE, OBSERVATION_VERSION, InputError, one_of
 from easthaven_env.kernels import ACTIONS, Array
 
@@ -18,8 +18,11 @@ _LOCATION = re.compile(rb"\n\x08location\x12([\x01-\x7f])")  # in protobuf, befo
 _INPUTS = {"observation": "tensor(uint8)", "action_mask": "tensor(bool)"}
 
 
-def seal(content: bytes) -> bytes:
+def seal(model: Any, metadata: Mapping[str, str]) -> bytes:
     """ONNX has no checksum of its own, and would play on with damaged weights."""
+    for key, value in {**metadata, CHECKSUM: UNSEALED}.items():
+        model.metadata_props.add(key=key, value=value)
+    content = model.SerializeToString()
     before, _, after = content.rpartition(UNSEALED.encode())
     return before + hashlib.sha256(content).hexdigest().encode() + after
 

@@ -1,13 +1,15 @@
 """What a run is, as read from the arguments of `evaluate`: its settings, deals and agents."""
 
 import json
+import math
 import os
 import re
 import sys
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -220,7 +222,30 @@ def _runs_in(entry: Any, name: str) -> dict[str, Any]:
         for folder in ([] if replace(entry, options={}).files() else entry.path.iterdir())
         if folder.is_dir() and (seed := re.fullmatch(r"seed-([0-9]+)", folder.name))
     }
+    _check_one_method([run.path for _, run in sorted(seeds.items()) if run.path])
     return {f"{name} seed {seed}": seeds[seed] for seed in sorted(seeds)}
+
+
+def _check_one_method(runs: list[Path]) -> None:
+    """A run without a card, as from a loop of one's own, is taken on trust."""
+    cards = {}
+    for run in runs:
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            card = json.loads((run / "run.json").read_bytes())
+            end = card["curve"][-1]
+            cards[run] = {**card["settings"], "seed": 0}, end.get("steps"), float(end["seconds"])
+    for one, other in pairwise(cards):
+        (ours, steps, seconds), (theirs, other_steps, other_seconds) = cards[one], cards[other]
+        for key in ours:
+            if theirs.get(key, ours[key]) != ours[key]:
+                raise InputError(
+                    f"{one} has {key}={ours[key]} and {other} has {theirs[key]}, so they are not "
+                    "runs of one method; name each as an agent of its own"
+                )
+        is_as_long = math.isclose(seconds, other_seconds, rel_tol=0.1)
+        if not is_as_long and (steps is None or steps != other_steps):
+            message = f"{one} and {other} trained for different lengths, but count as one method"
+            warnings.warn(message, stacklevel=2)
 
 
 def _names(agents: list[Any]) -> list[str]:

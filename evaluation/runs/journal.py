@@ -20,10 +20,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
-from easthaven_env.internal import InputError, write_atomically
+from easthaven_env.internal import InputError, locked_folder, write_atomically
 from easthaven_env.solver import Verdict
 
 FORMAT = 1
@@ -93,11 +92,7 @@ class Journal:
         """Raises ValueError unless the folder is new to us, or holds this very run."""
         self.settings = settings
         self._check()
-        self.folder.mkdir(parents=True, exist_ok=True)
-        try:
-            self._held.enter_context(FileLock(self.folder / ".lock", timeout=0))
-        except Timeout:
-            raise InputError(f"another run is at work in {self.folder}") from None
+        self._held.enter_context(locked_folder(self.folder))
         self._check()  # another run may have come and gone since
         if self.has_results:
             self.settings = self.stored_settings()

@@ -1,3 +1,4 @@
+import inspect
 import os
 import pickle
 import zlib
@@ -148,6 +149,15 @@ def test_a_policy_must_be_one_and_match_its_observation():
         PolicyAgent(17)
     with pytest.raises(ValueError, match="reads the rich observation"):
         PolicyAgent(SHIPPED, observation="compact")
+
+
+def test_it_takes_the_options_that_build_an_environment():
+    parameters = inspect.signature(type(gymnasium.make_vec("Easthaven-v0"))).parameters
+    options = {name: each.default for name, each in parameters.items()} | {"rules": "kings"}
+    with pytest.warns(UserWarning, match="trained for the rules kings"):
+        assert PolicyAgent(fussy, **options).act(VIEW) == PolicyAgent(fussy).act(VIEW)
+    with pytest.raises(TypeError, match="unknown option 'avoid_repeat'"):
+        PolicyAgent(fussy, avoid_repeat=True)
 
 
 def test_the_shipped_policies_are_far_above_greedy():

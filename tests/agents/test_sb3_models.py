@@ -11,6 +11,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnvWrapper, VecFrameStack, VecNormalize
 
 from easthaven_agents import PolicyAgent, play_out
+from easthaven_agents.policies.options import PolicyOptions
 from easthaven_env import Games
 
 DEALS = range(10_000, 10_004)
@@ -94,12 +95,29 @@ def test_a_saved_model_keeps_its_options_and_says_what_it_cannot_know(tmp_path):
     ):
         assert ends_of(PolicyAgent(loaded)) == own_ends(model)
     plain = MaskablePPO.load(tmp_path / "model", env=gymnasium.make("Easthaven-v0"))
-    assert ends_of(PolicyAgent(plain)) == own_ends(model)
+    with pytest.warns(UserWarning, match="other options than its first.*avoid_repeats=True"):
+        assert ends_of(PolicyAgent(plain)) == own_ends(model)
 
     del loaded.observation_space.easthaven_options  # as the first release saved it
     with pytest.warns(UserWarning, match="may not be how it was trained"):
         PolicyAgent(loaded)
     assert ends_of(PolicyAgent(loaded, **OPTIONS)) == own_ends(model)
+
+
+@pytest.mark.parametrize("counts_on", [False, True])
+@pytest.mark.parametrize(("first", "last"), [({}, OPTIONS), (OPTIONS, {"rules": "kings"})], ids=str)
+def test_a_model_that_changed_its_environment_has_the_last_ones_options(
+    first, last, counts_on, tmp_path
+):
+    model = model_on(gymnasium.make("Easthaven-v0", **first))
+    model.set_env(env := gymnasium.make("Easthaven-v0", **last))
+    model.learn(8, reset_num_timesteps=not counts_on).save(tmp_path / "model")
+    expected = PolicyOptions(**{"rules": "standard"} | last)
+    assert PolicyAgent(model).options == expected
+    with pytest.warns(UserWarning, match="other options than its first"):
+        assert PolicyAgent(MaskablePPO.load(tmp_path / "model", env=env)).options == expected
+    with pytest.warns(UserWarning, match="no environment.*may not be how it was trained"):
+        PolicyAgent(MaskablePPO.load(tmp_path / "model"))
 
 
 def test_normalised_observations_are_refused_saved_or_not_and_there_is_a_way_forward(tmp_path):

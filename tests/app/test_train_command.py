@@ -53,7 +53,9 @@ def test_a_run_of_so_many_steps_repeats_exactly(tmp_path, monkeypatch):
         return torch.cat([each.flatten() for each in state.values()])
 
     monkeypatch.setattr(training_run, "CHECKPOINTS", 2)
-    monkeypatch.setattr("easthaven_training.ppo.trainer.PPOTrainer.export", lambda *_: None)
+    monkeypatch.setattr(training_run, "STEPS_A_STRETCH", (1, 1000))
+    for slow in "export", "wins":
+        monkeypatch.setattr(f"easthaven_training.ppo.trainer.PPOTrainer.{slow}", lambda *_: 0)
     small = {"steps": 512, "games": 16, "rollout": 8, "batch": 64, "width": 16, "threads": 1}
     flags = [f"--{name}={value}" for name, value in small.items()]
     assert main(["train", "ppo", "--out", str(tmp_path), "--seeds=2", *flags]) == 0
@@ -64,10 +66,31 @@ def test_a_run_of_so_many_steps_repeats_exactly(tmp_path, monkeypatch):
     assert card["command"] == json.loads((tmp_path / "seed-1/run.json").read_text())["command"]
 
 
+def test_more_seeds_with_other_settings_are_refused(tmp_path, capsys):
+    shutil.copytree(FIXTURE, tmp_path / "seed-0")
+    assert train("ppo", tmp_path, "--seed=1", "--seeds=2", "--width=16") == 2
+    assert "seed-0 holds a run with width=96, not 16" in capsys.readouterr().err
+    assert [each.name for each in tmp_path.iterdir()] == ["seed-0"]
+
+
+def test_runs_of_other_settings_or_lengths_are_not_averaged_in_silence(tmp_path):
+    card = json.loads((FIXTURE / "run.json").read_text())
+    for seed in 0, 1:
+        folder = shutil.copytree(FIXTURE, tmp_path / f"seed-{seed}")
+    card["settings"]["seed"], card["curve"][-1]["seconds"] = 1, 1000
+    (folder / "run.json").write_text(json.dumps(card))
+    with pytest.warns(UserWarning, match="trained for different lengths"):
+        evaluate([tmp_path], [10_000], budget=None)
+    card["settings"]["width"] = 16
+    (folder / "run.json").write_text(json.dumps(card))
+    with pytest.raises(ValueError, match=r"width=96 and .*seed-1 has 16"):
+        evaluate([tmp_path], [10_000], budget=None)
+
+
 @pytest.mark.slow
 def test_a_killed_run_goes_on_from_its_checkpoint(tmp_path):
     folder = tmp_path / "run"
-    code = f"{FEW_DEALS}; t.LONGEST_STRETCH = 0.01; from easthaven_app.cli import main; main()"
+    code = f"{FEW_DEALS}; t.SECONDS_A_STRETCH = 1, 0.01; from easthaven_app.cli import main; main()"
     words = ["train", "planner", "--out", folder, "--effort=5"]
     with subprocess.Popen([sys.executable, "-Pc", code, *words], stderr=subprocess.DEVNULL) as run:
         while not (folder / "run.json").exists() and run.poll() is None:

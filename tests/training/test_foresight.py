@@ -7,7 +7,8 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from easthaven_env import Deal, Game, is_red, rank
+from easthaven_agents import make_agent
+from easthaven_env import Deal, Game, is_red, rank, suit
 from easthaven_training.ppo.network import LAYOUT, ForesightNetwork, Rows, run_feet
 
 
@@ -37,3 +38,63 @@ def test_each_card_finds_the_foot_of_its_run(number, steps):
                 expected[card + 1] = expected[beneath + 1]
     cards, _, _ = LAYOUT.rows(torch.tensor(game.view().observation("rich"))[None])
     assert run_feet(Rows(cards))[0].tolist() == expected
+
+
+def plain_facts(view, move):
+    """The twelve facts of a move, from lists of cards."""
+    columns = [list(column) for column in view.columns]
+    tops = [column[-1] for column in columns if column]
+    spaces = sum(
+        not column and not down for column, down in zip(columns, view.face_down, strict=True)
+    )
+    if move.deals:
+        return [0, 0, 0, 0, 0, spaces, spaces > 0, 0, 0, True, 0, 0]
+    card, place = divmod(move.action, 8)
+    (source,) = [column for column in columns if card in column]
+    left, goes_home = source[: source.index(card)], place == 7
+    landing = [] if goes_home else columns[place][-1:]
+    spaces -= not goes_home and not landing
+
+    def is_stuck(each):
+        above = source[source.index(each) + 1 :][:1]
+        is_due = view.foundations[suit(each)] == rank(each) - 1
+        can_go_home = is_due and not any(builds_on(child, each) for child in above)
+        return not can_go_home and not any(
+            builds_on(each, top) for top in tops if top not in source
+        )
+
+    breaks = [upper for lower, upper in pairwise(left) if not builds_on(upper, lower)]
+    stuck = sum(map(is_stuck, breaks))
+    foot = (breaks[-1:] or left[:1] or [None])[0]  # of the run that the move uncovers
+    parents = [] if foot is None else [each for each in range(52) if builds_on(foot, each)]
+    return [
+        stuck,
+        len(breaks),
+        bool(left) and stuck <= spaces,
+        bool(left) and stuck < spaces,
+        bool(left) and not stuck,
+        spaces,
+        spaces > 0,
+        sum(parent in tops and parent not in landing for parent in parents),
+        source[-1] in parents and not goes_home,
+        not breaks,
+        rank(card) == 13,
+        foot is not None and rank(foot) == 13,
+    ]
+
+
+def test_the_twelve_facts_of_each_move_are_what_the_cards_say():
+    network, met = ForesightNetwork(2), []
+    for number in range(10_000, 10_012):
+        game = Game(Deal.numbered(number), ["standard", "kings"][number % 2])
+        player = make_agent("heuristic:slip=0.2", game.rules)
+        player.reset(number)
+        while not game.over and (action := player.act(view := game.view())) is not None:
+            cards, columns, _ = LAYOUT.rows(torch.tensor(view.observation("rich"))[None])
+            rows, moves = (Rows(cards), Rows(columns)), view.moves()
+            actions = torch.tensor([move.action for move in moves])
+            facts = network._describe(*rows, network._locate(*rows, 0 * actions, actions))[-1]
+            assert facts.tolist() == [plain_facts(view, move) for move in moves]
+            met += facts.tolist()
+            game.play(action)
+    assert np.ptp(met, axis=0).all(), "each fact must have varied"

@@ -11,6 +11,7 @@ from easthaven_agents.planner.weights import load_weights
 from easthaven_agents.shipped import shipped_model
 from easthaven_env import Deal
 from easthaven_env.kernels import positions_in
+from easthaven_training.ppo.muon import MuonWithAdam
 from easthaven_training.ppo.shaping import FREE_IDLE_MOVES, PlannerRewardVecEnv, ShapedVecEnv
 from easthaven_training.ppo.teacher import Teacher
 from easthaven_training.ppo.trainer import PPOSettings, PPOTrainer
@@ -102,10 +103,11 @@ def test_an_extended_run_does_not_imitate_again(as_first_released):
     assert "train/loss" in resumed(trainer).learn(0.1)
 
 
-def test_skipping_unlikely_moves_leaves_the_gradient_as_it_was():
+@pytest.mark.parametrize("entropy", [PPOSettings.entropy, 0])
+def test_skipping_unlikely_moves_leaves_the_gradient_as_it_was(entropy):
     gradients, moves = [], []
     for least_chance in (0.0, PPOSettings.least_chance):
-        trainer = small_trainer(least_chance=least_chance, precision="float32", entropy=0)
+        trainer = small_trainer(least_chance=least_chance, precision="float32", entropy=entropy)
         network = trainer.model.policy.scorer
         network.score[-1].weight.data *= 300  # as sure of itself as a trained policy
         trainer.model.batch_size = 128
@@ -114,6 +116,22 @@ def test_skipping_unlikely_moves_leaves_the_gradient_as_it_was():
         moves.append(trainer.model.rollout_buffer.action_masks.sum())
     assert moves[1] < 0.8 * moves[0]
     assert torch.cosine_similarity(*gradients, dim=0) > 0.999
+
+
+def test_muon_takes_the_steps_of_torchs_own_and_shares_its_state():
+    torch.manual_seed(0)
+    ours = [torch.nn.Parameter(torch.zeros(shape)) for shape in [(8, 20), (20, 8), (8,)]]
+    theirs = copy.deepcopy(ours[:2])
+    mine = MuonWithAdam(ours, 0.1)
+    torchs = torch.optim.Muon(theirs, 0.1, 0.01, 0.9, adjust_lr_fn="match_rms_adamw")
+    for _ in range(3):
+        for one, other in zip(ours, theirs, strict=False):
+            one.grad = other.grad = torch.randn_like(one)
+        mine.step()
+        torchs.step()
+    torch.testing.assert_close(ours[:2], theirs, atol=0.005, rtol=0)  # torch's is in bfloat16
+    assert theirs[0].abs().mean() > 0.03
+    torch.testing.assert_close(mine.state_dict()["muon"]["state"], torchs.state_dict()["state"])
 
 
 def test_a_run_can_start_from_anothers_actor(tmp_path):

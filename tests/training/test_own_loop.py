@@ -54,10 +54,44 @@ def test_the_network_takes_what_a_loop_would_hand_it():
         network(observations, masks[:4])
 
 
-def test_a_stock_module_on_floats_is_exported_as_it_plays_and_is_left_as_it_was(tmp_path):
-    module = torch.nn.Sequential(torch.nn.Dropout(), torch.nn.Linear(239, 417))
-    export_policy(module, tmp_path / "mine.onnx", avoid_repeats=True)
-    assert module.training
+def test_the_network_takes_any_leading_axes_and_vmap():
+    network, (observations, masks) = MoveNetwork(8), map(torch.tensor, positions(6, **HELPED))
+    flat = network(observations, masks)
+    slope = torch.autograd.grad(flat[0][masks].sum(), network.move.weight)
+    timed = observations.view(2, 3, -1), masks.view(2, 3, -1)
+    for call in network, torch.vmap(network), torch.vmap(torch.vmap(network)):
+        logits, values = call(*timed)
+        torch.testing.assert_close((logits, values), (flat[0].view(2, 3, 417), flat[1].view(2, 3)))
+        again = torch.autograd.grad(logits[timed[1]].sum(), network.move.weight)
+        torch.testing.assert_close(again, slope)
+    torch.testing.assert_close(network(observations[0], masks[0]), (flat[0][0], flat[1][0]))
+
+
+class Keeping(torch.nn.Sequential):
+    """It keeps tensors of its last pass, and freezes its weights outside of training."""
+
+    def forward(self, observations, masks=None):
+        self.last = super().forward(observations.float())
+        self.history = [self.last.mean()]
+        return self.last
+
+    def train(self, mode=True):
+        return super().train(mode).requires_grad_(mode)
+
+
+def test_a_module_learns_on_after_it_was_measured():
+    module = Keeping(torch.nn.Dropout(), torch.nn.Linear(239, 417))
+    module[0].eval()
+    LearningCurve(deals=[10_000], avoid_repeats=True).measure(module, 0)
+    assert module[1].weight.requires_grad
+    assert [part.training for part in module.modules()] == [True, False, True]
+
+
+def test_a_module_is_exported_as_it_plays_and_is_left_as_it_was(tmp_path):
+    module = Keeping(torch.nn.Dropout(), torch.nn.Linear(239, 417))
+    last = module(torch.zeros(1, 239))
+    export_policy(module, tmp_path / "mine.onnx", avoid_repeats=True, reward="progress")
+    assert module.training and module.last is last
     file, (observations, masks) = OnnxPolicy(tmp_path / "mine.onnx"), positions(3)
     expected = module[1](torch.tensor(observations).float()).where(torch.tensor(masks), -1e8)
     torch.testing.assert_close(torch.tensor(file(observations, masks)), expected)
@@ -83,7 +117,12 @@ def test_a_learning_curve_scores_as_evaluate_does():
     curve = LearningCurve(rules="kings", deals=deals)
     results = evaluate([PolicyAgent(agent)], deals, rules="kings", budget=None)
     assert curve.measure(agent, 7) == results[0].won.mean() > 0
-    assert curve.points[0]["steps"] == 7
+    (point,) = curve.to_frame().itertuples()
+    assert point.steps == 7 and point.low < point.win_rate == results[0].won.mean() < point.high
+    assert (
+        curve._repr_png_().startswith(b"\x89PNG")
+        and LearningCurve(deals=deals)._repr_png_() is None
+    )
     with pytest.raises(TypeError, match="avoid_repeat"):
         LearningCurve(avoid_repeat=True)
 

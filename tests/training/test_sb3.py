@@ -22,6 +22,7 @@ from easthaven_agents.policies.onnx_policy import OnnxPolicy
 from easthaven_env import Deal, Game
 from easthaven_evaluation import evaluate
 from easthaven_training.ppo import EasthavenVecEnv, MoveScoringPolicy, export_policy
+from easthaven_training.ppo.export import Exporter
 from easthaven_training.ppo.open_critic import OpenCriticPolicy
 
 HELPED = {"observation": "rich", "avoid_repeats": True, "auto_foundation": True}
@@ -147,6 +148,19 @@ def test_the_exported_and_the_reloaded_policy_pick_what_the_torch_one_does(model
     reloaded = MaskablePPO.load(tmp_path / "model")
     assert np.array_equal(reloaded.predict(observations, None, None, True, masks)[0], expected)
     assert b"site-packages" not in (tmp_path / "policy.onnx").read_bytes()
+
+
+def test_a_model_that_was_traced_once_is_written_with_its_later_weights(tmp_path):
+    model = MaskablePPO("MlpPolicy", EasthavenVecEnv(2), learning_rate=0.1, **BRIEFLY)
+    exporter, (observations, masks) = Exporter(model), positions(5)
+    exporter.write(tmp_path / "policy.onnx", {"first": True})
+    model.learn(64)
+    exporter.write(tmp_path / "policy.onnx", {})
+    file = OnnxPolicy(tmp_path / "policy.onnx")
+    chances = torch.tensor(file(observations, masks.astype(bool))).softmax(1)
+    expected = model.policy.get_distribution(torch.tensor(observations), masks).distribution.probs
+    torch.testing.assert_close(chances, expected)
+    assert file.metadata["card"] == "{}"
 
 
 def test_our_policy_needs_the_rich_observation():

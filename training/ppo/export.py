@@ -11,18 +11,76 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
-from easthaven_agents.internal import (
-    CHECKSUM,
-    UNSEALED,
-    PolicyOptions,
-    is_sb3_model,
-    options_of_model,
-    seal,
-)
+from easthaven_agents.policies import PolicyAgent, is_sb3_model, options_shown, seal
 from easthaven_env.internal import InputError, layout_of, write_atomically
 from easthaven_env.kernels import ACTIONS
 from easthaven_training.ppo.network import NEVER, MoveNetwork
+
+
+def export_policy(
+    model: Any, path: str | os.PathLike[str], *, card: dict[str, Any] | None = None, **options: Any
+) -> None:
+    """Write a policy as an ONNX file, for `PolicyAgent` and `easthaven compare`.
+
+    Args:
+        model: a Stable-Baselines3 model, or a torch module. The module takes `(observations,
+            masks)` or observations alone, and gives logits or a tuple that starts with them.
+        card: notes on the model, kept as JSON in the file's metadata.
+        options: those that built the environment. By default they are those of the model's
+            environment, or of a plain `Easthaven-v0`.
+    """
+    Exporter(model, **options).write(Path(path), card or {})
+
+
+class Exporter:
+    """Traces a model once, which takes seconds, and then writes it with its weights of the time."""
+
+    def __init__(self, model: Any, **options: Any) -> None:
+        if is_sb3_model(model):
+            scorer = getattr(model.policy, "scorer", None)
+            self._module = scorer if isinstance(scorer, MoveNetwork) else _Actor(model.policy)
+        elif isinstance(model, nn.Module):
+            self._module = model
+            options = ({"observation": "rich"} if isinstance(model, MoveNetwork) else {}) | options
+        else:
+            raise TypeError(
+                f"export_policy takes a torch module or a Stable-Baselines3 model, "
+                f"not {model!r:.60}"
+            )
+        agent = PolicyAgent(model, **options_shown(options))
+        if agent.is_recurrent:
+            raise InputError(
+                "an ONNX policy has no memory or frame stack; evaluate the model itself"
+            )
+        self._metadata = agent.options.as_metadata()
+        observations = torch.zeros(
+            (2, layout_of(agent.options.observation).size), dtype=torch.uint8
+        )
+        inputs = observations, torch.ones((2, ACTIONS), dtype=torch.bool)
+        for chatty in ("torch.onnx", "onnx_ir"):  # about torchvision, and about their own defaults
+            logging.getLogger(chatty).setLevel(logging.ERROR)
+        with warnings.catch_warnings(action="ignore"):  # about torch's own insides
+            self._program: Any = torch.onnx.export(
+                _Logits(self._module, *inputs),
+                inputs,
+                input_names=["observation", "action_mask"],
+                output_names=["logits"],
+                dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}] * 2,
+                optimize=False,  # it would fold the weights; onnxruntime optimises as it loads
+                verbose=False,
+            )
+
+    def write(self, path: Path, card: dict[str, Any]) -> None:
+        weights = self._module.state_dict(prefix="module.")
+        used = weights.keys() & self._program.model.graph.initializers.keys()
+        self._program.apply_weights({name: weights[name].cpu() for name in used})
+        proto = self._program.model_proto
+        graph = proto.graph
+        for part in (graph, *graph.node, *graph.value_info, *graph.initializer, *graph.input):
+            del part.metadata_props[:]  # stack traces, with this machine's paths
+        write_atomically(path, seal(proto, self._metadata | {"card": json.dumps(card)}))
 
 
 class _Actor(nn.Module):
@@ -30,8 +88,7 @@ class _Actor(nn.Module):
 
     def __init__(self, policy: Any) -> None:
         super().__init__()
-        left_out = {id(getattr(policy, "action_dist", None)): None}  # its tensors cannot be copied
-        self.policy = copy.deepcopy(policy, left_out)
+        self.policy = policy
 
     def forward(self, observations: Tensor) -> Tensor:
         policy = self.policy
@@ -44,12 +101,23 @@ class _Actor(nn.Module):
         return policy.action_net(policy.mlp_extractor.forward_actor(features))
 
 
+class _CopyWithoutGraphs(TorchFunctionMode):
+    """Torch refuses to copy a tensor that a module has kept from its last pass."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is Tensor.__deepcopy__ and not args[0].is_leaf:
+            return args[0].detach().clone()
+        return func(*args, **(kwargs or {}))
+
+
 class _Logits(nn.Module):
-    """Any module, behind the inputs and the output that a policy's file has."""
+    """A copy of any module, behind the inputs and the output that a policy's file has."""
 
     def __init__(self, module: nn.Module, observations: Tensor, masks: Tensor) -> None:
         super().__init__()
-        self.module = module.cpu().eval()
+        with _CopyWithoutGraphs():
+            self.module = copy.deepcopy(module)
+        self.cpu().eval()
         self.takes_masks = len(inspect.signature(module.forward).parameters) > 1
         for self.dtype in (torch.uint8, torch.float32):
             try:
@@ -73,56 +141,3 @@ class _Logits(nn.Module):
     def _logits(self, observations: Tensor, masks: Tensor) -> Tensor:
         result = self.module(observations.to(self.dtype), *[masks][: self.takes_masks])
         return result[0] if isinstance(result, tuple | list) else result
-
-
-def export_policy(
-    model: Any, path: str | os.PathLike[str], *, card: dict[str, Any] | None = None, **options: Any
-) -> None:
-    """Write a policy as an ONNX file, for `PolicyAgent` and `easthaven compare`.
-
-    Args:
-        model: a Stable-Baselines3 model, or a torch module. The module takes `(observations,
-            masks)` or observations alone, and gives logits or a tuple that starts with them.
-        card: notes on the model, kept as JSON in the file's metadata.
-        options: `observation`, `avoid_repeats`, `auto_foundation` and `rules`, as in training. By
-            default they are those of the model's environment, or of a plain `Easthaven-v0`.
-    """
-    if hasattr(model, "initial_state") or hasattr(getattr(model, "policy", None), "lstm_actor"):
-        raise InputError("an ONNX policy has no memory; give the model itself to evaluate")
-    module: nn.Module
-    if is_sb3_model(model):
-        known, scorer = options_of_model(model, options), getattr(model.policy, "scorer", None)
-        module = copy.deepcopy(scorer) if isinstance(scorer, MoveNetwork) else _Actor(model.policy)
-    elif isinstance(model, nn.Module):
-        module = copy.deepcopy(model)
-        known = {"observation": "rich"} if isinstance(model, MoveNetwork) else {}
-    else:
-        raise TypeError(
-            f"export_policy takes a torch module or a Stable-Baselines3 model, not {model!r:.60}"
-        )
-    settled = PolicyOptions(**(known | options))
-    observations = torch.zeros((2, layout_of(settled.observation).size), dtype=torch.uint8)
-    masks = torch.ones((2, ACTIONS), dtype=torch.bool)
-    network = _Logits(module, observations, masks).eval()
-    batch = {0: torch.export.Dim.DYNAMIC}
-    for chatty in ("torch.onnx", "onnx_ir"):  # about torchvision, and about their own defaults
-        logging.getLogger(chatty).setLevel(logging.ERROR)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about torch's own insides
-        program = torch.onnx.export(
-            network,
-            (observations, masks),
-            input_names=["observation", "action_mask"],
-            output_names=["logits"],
-            dynamic_shapes=(batch, batch),
-            verbose=False,
-        )
-    assert program is not None
-    proto = program.model_proto
-    graph = proto.graph
-    for part in (graph, *graph.node, *graph.value_info, *graph.initializer, *graph.input):
-        del part.metadata_props[:]  # stack traces, with this machine's paths
-    metadata = settled.as_metadata() | {"card": json.dumps(card or {}), CHECKSUM: UNSEALED}
-    for key, value in metadata.items():
-        proto.metadata_props.add(key=key, value=value)
-    write_atomically(Path(path), seal(proto.SerializeToString()))

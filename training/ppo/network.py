@@ -114,11 +114,27 @@ class Scores(NamedTuple):
     overview: Tensor
 
 
+class _AllowedMoves(torch.autograd.Function):
+    """`nonzero`, which `vmap` refuses. There it gives the moves that any mapped mask allows."""
+
+    @staticmethod
+    def forward(masks: Tensor) -> tuple[Tensor, ...]:
+        return masks.nonzero().unbind(1)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
+        """There is no gradient to prepare for."""
+
+    @staticmethod
+    def vmap(info: Any, in_dims: tuple[int], masks: Tensor) -> Any:
+        return _AllowedMoves.apply(masks.any(in_dims[0])), (None, None)
+
+
 class MoveNetwork(nn.Module):
-    """`network(observations, masks)` gives `(logits, values)`, shaped (B, 417) and (B,).
+    """`network(observations, masks)` gives `(logits, values)`, shaped (..., 417) and (...).
 
     It reads the rich observation, as `uint8` or as floats, and scores only the allowed moves: about
-    ten of the 417. The others get a logit of -1e8.
+    ten of the 417. The others get a logit of -1e8. It takes any leading axes, and `torch.vmap`.
 
     Args:
         width: of the layers that score a move.
@@ -143,10 +159,16 @@ class MoveNetwork(nn.Module):
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         device = self.move.weight.device
         observations, masks = (torch.as_tensor(a, device=device) for a in (observations, masks))
-        if masks.shape != (observations.shape[0], ACTIONS):
-            raise InputError(f"masks must be shaped (games, {ACTIONS}), not {tuple(masks.shape)}")
-        scored = self.score_moves(observations, *masks.nonzero().unbind(1))
-        return logits_of(scored), self.values(scored.overview)
+        batch = observations.shape[:-1]
+        if masks.shape != (*batch, ACTIONS):
+            raise InputError(f"masks must be shaped {(*batch, ACTIONS)}, not {tuple(masks.shape)}")
+        allowed = masks.reshape(-1, ACTIONS).bool()
+        rows = observations.reshape(-1, observations.shape[-1])
+        games, actions, scores, overview = self.score_moves(rows, *_AllowedMoves.apply(allowed))
+        places = games * ACTIONS + actions
+        scores = scores.where(allowed.flatten().gather(0, places), NEVER)
+        logits = scores.new_full((rows.shape[0] * ACTIONS,), NEVER).scatter(0, places, scores)
+        return logits.view(masks.shape), self.values(overview).view(batch)
 
     def score_moves(self, observations: Tensor, games: Tensor, actions: Tensor) -> Scores:
         """Score each pair of a game and an action."""
@@ -286,12 +308,6 @@ def _pairs(kin: Array) -> list[list[int]]:
     """Each card's set of two cards or none, with cards counted from 1 and 0 for none."""
     pairs = ([card + 1 for card in range(CARDS) if cards >> card & 1] for cards in kin.tolist())
     return [[0, 0], *(pair or [0, 0] for pair in pairs)]
-
-
-def logits_of(scored: Scores) -> Tensor:
-    games, actions, scores, overview = scored
-    logits = scores.new_full((overview.shape[0] * ACTIONS,), NEVER)
-    return logits.scatter(0, games * ACTIONS + actions, scores).view(-1, ACTIONS)
 
 
 def _padded(moves: Tensor) -> Tensor:

@@ -1,6 +1,8 @@
 """sb3-contrib's MaskablePPO on the native vector environment."""
 
+from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import loky
@@ -13,13 +15,14 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import update_learning_rate
 
+from easthaven_agents import PolicyAgent, play_out
 from easthaven_agents.internal import POLICY_FILE, shipped_model
 from easthaven_agents.planner import load_weights
-from easthaven_env import Rules
+from easthaven_env import Games, Rules
 from easthaven_env.internal import InputError
 from easthaven_env.kernels import ACTIONS, Array
-from easthaven_training.learning_curve import ModelCard, count_wins
-from easthaven_training.ppo.export import export_policy
+from easthaven_training.learning_curve import ModelCard
+from easthaven_training.ppo.export import Exporter
 from easthaven_training.ppo.imitation import Examples
 from easthaven_training.ppo.muon import MuonWithAdam
 from easthaven_training.ppo.open_critic import OpenCriticPolicy
@@ -158,10 +161,18 @@ class PPOTrainer:
         return figures
 
     def wins(self, deals: range) -> int:
-        return count_wins(self.model, deals, self.settings.rules)
+        """As a file, the policy plays several times as fast, and just as it will in `compare`."""
+        with TemporaryDirectory() as folder:
+            self.export(Path(folder), {})
+            agent = PolicyAgent(Path(folder, POLICY_FILE), batch_size=len(deals))
+        return int(play_out(agent, Games(deals, self.settings.rules)).sum())
 
     def export(self, folder: Path, card: ModelCard) -> None:
-        export_policy(self.model, folder / POLICY_FILE, card=card)
+        self._exporter.write(folder / POLICY_FILE, card)
+
+    @cached_property
+    def _exporter(self) -> Exporter:
+        return Exporter(self.model)
 
     def state(self) -> dict[str, Any]:
         return {
