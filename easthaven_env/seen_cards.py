@@ -28,6 +28,8 @@ from easthaven_env.rules import Rules, rule_bits
 STOCK_SIZES = (*range(STOCK_CARDS, 0, -COLUMNS), 0)
 MOST_FACE_DOWN = COLUMN_CARDS - 1
 
+Hidden = list[int | None]  # cards that lie face down, with None for each that is not known
+
 
 class SeenCards(Protocol):
     """What it takes to draw or write a position, and to read its moves. A `View` has it all."""
@@ -97,6 +99,17 @@ def check_known(position: Position, known: Sequence[int] | Array | None) -> Arra
                 raise KnownCardError(f"{CARD_NAMES[entry - 1]} {fault}", slot)
             slots[slot] = entry
     return slots
+
+
+def known_cards(seen: SeenCards, known: Array | None) -> tuple[list[Hidden], Hidden]:
+    """Each column's face-down cards from the deepest, and the stock up to its last known card."""
+    entries = [0] * HIDDEN_SLOTS if known is None else known.tolist()
+    cards = [entry - 1 if entry else None for entry in entries]
+    stock = cards[FACE_DOWN_SLOTS:]
+    while stock and stock[-1] is None:
+        stock.pop()
+    columns = enumerate(seen.face_down)
+    return [cards[MOST_FACE_DOWN * column :][:count][::-1] for column, count in columns], stock
 
 
 def _why_not_known(position: Position, slot: int, card: int, twice: bool) -> str | None:

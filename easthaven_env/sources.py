@@ -13,7 +13,7 @@ from easthaven_env.checks import InputError
 from easthaven_env.deals import MOST_DEALS, Deal, as_deal, deal_label, is_numbered, opening_cards
 from easthaven_env.game import Game
 from easthaven_env.rules import Rules
-from easthaven_env.text import SIZE_LIMIT, NotADealError, plain_text
+from easthaven_env.text import SIZE_LIMIT, NotADealError, named_rules, plain_text
 from easthaven_env.view import View
 
 Parsed = TypeVar("Parsed")
@@ -37,7 +37,7 @@ def read_view(spec: Source, rules: Rules | str | None = None) -> View:
 
     def parse(content: bytes) -> View:
         try:
-            return Game(Deal.parse(content), rules or "standard").view()
+            return Game(Deal.parse(content), rules or named_rules(plain_text(content))).view()
         except NotADealError:
             return View.parse(content, rules)
 

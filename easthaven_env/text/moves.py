@@ -125,7 +125,7 @@ def _cards(move: re.Match[str], seen: SeenCards) -> tuple[int, ...]:
         if not cards:
             raise InputError(f"column {move['source']} is empty")
         return cards[-1:] if move["home"] else cards
-    card = scan(move["card"], 1)[0].card
+    card = scan(move["card"])[0].card
     _check_place(card, FOUNDATION if move["back"] else None, move["origin"], seen)
     return (card,)
 
@@ -145,7 +145,7 @@ def _targets(card: int, move: re.Match[str], seen: SeenCards) -> list[int]:
         return [seen.columns.index(())]
     if not move["onto"]:
         return list(range(TARGETS))
-    onto = scan(move["onto"], 1)[0].card
+    onto = scan(move["onto"])[0].card
     place = _check_place(onto, None, move["within"], seen)
     if place == FOUNDATION and (onto + 1 != card or suit(onto) != suit(card)):
         raise InputError(f"{CARD_NAMES[onto]} is on its foundation")

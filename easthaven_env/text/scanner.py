@@ -43,7 +43,7 @@ _TOKEN = re.compile(
     | (?P<stock> (?:stock(?:\ ?pile)?|talon|draw\ pile) {_END} )
     | (?P<deck> deck {_END} )
     | (?P<tableau> (?:tableau|columns|piles) {_END} )
-    | (?P<rules> rules? {_END} )
+    | (?P<rules> rule(?:s|\ ?set)? {_END} )
     | (?P<up> (?:face[ -]?)?up {_END} )
     | (?P<down> (?:face[ -]?)?down {_END} )
     | (?P<number> \#?[0-9]{{1,30}} {_END} )
@@ -52,12 +52,9 @@ _TOKEN = re.compile(
     """,  # noqa: RUF001
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
-_ASIDE = re.compile(r"\([^()]*\)")
+ASIDE = re.compile(r"\([^()]*\)")  # such as "(31 cards)" or "(face up)"
 _TERMINAL_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
-_GAME_WORD = re.compile(
-    rf"\b(({_RANK_WORDS.replace(' ', '|')})s?|{SUIT}|({SUIT})({RANK}))\b|[0-9]|{SYMBOL}",
-    re.IGNORECASE,
-)
+_CARD_WORD = re.compile(rf"(?<![\w'’])(aces?|({SUIT})({RANK})?)\b|{SYMBOL}", re.IGNORECASE)  # noqa: RUF001
 
 
 class Token(NamedTuple):
@@ -127,15 +124,8 @@ def _plain(character: str) -> str:
     return "" if is_invisible else unicodedata.normalize("NFKC", character)
 
 
-def scan(text: str, line: int) -> list[Token]:
-    """One line's tokens, without asides such as "(31 cards)" and "(face up)"."""
-
-    def blank_if_words(aside: re.Match[str]) -> str:
-        kinds = {match.lastgroup for match in _TOKEN.finditer(aside[0])}
-        return " " * len(aside[0]) if kinds & {"word", "rules", "up", "down"} else aside[0]
-
-    matches = _TOKEN.finditer(_ASIDE.sub(blank_if_words, text))
-    return [Token(str(match.lastgroup), match, line) for match in matches]
+def scan(text: str, line: int = 0) -> list[Token]:
+    return [Token(str(match.lastgroup), match, line) for match in _TOKEN.finditer(text)]
 
 
 def split_at_labels(tokens: list[Token], labels: Container[str]) -> list[Group]:
@@ -153,9 +143,8 @@ def split_at_labels(tokens: list[Token], labels: Container[str]) -> list[Group]:
 
 def opens_a_remark(label: Token) -> bool:
     """As in "Home from work": plain words run on from the label, and name nothing of the game."""
-    words = 1 if label.text.lower() == "home" else 2
-    runs_on = re.match(rf"(['’]s)?( +[^\W\d]+){{{words}}}[^:=]*$", label.rest)  # noqa: RUF001
-    return bool(runs_on) and not _GAME_WORD.search(label.rest.removeprefix("'s"))
+    runs_on = r" +[a-z]" if label.text.lower() == "home" else r"( +[a-z]+){2}[^0-9:=]*$"
+    return bool(re.match(runs_on, label.rest, re.IGNORECASE)) and not _CARD_WORD.search(label.rest)
 
 
 def of_kind(tokens: Iterable[Token], *kinds: str) -> list[Token]:

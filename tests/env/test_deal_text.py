@@ -59,6 +59,15 @@ FORMS = {
     "json": json.dumps({"columns": COLUMNS, "stock": NAMES[21:]}, indent=2),
     "Solvitaire's json": json.dumps(SOLVITAIRE),
     "Solvitaire's json, indented and sorted": json.dumps(SOLVITAIRE, indent=4, sort_keys=True),
+    "Solvitaire's json with ranks as numbers": re.sub(
+        r'"([AJQK])', lambda it: f'"{"A23456789TJQK".index(it[1]) + 1}', json.dumps(SOLVITAIRE)
+    ),
+    "empty foundations": f"Founds: H-0 C-0 D-0 S-0\nRules: kings\n{LAYOUT}",
+    "labels with words": "".join(
+        f"Column {j + 1} from the left:\n{lines([COLUMNS[j]])}" for j in reversed(range(7))
+    )
+    + f"Stock in the order of dealing:\n{STOCK}",
+    "a label that opens a remark": f"Home game 3\n{LAYOUT}\nStock was badly shuffled",
     "Solvitaire's board": "Deal:\n--- Foundations ---------\n[]\t[]\t[]\t[]\t\n"
     f"--- Tableau Piles -------\n{lines(zip(*SOLVITAIRE['tableau piles'], strict=True), TAB)}"
     f"--- Stock ---------------\n{lines(zip(SOLVITAIRE['stock']))}{'=' * 35}\n",
@@ -125,6 +134,10 @@ FAULTS = [
     (LAYOUT.replace("KC ", "") + " KC", "line 8: the stock has 32 cards, not 31"),
     (LAYOUT.replace("KC ", "").replace("JS", "JS KC"), "line 3: column 3 has 2 cards"),
     (LAYOUT.replace("Column 7", "Column 9"), "line 7: there is no column 9"),
+    (f"Foundations: H3\n{LAYOUT}", "line 1: a deal has no card on the foundations"),
+    (f"{LAYOUT}\nColumn 3: and a joker", "line 9: unknown card 'and'"),
+    (LAYOUT.replace("Stock:", "Stock (bottom first):"), "line 8: list the stock in the order"),
+    (LAYOUT.replace("Stock:", "Stock from the bottom up:\n"), "line 8: list the stock in the"),
     ("", "found no cards"),
     (b"PK\x03\x04\x00" + bytes(range(1, 200)), "not text"),
     (LAYOUT.ljust(LIMIT + 1), "the limit is 64 KiB"),

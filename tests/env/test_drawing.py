@@ -1,3 +1,4 @@
+import io
 import logging
 import pickle
 import random
@@ -8,8 +9,9 @@ import pytest
 from PIL import Image, ImageSequence
 
 from easthaven_env import Deal, Game, solve
-from easthaven_env.drawing import animation, draw_picture, draw_text, gif, picture, sprites
-from easthaven_env.drawing.window import Window
+from easthaven_env.drawing import animation, draw_picture, draw_png, draw_text, sprites, table
+from easthaven_env.envs.rendering import Renderer
+from easthaven_env.text import parse_position
 
 DEAL = 416
 
@@ -81,9 +83,25 @@ def test_the_strip_that_shows_of_a_covered_card_tells_it_apart(showing):
 
 
 def test_a_column_of_the_whole_pack_fits_in_the_picture():
-    table = Image.new("RGB", (picture.WIDTH, picture.HEIGHT))
-    picture._lay_column(table, 0, 2, tuple(range(50)), marked=())
-    assert picture.HEIGHT - 60 < table.getbbox()[3] < picture.HEIGHT
+    image = Image.new("RGB", (table.WIDTH, table.HEIGHT))
+    table._lay_column(image, 0, [None, 51], tuple(range(50)), marked=())
+    assert table.HEIGHT - 60 < image.getbbox()[3] < table.HEIGHT
+
+
+def test_a_png_holds_the_picture():
+    view = after(DEAL).view()
+    assert np.array_equal(Image.open(io.BytesIO(draw_png(view))), draw_picture(view))
+
+
+def test_each_known_card_shows_where_it_lies():
+    view, pictures = after().view(), set()
+    texts = [str(view).replace("?? ??", marks, 1) for marks in ("?? ??", "[AS] ??", "?? [AS]")]
+    texts += [
+        f"{view}\nKnown stock: {'?? ' * gap}{card}" for gap in (0, 1, 30) for card in ("AS", "AH")
+    ]
+    for text in texts:
+        pictures.add(draw_picture(view, known=parse_position(text, None)[2]).tobytes())
+    assert len(pictures) == len(texts)
 
 
 def test_a_mark_shows_on_face_up_cards_alone():
@@ -98,7 +116,7 @@ def test_a_gif_decodes_to_its_frames(tmp_path):
     pixels[1][5:9, 20:30] = colours[2]  # a patch, which the next frame takes away again
     frames = [Image.fromarray(frame) for frame in pixels]
     with (tmp_path / "a.gif").open("wb") as file:
-        gif.write_frames(file, zip(frames, [100, 200, 300, 400], strict=True), frames[0])
+        animation._write_frames(file, zip(frames, [100, 200, 300, 400], strict=True), frames[0])
     with Image.open(tmp_path / "a.gif") as written:
         assert written.info["loop"] == 0
         read = [frame.convert("RGB") for frame in ImageSequence.Iterator(written)]
@@ -124,9 +142,31 @@ def test_the_gif_of_a_whole_game_is_small_and_true_to_the_table(tmp_path):
 
 def test_a_window_without_a_display_says_so_once(caplog):
     matplotlib.use("agg")
-    window = pickle.loads(pickle.dumps(Window()))
+    window = pickle.loads(pickle.dumps(Renderer("human")))
     with caplog.at_level(logging.WARNING):
         for _ in range(3):
-            window.show(draw_picture(after().view()))
+            window.render(after().view())
     window.close()
     assert caplog.text.count("cannot open a window") == 1
+
+
+@pytest.mark.slow
+def test_a_notebook_shows_the_game_and_later_plots(monkeypatch, tmp_path):
+    from jupyter_client.manager import run_kernel
+
+    monkeypatch.delenv("MPLBACKEND", raising=False)
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+
+    def pictures(cell):
+        messages = []
+        kernel.execute_interactive(cell, output_hook=messages.append, timeout=120)
+        return [it["msg_type"] for it in messages if "image/png" in it["content"].get("data", ())]
+
+    with run_kernel() as kernel:
+        assert pictures(
+            "import gymnasium, easthaven_env\n"
+            "env = gymnasium.make('Easthaven-v0', render_mode='human')\n"
+            "env.reset(); env.step(416);"
+        ) == ["display_data", "update_display_data"]
+        assert pictures("env.step(416);") == ["display_data"]
+        assert pictures("from matplotlib import pyplot; pyplot.plot([1, 2]);") == ["display_data"]

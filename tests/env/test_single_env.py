@@ -23,14 +23,14 @@ def make(**options):
 
 @pytest.mark.parametrize("options", [{}, HELPED | {"rules": "kings", "reward": "progress"}])
 def test_gymnasiums_checker_passes_with_no_warning(options, monkeypatch):
-    monkeypatch.setattr("easthaven_env.drawing.window.Window", NoWindow)
+    monkeypatch.setattr("easthaven_env.envs.rendering.Window", NoWindow)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         check_env(make(**options).unwrapped)
 
 
 class NoWindow:
-    def __init__(self, fps):
+    def __init__(self):
         self.show = self.close = lambda *_: None
 
 
