@@ -92,7 +92,7 @@ def draft_prefix(folder: Path, start: str, end: str = "") -> str:
 
 def _host() -> str:
     name = socket.gethostname()
-    with suppress(OSError):  # only Linux has it
+    with suppress(OSError, ValueError):  # only Linux has it
         name += str(Path("/proc/self/ns/pid").readlink())
     return f"@{zlib.crc32(os.fsencode(name)):08x}"
 

@@ -30,8 +30,7 @@ class Habits(dict[str, Any]):
                 "on" if row["default"] else "off",
                 tables.percent(row["followed"]["win_rate"]),
                 tables.percent(row["ignored"]["win_rate"]),
-                f"{100 * row['difference']:+z.1f}",
-                " to ".join(f"{100 * end:+z.1f}" for end in row["interval"]),
+                *tables.points_cells(row),
                 row["verdict"],
             ]
             for row in self["habits"]

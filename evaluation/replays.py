@@ -1,6 +1,5 @@
 """One game of an agent, told move by move."""
 
-import base64
 import html
 import os
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from easthaven_env.internal import InputError
 from easthaven_env.sources import play_and_tell, read_deal
 from easthaven_evaluation.parallel.executors import TIMEOUT
 from easthaven_evaluation.runs.referee import open_player
+from easthaven_evaluation.tables import data_url
 
 _ENDINGS = {"won": "Won", "resigned": "Resigned", "stuck": "Stuck", "capped": "Stopped"}
 
@@ -47,7 +47,7 @@ class Replay:
     def _repr_html_(self) -> str:
         with TemporaryDirectory() as folder:
             self._write_gif(path := Path(folder, "game.gif"))
-            source = f"data:image/gif;base64,{base64.b64encode(path.read_bytes()).decode()}"
+            source = data_url("gif", path.read_bytes())
         words = html.escape(f"{self.scenes[0][0]}. {self.outcome}")
         return f'<img alt="{words}" src="{source}"><p class="mathjax_ignore">{words}</p>'
 

@@ -118,7 +118,7 @@ class _Run:
         self.rules, self.budget = experiment.config.rules, experiment.config.budget
         self.deals = experiment.deals
         if finished is not None and not self.finished:
-            self.deals = list(compress(experiment.deals, finished))
+            self.deals = list(compress(self.deals, finished))
 
     @cached_property
     def verdicts(self) -> NDArray[np.str_] | None:
@@ -244,9 +244,8 @@ class Results(_Run):
 
     def table(self, format: str = "text") -> str:
         """The win rates as "text", "markdown", "latex" or "csv". A group has one row."""
-        return tables.format_table(
-            tables.standing_cells(self.to_dict(), exact=format == "csv"), format
-        )
+        cells = tables.standing_cells(self.to_dict(), exact=format == "csv")
+        return tables.format_table(cells, format)
 
     def _columns(self) -> Iterator[tuple[str, Any]]:
         yield from super()._columns()

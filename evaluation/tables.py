@@ -3,6 +3,7 @@
 Users' names stay plain text in each.
 """
 
+import base64
 import csv
 import html
 import io
@@ -17,7 +18,6 @@ from easthaven_env.internal import one_of
 from easthaven_env.kernels import ROUNDS
 
 Cells = list[list[str]]  # the first row is the head, and the first column has the names
-
 Sections = list[tuple[str, Cells]]  # each is some words, then a table; either may be empty
 Summary = dict[str, Any]
 
@@ -62,6 +62,10 @@ def sections_html(sections: Sections) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
+def data_url(kind: str, picture: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
+
+
 def printable(text: str) -> str:
     """So that no name can break a line or move the cursor."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
@@ -85,15 +89,19 @@ def rate_cells(row: Summary) -> list[str]:
     return [percent(row["win_rate"]), percent_range(row["interval"])]
 
 
+def points_cells(pair: Summary) -> list[str]:
+    points, low, high = (f"{100 * x:+z.1f}" for x in (pair["difference"], *pair["interval"]))
+    return [points, f"{low} to {high}"]
+
+
 def heading(summary: Summary) -> str:
     count, numbers = summary["deals"], summary["deal_numbers"]
     deals = f"{count:,} deal{'s' * (count != 1)}"
-    parts = [
-        f"Rules {summary['rules']}",
-        f"{deals} ({numbers})" if isinstance(numbers, str) else deals,
-    ]
     if "planned_deals" in summary:
-        parts[1] = f"unfinished: {count:,} of {summary['planned_deals']:,} deals"
+        deals = f"unfinished: {count:,} of {summary['planned_deals']:,} deals"
+    elif isinstance(numbers, str):
+        deals += f" ({numbers})"
+    parts = [f"Rules {summary['rules']}", deals]
     if summary.get("budget") is not None:
         parts.append(f"solver budget {summary['budget']:,}")
     if "seed" in summary:
@@ -166,8 +174,7 @@ def difference_cells(summary: Summary) -> Cells:
     return [head] + [
         [
             f"{pair['first']} - {pair['second']}",
-            f"{100 * pair['difference']:+.1f}",
-            " to ".join(f"{100 * end:+.1f}" for end in pair["interval"]),
+            *points_cells(pair),
             _count(pair["only_first"]),
             _count(pair["only_second"]),
             "< 0.001" if pair["p_value"] < 0.001 else f"{pair['p_value']:.3f}",

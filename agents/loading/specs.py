@@ -23,9 +23,6 @@ MAX_LENGTH = 2000
 
 Option = bool | int | float | str
 
-_WHOLE_NUMBER = re.compile(r"[+-]?[0-9]+(_[0-9]+)*")
-_NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
-
 
 @dataclass(frozen=True)
 class AgentSpec:
@@ -101,14 +98,14 @@ class AgentSpec:
         elif self.kind == "module":
             source = getattr(import_users_module(self.module), "__file__", None)
             files = [Path(source)] if source else []
-        files = [file for file in [*files, *self.named_paths().values()] if file.is_file()]
+        files = [file for file in [*files, *self.named_paths()] if file.is_file()]
         models = [file for file in files if file.suffix.lower() == ".onnx"]
         return list(dict.fromkeys([*files, *chain(*map(files_of_model, models))]))
 
-    def named_paths(self) -> dict[str, Path]:
-        """The options whose values are the names of files or folders."""
-        texts = {key: value for key, value in self.options.items() if isinstance(value, str)}
-        return {key: path for key, text in texts.items() if (path := _existing(text))}
+    def named_paths(self) -> list[Path]:
+        """The files and folders that its options name."""
+        texts = [value for value in self.options.values() if isinstance(value, str)]
+        return [*filter(None, map(_existing, texts))]
 
     def __str__(self) -> str:
         return self.text
@@ -129,9 +126,10 @@ def _options(text: str, colon: int) -> dict[str, Option]:
 def _option_value(text: str) -> Option:
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
-    if _WHOLE_NUMBER.fullmatch(text):
+    if re.fullmatch(r"[+-]?[0-9]+(_[0-9]+)*", text):
         return int(text)
-    return float(text) if _NUMBER.fullmatch(text) else text
+    is_number = re.fullmatch(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?", text)
+    return float(text) if is_number else text
 
 
 def _existing(text: str) -> Path | None:

@@ -33,7 +33,9 @@ class _Folder:
         self.search_path_before: list[str] | None = None  # while one of its agents is being built
         package = ModuleSpec(name, None, is_package=True)
         package.submodule_search_locations = path
-        sys.modules[name] = module_from_spec(package)
+        if not _folders:
+            sys.meta_path[:] = [_FindInFolder, *sys.meta_path, _FindByPlainName]
+        sys.modules[name], _folders[name] = module_from_spec(package), self
 
     @property
     def is_stale(self) -> bool:
@@ -123,13 +125,6 @@ def _is_users(module: object) -> bool:
     return str(getattr(module, "__name__", "")).startswith(_PREFIX)
 
 
-def _open_folder(name: str, path: list[str]) -> _Folder:
-    if not _folders:
-        sys.meta_path[:] = [_FindInFolder, *sys.meta_path, _FindByPlainName]
-    _folders[name] = _Folder(name, path)
-    return _folders[name]
-
-
 def _forget_plain_names() -> None:
     for name, module in list(sys.modules.items()):
         if type(module) is ModuleType and _is_users(module) and not name.startswith(_PREFIX):
@@ -140,13 +135,12 @@ def _forget_plain_names() -> None:
 def users_file(path: Path) -> Iterator[ModuleType]:
     """Runs each version of a file once. Within the context, all imports prefer its folder."""
     importlib.invalidate_caches()
-    place = os.path.normpath(path.parent)
-    known = _versions_of(path)
+    place, known = os.path.normpath(path.parent), _versions_of(path)
     if known and not known[-1].is_stale:
         folder = known[-1]
     else:
         digest = hashlib.sha256(os.fsencode(place)).hexdigest()[:16]
-        folder = _open_folder(f"{_PREFIX}{digest}_{len(known)}", [place])
+        folder = _Folder(f"{_PREFIX}{digest}_{len(known)}", [place])
     _forget_plain_names()
     before = folder.search_path_before = list(sys.path)
     try:
@@ -180,7 +174,7 @@ def users_folders() -> dict[str, list[str]]:
 
 def reopen_folders(folders: dict[str, list[str]]) -> None:
     for name in folders.keys() - _folders.keys():
-        _open_folder(name, folders[name])
+        _Folder(name, folders[name])
 
 
 def sources_beside(path: Path) -> Sequence[Path]:

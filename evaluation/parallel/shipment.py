@@ -111,18 +111,17 @@ class _Variable(NamedTuple):
         module = import_module(self.module)
         owner = getattr(module, self.owner) if self.owner else module
         own, own_pickled = vars(owner).get(self.name), b""
-        if self.pickled is None:
-            if type(own).__qualname__ != self.kind:
-                raise TypeError(
-                    f"{self.module}.{self.name} holds a {self.kind}, which cannot be sent"
-                )
-            return
         with suppress(Exception):
             own_pickled = cloudpickle.dumps(own) if self.name in vars(owner) else b""
         # On a node, a path that the module made from its `__file__` must stay the node's.
-        is_local = _root is not None and _root.name.encode() in own_pickled
-        if own_pickled != self.pickled and not is_local:
-            setattr(owner, self.name, pickle.loads(self.pickled))
+        if own_pickled == self.pickled or (_root and _root.name.encode() in own_pickled):
+            return
+        try:
+            setattr(owner, self.name, pickle.loads(self.pickled or b""))
+        except Exception as error:
+            if type(own).__qualname__ != self.kind:  # else we take it for the import's own
+                name = ".".join(filter(None, [self.module, self.owner, self.name]))
+                raise TypeError(f"{name} holds a {self.kind}, which cannot be sent") from error
 
 
 class _Packer:

@@ -1,6 +1,5 @@
 """The HTML report: one file, with no script and nothing to load from elsewhere."""
 
-import base64
 import io
 import warnings
 from collections.abc import Iterator
@@ -29,26 +28,30 @@ _MOST_PAIRS_DRAWN = 45  # all pairs of ten agents; the table has any number
 def render_page(results: Results | Study, summary: Summary, curves: dict[str, Curve]) -> str:
     with plot_style():
         if isinstance(results, Study):
-            template = "study.html.jinja"
             figures = {"verdicts": plots.verdicts(summary), "effort": plots.effort(results)}
-        else:
-            template, figures = "compare.html.jinja", _comparison_figures(results, summary)
-            if any(curves.values()):
-                figures["curves"] = plots.learning_curves(summary, curves)
-        pictures = {name: data_url(figure) for name, figure in figures.items()}
-    return fill_template(template, summary=summary, pictures=pictures)
+            return _fill("study", summary, figures)
+        figures = {"win_rates": plots.win_rates(summary)}
+        if 0 < len(summary["differences"]) <= _MOST_PAIRS_DRAWN:
+            figures["differences"] = plots.differences(summary)
+        # A person's record does not say how many cards were home.
+        if losers := [a for a in results.agents if not a.won.all() and a.cards_home.min() >= 0]:
+            figures["cards_home"] = plots.cards_home(losers)
+        if any(agent.hindsight for agent in results.agents):
+            figures["losing_rounds"] = plots.losing_rounds(summary)
+        if any(curves.values()):
+            figures["curves"] = plots.learning_curves(summary, curves)
+        return _fill("compare", summary, figures)
 
 
-def fill_template(name: str, **values: Any) -> str:
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["printable"] = printable
-    return templates.get_template(name).render(tables=tables, **values)
+def render_analysis(summary: Summary, games: str) -> str:
+    """The page keeps `games`, by which a later analysis can tell whose it is."""
+    kinds, rounds = summary["kinds"], summary["rounds"]
+    with plot_style():
+        figures = {"rounds": plots.points_lost([LOSS_KINDS[r["round"]] for r in rounds], rounds)}
+        if kinds:
+            figures["kinds"] = plots.points_lost([row["kind"] for row in kinds], kinds)
+        boards = [_board(worst) for worst in summary["worst"]]
+        return _fill("analysis", summary, figures, boards=boards, games=games, telling=telling)
 
 
 @contextmanager
@@ -58,38 +61,21 @@ def plot_style() -> Iterator[None]:
         yield
 
 
-def _comparison_figures(results: Results, summary: Summary) -> dict[str, Figure]:
-    figures = {"win_rates": plots.win_rates(summary)}
-    if 0 < len(summary["differences"]) <= _MOST_PAIRS_DRAWN:
-        figures["differences"] = plots.differences(summary)
-    # A person's record does not say how many cards were home.
-    losers = [each for each in results.agents if not each.won.all() and each.cards_home.min() >= 0]
-    if losers:
-        figures["cards_home"] = plots.cards_home(losers)
-    if any(agent.hindsight for agent in results.agents):
-        figures["losing_rounds"] = plots.losing_rounds(summary)
-    return figures
-
-
-def data_url(figure: Figure) -> str:
-    svg = io.BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
-
-
-def render_analysis(summary: Summary, games: str) -> str:
-    """The page keeps `games`, by which a later analysis can tell whose it is."""
-    kinds, rounds = summary["kinds"], summary["rounds"]
-    with plot_style():
-        figures = {
-            "rounds": plots.points_lost([LOSS_KINDS[row["round"]] for row in rounds], rounds)
-        }
-        if kinds:
-            figures["kinds"] = plots.points_lost([row["kind"] for row in kinds], kinds)
-        pictures = {name: data_url(figure) for name, figure in figures.items()}
-    boards = [_board(worst) for worst in summary["worst"]]
-    values = {"pictures": pictures, "boards": boards, "games": games, "telling": telling}
-    return fill_template("analysis.html.jinja", summary=summary, **values)
+def _fill(page: str, summary: Summary, figures: dict[str, Figure], **values: Any) -> str:
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["printable"] = printable
+    pictures = {}
+    for name, figure in figures.items():
+        figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
+        pictures[name] = tables.data_url("svg+xml", svg.getvalue())
+    template = templates.get_template(f"{page}.html.jinja")
+    return template.render(tables=tables, summary=summary, pictures=pictures, **values)
 
 
 def _board(worst: Summary) -> str:
@@ -97,4 +83,4 @@ def _board(worst: Summary) -> str:
     played, better = ({action // TARGETS for action in worst[key]} for key in ("played", "better"))
     png = io.BytesIO()
     Image.fromarray(draw_picture(View.parse(worst["position"]), played ^ better)).save(png, "png")
-    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+    return tables.data_url("png", png.getvalue())

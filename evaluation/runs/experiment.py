@@ -47,7 +47,7 @@ class RunConfig:
             if not isinstance(player, AgentSpec):
                 yield from [Path.cwd(), *_folders_of(type(player).__module__)]
                 continue
-            yield from [*player.named_paths().values(), *player.files()]
+            yield from [*player.named_paths(), *player.files()]
             if player.kind in ("file", "module"):
                 yield Path.cwd()
                 yield from [player.path.parent] if player.path else _folders_of(player.module)
