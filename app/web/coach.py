@@ -6,7 +6,7 @@ Agents play and judge in other processes, so that a move never waits for them.
 import time
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import ExitStack
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from easthaven_agents.internal import BUILT_IN, AgentError, Ending
 from easthaven_app.web.moves import Playthrough, views_along
@@ -16,13 +16,10 @@ from easthaven_env.internal import one_of
 from easthaven_env.solver import Hindsight, Verdict, losing_move, solve
 from easthaven_evaluation import advise
 from easthaven_evaluation.internal import Advice, PlayedGame, Review, review_game
-from easthaven_evaluation.parallel import open_executors
+from easthaven_evaluation.parallel import Chunks, open_executors
 from easthaven_evaluation.runs import Player, open_player
 
-Item = TypeVar("Item", bound=Hashable)
-
 BUDGET = 2_000_000  # about 128 MB and a few seconds, for the rare deal that needs it
-STEP_SECONDS = 0.25  # a task's steps grow to about this long, since batches are quicker
 
 
 class Hint(NamedTuple):
@@ -53,12 +50,14 @@ class Coach:
         self._budget = budget
         self._solver, self._adviser = Tasks(), Tasks()
         self._along_line: dict[View, Hint] = {}
-        self._ours = Worker(isolate, None)
-        self._added = {name: Worker(True, timeout) for name in self.agents if name not in BUILT_IN}
+        self._open = ExitStack()
+        self._ours = Worker(self._open, isolate, None)
+        added = [name for name in self.agents if name not in BUILT_IN]
+        self._added = {name: Worker(self._open, True, timeout) for name in added}
 
     def close(self) -> None:
-        for worker in self._ours, *self._added.values():
-            worker.close()
+        """Ends the processes, even in the middle of a call."""
+        self._open.close()
 
     def load_added_agents(self, rules: str) -> None:
         """Waits, and raises for an agent that cannot be built."""
@@ -138,16 +137,11 @@ class Work:
 class Worker:
     """It starts with its first call. Without `isolate` it is a thread of this process."""
 
-    def __init__(self, isolate: bool, timeout: float | None) -> None:
-        self._open = ExitStack()
+    def __init__(self, stack: ExitStack, isolate: bool, timeout: float | None) -> None:
         executors = open_executors(Work, isolate=isolate, timeout=timeout)
-        (self._executor,) = self._open.enter_context(executors)
+        [self._executor] = stack.enter_context(executors)
         self._tasks = Tasks()
         self._known: dict[Hashable, dict[Any, Any]] = {}
-
-    def close(self) -> None:
-        """Ends the process, even in the middle of a call."""
-        self._open.close()
 
     def call(self, method: Callable[..., Any], *arguments: Any) -> Any:
         """Waits for a method of `Work`."""
@@ -158,18 +152,19 @@ class Worker:
                 raise
             raise AgentError(f"timed out: {error}") from error
 
-    def map(self, method: Callable[..., Any], *arguments: str, over: Sequence[Item]) -> list[Any]:
+    def map(self, method: Callable[..., Any], *arguments: str, over: Sequence[Any]) -> list[Any]:
         """Each item's result, which is worked out only once. Raises `Pending` until all are."""
         known = self._known.setdefault((method, *arguments), {})
 
         def steps() -> Steps[None]:
-            size = 1
-            while missing := [item for item in over if item not in known]:
-                yield Progress(len(over) - len(missing), len(over))
-                began, items = time.monotonic(), [i for i in missing[:size] if i not in known]
-                if items:  # another task may have had its turn meanwhile
+            chunks = Chunks([item for item in over if item not in known])
+            while chunks.left:
+                yield Progress(len(over) - len(chunks.left), len(over))
+                # Another task may have done some of them in its turn.
+                began, items = time.monotonic(), [i for i in chunks.take() if i not in known]
+                if items:
                     known.update(zip(items, self.call(method, *arguments, items), strict=True))
-                size = 2 * size if time.monotonic() - began < STEP_SECONDS else (size + 1) // 2
+                    chunks.note_time(len(items), time.monotonic() - began)
 
         if any(item not in known for item in over):
             self._tasks.result((method, *arguments, *over), steps)

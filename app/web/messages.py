@@ -6,10 +6,9 @@ from itertools import count
 from statistics import fmean
 from typing import Any
 
+from easthaven_app.web import moves
 from easthaven_app.web.attempt import Attempt
 from easthaven_app.web.coach import Hint
-from easthaven_app.web.moves import Playthrough, one_tap_actions, views_along
-from easthaven_app.web.reasons import blocking_gaps, legal_move, liftable_cards, why_no_move
 from easthaven_app.web.store import RETRY, Status, StoredGame
 from easthaven_env import Move, Rules, View
 from easthaven_env.internal import InputError
@@ -44,14 +43,14 @@ def describe_move(move: Move) -> Message:
 
 
 def describe_action(view: View, action: int) -> Message:
-    return describe_move(legal_move(view, action))
+    return describe_move(moves.legal_move(view, action))
 
 
 def describe_line(view: View, actions: Sequence[int]) -> list[Message]:
     """Each move has the card that it goes `onto`, and the `key` of the position before it."""
     described = []
-    for here, action in zip(views_along(view, actions), actions, strict=False):
-        move = legal_move(here, action)
+    for here, action in zip(moves.views_along(view, actions), actions, strict=False):
+        move = moves.legal_move(here, action)
         described.append(describe_move(move) | {"onto": move.covers, "key": str(here.key)})
     return described
 
@@ -77,12 +76,12 @@ def describe_choices(view: View, is_open: bool) -> Message:
     return {
         "position": describe_position(view),
         "legal": [describe_move(move) for move in view.moves() if is_open],
-        "liftable": liftable_cards(view) if is_open else [],
-        "one_tap": one_tap_actions(view) if is_open else {},
-        "blocking_gaps": blocking_gaps(view) if is_open else [],
+        "liftable": moves.liftable_cards(view) if is_open else [],
+        "one_tap": moves.one_tap_actions(view) if is_open else {},
+        "blocking_gaps": moves.blocking_gaps(view) if is_open else [],
         "can_auto_play": is_open and view.safe_action() is not None,
         "key": str(view.key),
-        "why_stuck": why_no_move(view),
+        "why_stuck": moves.why_no_move(view),
     }
 
 
@@ -108,7 +107,7 @@ def describe_outside(view: View) -> Message:
     }
 
 
-def describe_frame(line: Playthrough, step: int) -> Message:
+def describe_frame(line: moves.Playthrough, step: int) -> Message:
     """The position after `step` moves of a line, and the last of those moves."""
     steps = len(line.actions)
     if step > steps:
@@ -132,14 +131,14 @@ def describe_totals(games: Sequence[StoredGame]) -> Message:
     ended = [game for game in games if game.status != Status.PLAYING]
     won = [game for game in ended if game.status == Status.WON]
     seconds = [game.seconds for game in won if game.level != RETRY]
-    moves = [game.moves for game in won if game.level != RETRY]
+    lengths = [game.moves for game in won if game.level != RETRY]
     return {
         "played": len(ended),
         "won": len(won),
         "best_seconds": min(seconds, default=None),
         "mean_seconds": fmean(seconds) if seconds else None,
-        "fewest_moves": min(moves, default=None),
-        "mean_moves": fmean(moves) if moves else None,
+        "fewest_moves": min(lengths, default=None),
+        "mean_moves": fmean(lengths) if lengths else None,
     }
 
 
@@ -162,7 +161,7 @@ def describe_rules(rules: Rules) -> Message:
     }
 
 
-def describe_review(review: Review, moves: int) -> Message:
+def describe_review(review: Review, length: int) -> Message:
     """Each decision takes the chance from `before` to `after`, and its new cards on to `then`."""
     decisions, numbers = [], count(1)
     for decision, following in zip(review.decisions, [*review.decisions[1:], None], strict=False):
@@ -184,7 +183,7 @@ def describe_review(review: Review, moves: int) -> Message:
             }
         decisions.append(told)
     totals = {"chance": review.chance, "points": review.points, "luck": 100 * review.luck}
-    return totals | {"moves": moves, "decisions": decisions}
+    return totals | {"moves": length, "decisions": decisions}
 
 
 def describe_points(name: str, reviews: Sequence[Review]) -> Message:

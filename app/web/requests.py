@@ -2,11 +2,10 @@
 
 import json
 import reprlib
-import time
 from collections.abc import Callable, Collection
 from typing import TypeGuard
 
-from anyio import sleep, to_thread
+from anyio import move_on_after, sleep, to_thread
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -14,7 +13,7 @@ from starlette.routing import Route
 from easthaven_app.arguments import LARGEST_NUMBER, parse_number
 from easthaven_app.web.messages import Message
 from easthaven_app.web.table import StaleError
-from easthaven_app.web.tasks import LEASE, Pending, Task
+from easthaven_app.web.tasks import LEASE, Pending
 from easthaven_env import Rules, View
 from easthaven_env.internal import InputError, one_of
 from easthaven_env.kernels import CARDS
@@ -106,7 +105,7 @@ def _is_small_numbers(value: object) -> TypeGuard[list[int]]:
 Handler = Callable[[Fields], Message]
 
 
-def route(name: str, handler: Handler) -> Route:
+def route(handler: Handler) -> Route:
     """Any error that is not caught here is a fault of ours, which the server logs."""
 
     async def answer(request: Request) -> Response:
@@ -121,7 +120,7 @@ def route(name: str, handler: Handler) -> Route:
         except OSError as error:
             return JSONResponse({"error": str(error)}, 500)
 
-    return Route(f"/api/{name}", answer, methods=["POST"])
+    return Route(f"/api/{handler.__name__.replace('_', '-')}", answer, methods=["POST"])
 
 
 async def _respond(request: Request, handler: Handler, fields: Fields) -> Response:
@@ -131,13 +130,9 @@ async def _respond(request: Request, handler: Handler, fields: Fields) -> Respon
         try:
             return JSONResponse(await to_thread.run_sync(handler, fields))
         except Pending as pending:
-            await _wait_for(pending.task, POLL_SECONDS if polls else LEASE / 2)
+            with move_on_after(POLL_SECONDS if polls else LEASE / 2):
+                while not pending.task.finished:
+                    await sleep(0.01)
             if polls and not pending.task.finished:
                 return JSONResponse(pending.task.progress._asdict(), 202)
     raise ClientDisconnect
-
-
-async def _wait_for(task: Task, seconds: float) -> None:
-    deadline = time.monotonic() + seconds
-    while not task.finished and time.monotonic() < deadline:
-        await sleep(0.01)

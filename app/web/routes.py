@@ -1,6 +1,7 @@
 """The requests that the page makes: `POST /api/NAME`, with a JSON object each way."""
 
-from starlette.routing import Route
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from easthaven_agents.internal import Ending
 from easthaven_app.web import messages, moves
@@ -8,10 +9,10 @@ from easthaven_app.web.attempt import Attempt
 from easthaven_app.web.coach import Coach
 from easthaven_app.web.messages import Message
 from easthaven_app.web.record import UNAIDED_NAME, counted_games, played_games, wins_by_row
-from easthaven_app.web.requests import Fields, Handler, route
+from easthaven_app.web.requests import Fields
 from easthaven_app.web.store import Store
-from easthaven_app.web.table import Shown, Table
-from easthaven_env import Rules, draw_deals
+from easthaven_app.web.table import Shown, Table, take_turn
+from easthaven_env import Rules, View, draw_deals
 from easthaven_env.internal import LEVELS, PRESETS, InputError
 from easthaven_env.kernels import CARDS, DEAL, TARGETS
 from easthaven_env.solver import Verdict
@@ -23,66 +24,66 @@ JUDGED_GAMES = 20  # for each player; `easthaven analyse --human` judges them al
 
 
 class Api:
-    """`rules`, if given, are the ones that the page offers first."""
+    """Each public method answers the request of its name. The page offers any `rules` first."""
 
     def __init__(self, store: Store, coach: Coach, rules: Rules | None = None) -> None:
-        self._store, self._table, self._coach, self._rules = store, Table(store), coach, rules
+        self._store, self._coach, self._rules = store, coach, rules
 
-    def routes(self) -> list[Route]:
-        table = self._table
-        handlers: dict[str, Handler] = {
-            "table": self.overview,
-            "new": self.new_game,
-            "restart": self.restart,
-            "move": self.move,
-            "auto-play": lambda fields: table.auto_play(_page(fields)),
-            "undo": lambda fields: table.change(_page(fields), Attempt.undo),
-            "redo": lambda fields: table.change(_page(fields), Attempt.redo),
-            "give-up": lambda fields: table.change(_page(fields), Attempt.close),
-            "clock": lambda fields: table.save_clock(_page(fields)),
-            "why-not": self.why_not,
-            "hint": self.hint,
-            "replay": self.replay,
-            "agent-result": self.agent_result,
-            "verdict": self.verdict,
-            "hindsight": self.hindsight,
-            "record": self.record,
-            "standing": self.standing,
-            "review": self.review,
-            "points": self.points,
-            "position": lambda fields: messages.describe_outside(fields.view()),
-            "position-move": self.position_move,
-            "position-hint": self.position_hint,
-        }
-        return [route(name, handler) for name, handler in handlers.items()]
-
-    def overview(self, _: Fields) -> Message:
-        offered = [*PRESETS.values(), self._rules, *map(Rules.parse, self._table.rules_played())]
+    def table(self, _: Fields) -> Message:
+        with self._table() as table:
+            latest, played = table.latest, table.games.rules_played()
+        offered = [*PRESETS.values(), self._rules, *map(Rules.parse, played)]
         return {
-            "game": self._table.current(),
+            "game": latest and messages.describe_attempt(latest),
             "agents": self._coach.agents,
             "presets": [messages.describe_rules(each) for each in dict.fromkeys(offered) if each],
             "preferred_rules": self._rules and str(self._rules),
         }
 
-    def new_game(self, fields: Fields) -> Message:
+    def new(self, fields: Fields) -> Message:
         level, rules = fields.choice("level", [*LEVELS, "number"]), fields.rules()
         if level == "number":
             deal = fields.typed_number("number")
         else:
             [deal] = draw_deals(level, 1, rules)
-        return self._table.start(_replaces(fields), deal, rules, level)
+        with self._table() as table:
+            attempt = table.start(_replaces(fields), deal, str(rules), level)
+        return messages.describe_attempt(attempt)
 
     def restart(self, fields: Fields) -> Message:
-        keep = fields.optional_number("keep") or 0
-        return self._table.restart(_replaces(fields), fields.number("game"), keep)
+        game, keep = fields.number("game"), fields.optional_number("keep") or 0
+        with self._table() as table:
+            return messages.describe_attempt(table.restart(_replaces(fields), game, keep))
 
     def move(self, fields: Fields) -> Message:
-        return self._table.move(_page(fields), fields.number("action"), fields.switch("auto_play"))
+        action, auto_play = fields.number("action"), fields.switch("auto_play")
+        with self._as_shown(fields) as attempt:
+            move = moves.legal_move(attempt.game.view(), action)
+            takes_back = move.card is not None and move.source is None
+            return take_turn(attempt, [action], auto_play and not takes_back)
+
+    def auto_play(self, fields: Fields) -> Message:
+        with self._as_shown(fields) as attempt:
+            if attempt.game.view().safe_action() is None:
+                raise InputError("no card is safe to send up")
+            return take_turn(attempt, [], auto_play=True)
+
+    def undo(self, fields: Fields) -> Message:
+        return self._change(fields, Attempt.undo)
+
+    def redo(self, fields: Fields) -> Message:
+        return self._change(fields, Attempt.redo)
+
+    def give_up(self, fields: Fields) -> Message:
+        return self._change(fields, Attempt.close)
+
+    def clock(self, fields: Fields) -> Message:
+        with self._as_shown(fields) as attempt:
+            return {"seconds": attempt.stored.seconds}
 
     def why_not(self, fields: Fields) -> Message:
         """Why a card cannot go to `target`, or anywhere without one. No card means the stock."""
-        view = fields.view() if fields.has("position") else self._table.view(_page(fields))
+        view = fields.view() if fields.has("position") else self._view(fields)
         if not fields.has("card"):
             return {"reason": why_illegal(DEAL, view)}
         card = fields.number("card", CARDS - 1)
@@ -93,13 +94,15 @@ class Api:
 
     def hint(self, fields: Fields) -> Message:
         """With `prepare` it is only worked out: nothing is shown, so it is no help yet."""
-        page = _page(fields)
-        view = self._table.view(page)
+        view = self._view(fields)
         hint = self._coach.hint_for(view)
         if fields.switch("prepare"):
             return {}
-        game = self._table.change(page, lambda attempt: attempt.note_help("hint"))
+        game = self._change(fields, lambda attempt: attempt.note_help("hint"))
         return messages.describe_hint(view, hint) | {"game": game}
+
+    def position(self, fields: Fields) -> Message:
+        return messages.describe_outside(fields.view())
 
     def position_hint(self, fields: Fields) -> Message:
         view = fields.view()
@@ -117,7 +120,8 @@ class Api:
         """One position of a line. The page asks for each in turn, so it holds no later card."""
         whose, step = fields.choice("line", ("agent", "solver", "own")), fields.number("step")
         if whose == "agent":
-            stored = self._table.find(fields.number("game"))
+            with self._store.transaction() as games:
+                stored = games.find(fields.number("game"))
             line = self._coach.agent_line(fields.text("agent"), stored.deal, stored.rules)
         else:
             line = self._own_line(fields)
@@ -127,7 +131,9 @@ class Api:
             return {}
         frame = messages.describe_frame(line, step)
         if whose == "agent":
-            self._table.note_watching(line.deal)
+            with self._table() as table:
+                if attempt := table.attempt_at(line.deal):
+                    attempt.note_help("watch")
         return frame
 
     def agent_result(self, fields: Fields) -> Message:
@@ -187,12 +193,29 @@ class Api:
         return messages.describe_points(name, self._coach.reviews(games, str(rules)))
 
     def _own_line(self, fields: Fields) -> moves.Playthrough:
-        return self._table.finished_game(fields.number("game"))
+        with self._table() as table:
+            return table.finished_game(fields.number("game"))
 
+    def _view(self, fields: Fields) -> View:
+        with self._as_shown(fields) as attempt:
+            return attempt.game.view()
 
-def _page(fields: Fields) -> Shown:
-    return Shown(fields.number("game"), fields.number("revision"), fields.seconds())
+    def _change(self, fields: Fields, command: Callable[[Attempt], None]) -> Message:
+        with self._as_shown(fields) as attempt:
+            command(attempt)
+            return messages.describe_attempt(attempt)
+
+    @contextmanager
+    def _as_shown(self, fields: Fields) -> Iterator[Attempt]:
+        shown = fields.number("game"), fields.number("revision")
+        with self._table() as table:
+            yield table.as_shown(shown, fields.seconds())
+
+    @contextmanager
+    def _table(self) -> Iterator[Table]:
+        with self._store.transaction() as games:
+            yield Table(games)
 
 
 def _replaces(fields: Fields) -> Shown:
-    return Shown(fields.optional_number("replaces"), fields.optional_number("replaces_revision"))
+    return fields.optional_number("replaces"), fields.optional_number("replaces_revision")

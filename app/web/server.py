@@ -19,6 +19,7 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from easthaven_app.web.requests import route
 from easthaven_app.web.routes import Api
 
 STATIC = Path(__file__).parent / "static"
@@ -67,7 +68,8 @@ def make_server(api: Api, host: str) -> uvicorn.Server:
         mimetypes.add_type(kind, suffix)
     # Some installers link each file to a store of their own.
     files = StaticFiles(directory=STATIC, html=True, follow_symlink=True)
-    app = Starlette(routes=[*api.routes(), Mount("/", files)])
+    routes = [route(getattr(api, name)) for name in vars(Api) if not name.startswith("_")]
+    app = Starlette(routes=[*routes, Mount("/", files)])
     config = uvicorn.Config(
         Guard(app, names_for(host)),
         lifespan="off",

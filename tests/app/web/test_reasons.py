@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from table_games import DEAL, WINNABLE
 
-from easthaven_app.web.reasons import why_no_move
+from easthaven_app.web.moves import why_no_move
 from easthaven_env import Deal, Game, View
 from easthaven_env.rules import PRESETS
 from easthaven_env.text import why_illegal, why_it_stays

@@ -225,7 +225,7 @@ def test_keys_typed_ahead_in_a_stale_tab_do_nothing(tab, open_page, stall):
     tab.start(WINNABLE)
     page = open_page()
     tab.play([DEAL])
-    gate = stall(Table, "move")
+    gate = stall(Table, "as_shown")
     for key in "dzz":
         page.keyboard.press(key)
     gate.open()

@@ -81,7 +81,7 @@ def test_a_server_that_hangs_is_shown_and_keys_pressed_meanwhile_do_nothing(
     tab, open_page, stall, monkeypatch
 ):
     game = reach(tab, lambda view: view.stock and all(view.columns) and quiet_move(view))
-    page, move, gate = open_page(UPRIGHT), quiet_move(game.view()), stall(Table, "move")
+    page, move, gate = open_page(UPRIGHT), quiet_move(game.view()), stall(Table, "as_shown")
     monkeypatch.setattr(page.hand, "wait", lambda _: None)
     before = box(card(page, move.card))
     page.hand.drag(card(page, move.card), target(page, move))
