@@ -5,11 +5,13 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
 from easthaven_env.cards import card_name
 from easthaven_env.checks import InputError
+from easthaven_env.core.cardsets import CARDS
 from easthaven_env.deals import MOST_DEALS, Deal, as_deal, deal_label, is_numbered, opening_cards
 from easthaven_env.game import Game
 from easthaven_env.rules import Rules
@@ -21,7 +23,8 @@ Source = int | str | os.PathLike[str]
 
 DEALS_LIMIT = 32 * 1024 * 1024  # bytes of a file of deals
 _LONGEST_LINE = 10_000
-_COMMENT = re.compile(r"""(?<!:)(?<!: )#|//|^["']?sep=""")
+# Not the # of "pysol:#7", nor that of a spreadsheet's "#N/A" or "#REF!".
+_COMMENT = re.compile(r"(?<!:)(?<!: )#(?!N/A|[A-Z/0]+[!?])|//|^sep=")
 _DEAL_COLUMN = re.compile(r"deals?([ _]?(numbers?|no\.?|id))?", re.IGNORECASE)
 _OTHER_HEADER = re.compile(r"(game|seed|number|card)s?|[^0-9:]*\bdeals\b[^0-9]*", re.IGNORECASE)
 
@@ -101,31 +104,46 @@ def _deals_in(content: bytes) -> list[int | str]:
 def _deal_cells(text: str) -> Iterator[tuple[int, list[str]]]:
     """Each deal's line and cells. Under a header, they are those of the column "deal"."""
     lines = text.splitlines()
+    too_many = InputError(f"too many lines: the limit is {MOST_DEALS:,} deals")
     if len(lines) - lines.count("") > MOST_DEALS + 100:  # with room for a header and comments
-        raise InputError(f"too many lines: the limit is {MOST_DEALS:,} deals")
-    rows = [(n, row) for n, line in enumerate(lines, 1) if any(row := _cells(n, line))]
-    columns = slice(None)
+        raise too_many
+    rows, columns = list(_rows(lines)), slice(None)
     for index, (_, row) in enumerate(rows):
         if named := [place for place, cell in enumerate(row) if _DEAL_COLUMN.fullmatch(cell)]:
             is_last = not any(row[named[0] + 1 :])  # then 52 cards may spill into further cells
             rows, columns = rows[index + 1 :], slice(named[0], None if is_last else named[0] + 1)
             break
-        if any(map(is_numbered, row)) or len(" ".join(row).split()) >= 52:
+        if is_numbered("".join(_values(row))) or len(" ".join(row).split()) >= CARDS:
             rows = rows[1:] if _OTHER_HEADER.fullmatch("".join(rows[0][1])) else rows
             break
     if len(rows) > MOST_DEALS:
-        raise InputError(f"too many lines: the limit is {MOST_DEALS:,} deals")
-    return ((line, [cell for cell in row[columns] if cell]) for line, row in rows)
+        raise too_many
+    return ((line, _values(row[columns])) for line, row in rows)
 
 
-def _cells(number: int, line: str) -> list[str]:
-    if len(line) > _LONGEST_LINE:
-        raise InputError(f"line {number}: too long for a deal; give one deal a line")
-    line = _COMMENT.split(line, maxsplit=1)[0]
-    unquoted = "".join(line.split('"')[::2])
-    delimiter = next((mark for mark in "\t;" if mark in unquoted), ",")
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    return [cell.strip().removeprefix("'") for cell in cells]
+def _rows(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
+    """With their numbers. A quoted cell may run on over several lines."""
+    numbered = enumerate(lines, 1)
+    for number, line in numbered:
+        if len(line) > _LONGEST_LINE:
+            raise InputError(f"line {number}: too long for a deal; give one deal a line")
+        if _COMMENT.match(line.lstrip(' \t"')):
+            continue
+        unquoted = "".join(line.split('"')[::2])
+        delimiter = next((mark for mark in "\t;" if mark in unquoted), ",")
+        onward = chain([line], (f" {later}" for _, later in numbered))
+        try:
+            row = next(csv.reader(onward, delimiter=delimiter, skipinitialspace=True, strict=True))
+        except csv.Error:
+            raise InputError(f"line {number}: a quotation mark is out of place") from None
+        if any(cells := [cell.strip().removeprefix("'") for cell in row]):
+            yield number, cells
+
+
+def _values(cells: list[str]) -> list[str]:
+    """Up to a comment, and without the ".0" that a data frame gives to whole numbers."""
+    values = _COMMENT.split("\n".join(cells), maxsplit=1)[0].split("\n")
+    return [re.sub(r"^([0-9]{1,15})\.00?$", r"\1", value.strip()) for value in values if value]
 
 
 def play_and_tell(game: Game, action: int) -> str:

@@ -55,6 +55,7 @@ def test_labels_are_taken_wherever_numbers_are():
         f"# March\n\n12  # easy\npysol:#007\n{CARDS.lower()}\n10000\n\n",
         f'deal,,\n12,,\n"pysol:7",,\n{CARDS.replace(" ", ",")}\n"10,000",,\n,,\n',
         f"sep=;\nMarch 2024;;\nday;Deal;note\n1;12;a, b\n2;pysol:7;\n3;{CARDS};\n4;10000;5",
+        f'note,deal\n"two\n3",12.0\ngame #2,pysol:7\n,{CARDS}\n,10000.0',
         f"My deals\n12\npysol:7\n{CARDS.replace(' ', chr(9))}\n'10000",
     ],
 )
@@ -71,6 +72,9 @@ def test_a_file_of_deals_as_people_save_it(tmp_path, text, encoding):
         ("12x\n1", "line 1: '12x' is not"),
         ("Deal 12\n1", "line 1: 'Deal 12' is not"),
         ("1\n1.23457E+11", "line 2: '1.23457E.11' is not"),
+        ("1\n#N/A", "line 2: '#N/A' is not"),
+        ("1\n1.000", "line 2: '1.000' is not"),
+        ('deal,note\n1,"open\n2,b', "line 2: a quotation mark"),
         ("1\n-2", "line 2: a deal's number must be at least 0"),
         ("pysol:0", "line 1: a PySolFC game number must be at least 1"),
         ("100,101,102", "line 1: 3 values stand here"),
