@@ -101,9 +101,9 @@ def check_known(position: Position, known: Sequence[int] | Array | None) -> Arra
     return slots
 
 
-def known_cards(seen: SeenCards, known: Array | None) -> tuple[list[Hidden], Hidden]:
+def known_cards(seen: SeenCards) -> tuple[list[Hidden], Hidden]:
     """Each column's face-down cards from the deepest, and the stock up to its last known card."""
-    entries = [0] * HIDDEN_SLOTS if known is None else known.tolist()
+    entries = getattr(seen, "known", np.zeros(HIDDEN_SLOTS, np.uint8)).tolist()
     cards = [entry - 1 if entry else None for entry in entries]
     stock = cards[FACE_DOWN_SLOTS:]
     while stock and stock[-1] is None:

@@ -56,19 +56,20 @@ def read_deals(path: str | os.PathLike[str]) -> list[int | str]:
     Raises:
         ValueError: naming the line of a bad or a repeated deal, or past 1,000,000 deals or 32 MiB.
     """
-    return _parse_file(Path(path), _deals_in, DEALS_LIMIT)
+    return _parse_file(Path(os.path.expanduser(path)), _deals_in, DEALS_LIMIT)  # noqa: PTH111
 
 
 def _file_in(spec: Source) -> Path | None:
     if isinstance(spec, str) and not spec.strip():
         raise InputError("the deal is empty; give a number, pysol:N or a file")
     is_file = not is_numbered(spec) if isinstance(spec, str) else isinstance(spec, os.PathLike)
-    return Path(spec) if is_file else None  # type: ignore[arg-type]
+    # Path's own expanduser raises on "~nobody".
+    return Path(os.path.expanduser(str(spec))) if is_file else None  # noqa: PTH111
 
 
 def _parse_file(path: Path, parse: Callable[[bytes], Parsed], limit: int = SIZE_LIMIT) -> Parsed:
     try:
-        with open(os.path.expanduser(path), "rb") as file:  # noqa: PTH111, PTH123  "~nobody"
+        with path.open("rb") as file:
             content = file.read(limit + 1)  # never more, as a device may have no end
     except OSError as error:
         hint = "; a deal is a number, pysol:N or a file" if limit == SIZE_LIMIT else ""

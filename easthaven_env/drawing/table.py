@@ -24,9 +24,9 @@ _FIRST_COLUMN, _COLUMN_PITCH = _SIDE_WIDTH + 18, CARD_WIDTH + 13
 _FACE_DOWN_STEP, _KNOWN_STEP = 11, 18
 
 
-def draw_text(view: SeenCards, known: Array | None = None) -> str:
+def draw_text(view: SeenCards) -> str:
     """The stock, the foundations, and the columns growing downwards under their numbers."""
-    face_down, known_stock = known_cards(view, known)
+    face_down, known_stock = known_cards(view)
     homes = [
         RANK_LETTERS[reached - 1] + suit if reached else "--"
         for suit, reached in zip(SUIT_LETTERS, view.foundations, strict=True)
@@ -48,12 +48,12 @@ def draw_text(view: SeenCards, known: Array | None = None) -> str:
     return "\n".join([*lines, f"Foundations: {' '.join(homes)}", "", *rows])
 
 
-def draw_picture(view: SeenCards, marked: Container[int] = (), known: Array | None = None) -> Array:
+def draw_picture(view: SeenCards, marked: Container[int] = ()) -> Array:
     """A fresh RGB array of shape (704, 864, 3). The `marked` cards that show get a gold edge.
 
     Known cards of the stock lie along the foot, under the columns that they will be dealt to.
     """
-    face_down, known_stock = known_cards(view, known)
+    face_down, known_stock = known_cards(view)
     foot = HEIGHT - len(known_stock[::COLUMNS]) * _KNOWN_STEP
     table = Image.new("RGB", (WIDTH, HEIGHT), _FELT)
     table.paste(_SIDE_FELT, (0, 0, _SIDE_WIDTH, HEIGHT))
@@ -79,10 +79,10 @@ def draw_picture(view: SeenCards, marked: Container[int] = (), known: Array | No
     return np.array(table)
 
 
-def draw_png(view: SeenCards, known: Array | None = None) -> bytes:
+def draw_png(view: SeenCards) -> bytes:
     """The picture as the content of a PNG file, which notebooks show."""
     file = BytesIO()
-    Image.fromarray(draw_picture(view, known=known)).save(file, "PNG")
+    Image.fromarray(draw_picture(view)).save(file, "PNG")
     return file.getvalue()
 
 

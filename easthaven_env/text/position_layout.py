@@ -88,9 +88,9 @@ def parse_position(
     return position, rules, _known(position, [down for down, _ in piles], stocks)
 
 
-def write_position(view: SeenCards, known: Array | None = None) -> str:
+def write_position(view: SeenCards) -> str:
     """One column a line, as `parse_position` reads it."""
-    face_down, stock = known_cards(view, known)
+    face_down, stock = known_cards(view)
     homes = zip(view.foundations, SUIT_LETTERS, strict=True)
     lines = [] if view.rules == Rules() else [["Rules:", str(view.rules)]]
     lines.append(["Foundations:", *(RANK_LETTERS[top - 1] + suit for top, suit in homes if top)])

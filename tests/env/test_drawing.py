@@ -6,6 +6,7 @@ import random
 import matplotlib
 import numpy as np
 import pytest
+from knowing import knowing
 from PIL import Image, ImageSequence
 
 from easthaven_env import Deal, Game, solve
@@ -100,7 +101,7 @@ def test_each_known_card_shows_where_it_lies():
         f"{view}\nKnown stock: {'?? ' * gap}{card}" for gap in (0, 1, 30) for card in ("AS", "AH")
     ]
     for text in texts:
-        pictures.add(draw_picture(view, known=parse_position(text, None)[2]).tobytes())
+        pictures.add(draw_picture(knowing(view, parse_position(text, None)[2])).tobytes())
     assert len(pictures) == len(texts)
 
 

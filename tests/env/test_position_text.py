@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from knowing import knowing
 from playouts import EASY_DEAL, playout
 
 from easthaven_env import Deal, Game, Rules, View
@@ -265,7 +266,7 @@ def test_known_cards_read_back(number, steps, share):
         known[2 * column :][:count] = cards[3 * column :][:count][::-1]
     known[14:][: view.stock] = cards[52 - view.stock :]
     known *= np.random.default_rng(number).random(45) < share
-    for text in write_position(view, known), draw_text(view, known):
+    for text in write_position(knowing(view, known)), draw_text(knowing(view, known)):
         position, rules, read = parse_position(text, None)
         assert View(position, rules) == view and read.tolist() == known.tolist()
         with pytest.raises(InputError, match="easthaven advise"):
