@@ -108,7 +108,6 @@ class Window:
 
         height, width, _ = frame.shape
         inches = (width / _DOTS_PER_INCH, height / _DOTS_PER_INCH)
-        pyplot.switch_backend(pyplot.get_backend())  # now, or rc_context would undo its settings
         with pyplot.rc_context({"toolbar": "none"}):
             figure = pyplot.figure(figsize=inches, dpi=_DOTS_PER_INCH)
         axes = figure.add_axes((0, 0, 1, 1))
