@@ -235,5 +235,5 @@ def _may_have_been_set(name: str, value: Any) -> bool:
     if (name.startswith("_") and name.endswith("_")) or isinstance(value, ModuleType):
         return False
     if is_jitted(value):
-        return bool(value.__name__ != name or value.__module__ == "__main__")
+        return value.py_func.__name__ != name or value.__module__ == "__main__"
     return isinstance(value, FunctionType) or not hasattr(type(value), "__get__")

@@ -170,7 +170,7 @@ class Worker:
         while not (wait([future], TICK).done and future.result()):
             if self.cancelled.is_set():
                 raise CancelledError
-            beats, step, who = np.frombuffer(self._memory[:], _HEARTBEAT).item()
+            beats, step, who = np.frombuffer(self._memory[:], _HEARTBEAT).tolist()[0]
             with suppress(subprocess.TimeoutExpired):
                 code = self._process.wait(TICK if future.done() else 0)
                 raise _DeathError(
