@@ -1,4 +1,4 @@
-"""Every example in the manual runs, and in the first release's, and every link leads somewhere."""
+"""Every example in the manual runs, and in the releases' manuals, and every link leads somewhere."""
 
 import os
 import re
@@ -12,7 +12,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 CARDS = sorted(ROOT.glob("agents/weights/*.md"))
-RELEASED = sorted(ROOT.glob("tests/fixtures/manual-v1/*.txt"))
+RELEASED = sorted(ROOT.glob("tests/fixtures/manual-v*/*.txt"))
 
 # For the examples that call an agent "mine.py:Mine" without showing it.
 ANY_AGENT = """
@@ -32,7 +32,12 @@ def examples_in(page, language):
 
 def pages_with(language):
     current = [pytest.param(page, id=page.name) for page in PAGES]
-    old = [pytest.param(page, id=f"v1-{page.stem}", marks=pytest.mark.slow) for page in RELEASED]
+    unchanged = [examples_in(page, language) for page in PAGES]
+    old = [
+        pytest.param(page, id=f"{page.parent.name}-{page.stem}", marks=pytest.mark.slow)
+        for page in RELEASED
+        if examples_in(page, language) not in unchanged
+    ]
     return [page for page in current + old if examples_in(page.values[0], language)]
 
 
