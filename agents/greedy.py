@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from easthaven_agents.futility import is_futile
+from easthaven_agents.heuristic import is_futile
 from easthaven_agents.protocol import BatchAgent
 from easthaven_env import Views
 from easthaven_env.kernels import Array
+
+PATIENCE = 30  # idle moves in a row
 
 
 class GreedyAgent(BatchAgent):
@@ -14,4 +16,4 @@ class GreedyAgent(BatchAgent):
     def act_batch(self, views: Views) -> Array:
         moves = views.moves()
         appeal = 4 * moves.to_foundation + 2 * moves.turns_card + moves.deals
-        return moves.best(np.where(is_futile(views), -np.inf, appeal))
+        return moves.best(np.where(is_futile(views, PATIENCE), -np.inf, appeal))

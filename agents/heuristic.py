@@ -1,14 +1,14 @@
-"""The habits of a good player, with no search: each move gets points, and the best is played."""
+"""The habits of a good player, with no search: each move gets points, and the best is played.
 
+It uses public names alone, so that it can be copied and changed.
+"""
+
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from easthaven_agents.futility import is_futile, is_progress
-from easthaven_agents.protocol import BatchAgent
-from easthaven_env import Rules, Views
-from easthaven_env.internal import one_of, real_number, true_or_false
-from easthaven_env.kernels import COLUMNS, KING, NO_ACTION, RANK, Array
+from easthaven_env import InputError, Moves, Rules, Views, rank
 
 TIPS = {
     "turn_first": "turn face-down cards before dealing",
@@ -74,6 +74,7 @@ KINGS_ONLY = Points(
     then_takes_run=36.1,
     then_clears_column=-1.45,
 )
+COLUMNS, KING = 7, 13
 PATIENCE = 15  # idle moves in a row; more wins it little, and makes its games long
 MOST_POINTS = 10_000  # of a weight, either way
 AT_ONCE, LAST_RESORT, NEVER = 1e9, -1e9, -np.inf  # beyond any sum of weights
@@ -89,7 +90,7 @@ def usual_points(rules: Rules) -> Points:
     return KINGS_ONLY if rules.spaces == "kings" else ANY_SPACES
 
 
-class HeuristicAgent(BatchAgent):
+class HeuristicAgent:
     """Judges each move by itself. A keyword switches one of `TIPS`, or sets one of `Points`."""
 
     batch_size = 2048  # a batch's last few games cost as much time in NumPy as all of them did
@@ -98,19 +99,28 @@ class HeuristicAgent(BatchAgent):
         self._habits: dict[str, bool] = {}
         self._weights: dict[str, float] = {}
         for name, value in options.items():
-            if one_of(name, "habit", [*TIPS, *Points._fields]) in TIPS:
-                self._habits[name] = true_or_false(value, name)
+            is_switch = isinstance(value, bool | np.bool_)
+            if name in TIPS:
+                if not is_switch:
+                    raise InputError(f"{name} must be true or false, not {value!r:.40}")
+                self._habits[name] = bool(value)
+            elif name in Points._fields:
+                if is_switch or not isinstance(value, Real) or not abs(float(value)) <= MOST_POINTS:
+                    limits = f"from {-MOST_POINTS} to {MOST_POINTS}"
+                    raise InputError(f"{name} must be a number {limits}, not {value!r:.40}")
+                self._weights[name] = float(value)
             else:
-                self._weights[name] = real_number(value, name, -MOST_POINTS, MOST_POINTS)
+                choices = ", ".join([*TIPS, *Points._fields])
+                raise InputError(f"unknown habit {name!r:.40}; choose from {choices}")
 
-    def act_batch(self, views: Views) -> Array:
+    def act_batch(self, views: Views) -> np.ndarray:
         # Clearing the table takes many steps with many legal moves each, and needs no points.
-        actions = np.where(views.stock == 0, views.safe_actions(), NO_ACTION)
-        rest = actions == NO_ACTION
+        actions = np.where(views.stock == 0, views.safe_actions(), -1)
+        rest = actions == -1
         actions[rest] = self._best_moves(views if rest.all() else views[rest])
         return actions
 
-    def _best_moves(self, views: Views) -> Array:
+    def _best_moves(self, views: Views) -> np.ndarray:
         habits = usual_habits(views.rules) | self._habits
         points = usual_points(views.rules)._replace(**self._weights)
         moves = views.moves()
@@ -122,7 +132,20 @@ class HeuristicAgent(BatchAgent):
         return moves.best(scores)
 
 
-def _points_for(views: Views, points: Points, habits: dict[str, bool]) -> Array:
+def is_progress(moves: Moves) -> np.ndarray:
+    """Progress that anyone can see."""
+    return moves.deals | moves.to_foundation | moves.turns_card
+
+
+def is_futile(views: Views, patience: int) -> np.ndarray:
+    """A take-back, a whole column into an empty one, or more rearranging once patience is spent."""
+    moves = views.moves()
+    impatient = (views.idle_steps >= patience)[moves.game]
+    pointless = moves.takes_back | (moves.empties_column & moves.fills_space)
+    return pointless | (impatient & ~is_progress(moves))
+
+
+def _points_for(views: Views, points: Points, habits: dict[str, bool]) -> np.ndarray:
     moves = views.moves()
     # How many columns it expects the next round to reach.
     reach = (views.stock if habits["last_round"] else COLUMNS * (views.stock > 0))[moves.game]
@@ -153,17 +176,17 @@ def _points_for(views: Views, points: Points, habits: dict[str, bool]) -> Array:
     )
 
 
-def _objections(views: Views, habits: dict[str, bool]) -> Array:
+def _objections(views: Views, habits: dict[str, bool]) -> np.ndarray:
     """How many of its habits speak against each move."""
     moves = views.moves()
-    rank, count = RANK[moves.card], np.zeros(len(moves), np.int64)
+    ranks, count = rank(moves.card), np.zeros(len(moves), np.int64)
     if not habits["deal_when_stuck"]:
         count += views.can_deal[moves.game] & ~is_progress(moves)
     if not habits["use_spaces"]:
-        count += moves.fills_space & (rank != KING) & ~moves.turns_card
+        count += moves.fills_space & (ranks != KING) & ~moves.turns_card
     if habits["king_at_hand"]:
         count += moves.empties_column & (moves.spare_kings <= 0) & (views.stock > 0)[moves.game]
     if habits["hold_middle"]:
-        is_middle = (rank >= 5) & (rank <= 9)
+        is_middle = (ranks >= 5) & (ranks <= 9)
         count += moves.to_foundation & is_middle & ~(moves.turns_card | moves.is_spare)
     return count

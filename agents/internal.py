@@ -4,6 +4,8 @@ from easthaven_agents.heuristic import TIPS, usual_habits
 from easthaven_agents.loading.makers import PLANNER_FILE, POLICY_FILE, Numbers, numeric_options
 from easthaven_agents.loading.specs import BUILT_IN, AgentSpec
 from easthaven_agents.loading.user_folders import reopen_folders, users_folders
+from easthaven_agents.people import second_chances_of
+from easthaven_agents.planner import PlannerAgent
 from easthaven_agents.playing import (
     ENDINGS,
     AgentError,

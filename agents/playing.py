@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from easthaven_agents.people import RetryingAgent
 from easthaven_agents.protocol import RESIGN, AnswerError, BatchAgent, as_batch_agent
 from easthaven_env import Games
 from easthaven_env.internal import (
@@ -62,6 +63,8 @@ class Played(NamedTuple):
 def play_out(agent: Any, games: Games, seed: int | None = None) -> Array:
     """Let the agent play each game on to its end, or for 1,000 actions. Returns `games.won`.
 
+    Where the games have second chances, it is taken back when it loses, as by `RetryingAgent`.
+
     Args:
         seed: gives each game a new seed. Without it, copies of one game play alike.
 
@@ -98,15 +101,21 @@ def play_batch(
     rows = live = np.arange(batch.start, batch.stop)
     endings, steps = np.full(len(rows), _CAPPED), np.zeros(len(rows), np.int64)
     lines = np.empty((MAX_ACTIONS, len(rows)), np.int16)
+    views = views_in(games, rows)
+    chances = int((views.undos_left + views.restarts_left).max(initial=0))
+    if chances and not isinstance(agent, RetryingAgent):
+        agent = RetryingAgent(agent)
     with _blame(rows, 0):
-        agent.reset_batch(views_in(games, rows).seeds.tolist())
+        agent.reset_batch(views.seeds.tolist())
 
-    for step in range(1, MAX_ACTIONS + 1):
+    for step in range(1, (MAX_ACTIONS + 1) * (chances + 1)):
         live = live[~over_in(games, live)]
         if not len(live):
             break
         if on_step is not None:
             on_step(step)
+        if step > len(lines):
+            lines = np.concatenate([lines, np.empty_like(lines)])
         views, ids = views_in(games, live, batch.start), live - batch.start
         with _blame(live, step):
             answer = agent.act_batch(views)

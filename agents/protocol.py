@@ -8,8 +8,8 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from easthaven_agents.trail import Trail, batch_along
-from easthaven_env import Move, View, Views
-from easthaven_env.kernels import ACTIONS, Array
+from easthaven_env import RESTART, Move, View, Views
+from easthaven_env.kernels import Array
 
 RESIGN = -1
 BATCH_SIZE = 512  # the most games that an agent is shown at once, unless it has a `batch_size`
@@ -22,7 +22,8 @@ class Agent(Protocol):
 
     `act_batch(views)` returns an action for each game, or -1 to resign it. If the agent has
     `reset(seed)`, that is called before each game. One that plays batches may have
-    `reset_batch(seeds)` in its place, with a seed for each of the `views.ids` to come.
+    `reset_batch(seeds)` in its place, with a seed for each of the `views.ids` to come. One
+    that has `goes_back = True` is asked even where it has no move but to go back.
     """
 
     def act(self, view: View) -> int | None:
@@ -37,6 +38,7 @@ class BatchAgent:
     """Gives `act` and `reset` to an agent that is written for batches."""
 
     batch_size = BATCH_SIZE
+    goes_back = False
     _trail: Trail | None = None
     _seed = _steps = 0
 
@@ -102,6 +104,7 @@ class _Batched(BatchAgent):
     def __init__(self, agent: Any) -> None:
         self._agent = agent
         self.batch_size = getattr(agent, "batch_size", BATCH_SIZE)
+        self.goes_back = bool(getattr(agent, "goes_back", False))
 
     def reset_batch(self, seeds: Sequence[int]) -> None:
         if hasattr(self._agent, "reset_batch"):
@@ -117,7 +120,8 @@ class _OneAtATime(_Batched):
     """It meets one game from `reset` to its end before the next."""
 
     def __init__(self, agent: Any) -> None:
-        self._agent, self.batch_size = agent, 1
+        super().__init__(agent)
+        self.batch_size = 1
 
     def reset_batch(self, seeds: Sequence[int]) -> None:
         if len(seeds) != 1:
@@ -140,7 +144,7 @@ def _action_in(answer: Any) -> int:
     if isinstance(answer, Move):
         raise AnswerError("returned a Move {}; return its .action")
     try:
-        if not isinstance(answer, bool) and 0 <= operator.index(answer) < ACTIONS:
+        if not isinstance(answer, bool) and 0 <= operator.index(answer) <= RESTART:
             return operator.index(answer)
     except TypeError:
         pass

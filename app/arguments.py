@@ -149,6 +149,10 @@ _SHARED: dict[str, dict[str, Any]] = {
         "metavar": "SECONDS",
         "help": "the longest that an agent of your own may take over a move (default: %(default)s)",
     },
+    "--weights": {
+        "metavar": "FILE",
+        "help": "judge with these planner weights from `easthaven train planner`",
+    },
     "--json": {"action": "store_true", "help": "print one JSON object"},
 }
 

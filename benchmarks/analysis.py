@@ -10,11 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from easthaven_agents.appraisal import Appraiser
+from easthaven_agents import Engine
 from easthaven_env import Games, Rules
 from easthaven_evaluation import analyse
-from easthaven_evaluation.advice.luck import luck_along
-from easthaven_evaluation.analysis.adjusting import opening_luck, without_luck
+from easthaven_evaluation.luck import luck_along, opening_luck, without_luck
 from easthaven_evaluation.runs import open_player
 from easthaven_evaluation.statistics import mean_interval
 
@@ -25,8 +24,8 @@ def results_of(agent: str, deals: range, rules: Rules) -> tuple[np.ndarray, np.n
     """Each game's result, and the same with the luck taken out."""
     with open_player(agent, rules) as player:
         lines = [line for _, line in player.play(deals, "on deal", deals)]
-    games = Games(deals, rules)
-    luck = luck_along(Appraiser(rules), games, lines).sum(axis=1) + opening_luck([*deals], rules)
+    engine, games = Engine(rules), Games(deals, rules)
+    luck = opening_luck(engine, games.views()) + luck_along(engine, games, lines).sum(axis=1)
     won = games.won.astype(float)
     return won, without_luck(won, luck)
 

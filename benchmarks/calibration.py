@@ -12,10 +12,10 @@ from matplotlib.ticker import PercentFormatter
 from tqdm import tqdm
 
 from easthaven_agents import win_chances
-from easthaven_agents.appraisal import Appraiser
+from easthaven_agents.planner import PlannerAgent
 from easthaven_env import Games, Rules, View
 from easthaven_evaluation import advise
-from easthaven_evaluation.advice.rollouts import full_values
+from easthaven_evaluation.advice import full_values
 from easthaven_evaluation.reports.pages import plot_style
 from easthaven_evaluation.reports.plots import BLUE, GREY
 from easthaven_evaluation.runs import open_player
@@ -44,7 +44,7 @@ def positions_from(deals: range, count: int, rules: Rules) -> list[View]:
 
 
 def measure(deals: range, count: int, games: int, rules: Rules) -> dict[str, Any]:
-    appraiser, views = Appraiser(rules), positions_from(deals, count, rules)
+    planner, views = PlannerAgent(rules), positions_from(deals, count, rules)
     advise(views[0])
     rows, seconds = [], []
     for view in tqdm(views, unit="position", disable=None):
@@ -52,7 +52,7 @@ def measure(deals: range, count: int, games: int, rules: Rules) -> dict[str, Any
         lines = advise(view).lines
         seconds.append(time.process_time() - began)
         if lines:  # the planner's games are on imagined deals that the advice never met
-            won = full_values(appraiser, view, lines[0].actions, games, seed=1).mean()
+            won = full_values(planner, view, lines[0].actions, games, seed=1).mean()
             rows.append((lines[0].chance, won, view.rounds_left))
     said, won, rounds_left = np.array(rows).T
     return {

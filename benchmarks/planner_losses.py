@@ -6,10 +6,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from easthaven_agents import make_agent
-from easthaven_agents.planner import NO_NODE, SAMPLER, chance_of, load_weights, new_tree, search
-from easthaven_agents.planner.candidates import empties_stock, sample_corrections, sample_values
-from easthaven_agents.shipped import shipped_model
+from easthaven_agents import Engine, make_agent
+from easthaven_agents.engine.outcomes import (
+    SAMPLER,
+    empties_stock,
+    sample_corrections,
+    sample_values,
+)
+from easthaven_agents.engine.search import NO_NODE, chance_of, new_tree, search
 from easthaven_env import Deal, Game, View, solve
 from easthaven_env.kernels import DEAL, NO_COLUMN, ROUNDS, position_of
 from easthaven_evaluation.internal import wilson_interval
@@ -23,19 +27,19 @@ class NetworkError:
     """How far the value of the best line is from the average of searches after its outcomes."""
 
     def __init__(self, rules: str) -> None:
-        network = load_weights(shipped_model("planner", rules, ".npz"))[0]
+        network = Engine(rules).network
         self._tree, self._spare = new_tree(network, SEARCH_BUDGET), new_tree(network, SEARCH_BUDGET)
         self._samplers = np.zeros(2, SAMPLER)
 
     def squared(self, view: View) -> float | None:
         """None unless that line deals. A product of two estimates leaves out their noise."""
-        self._tree.nodes["position"][0] = position_of(view)
-        best, _ = search(self._tree, SEARCH_BUDGET)
+        known = self._samplers["pack"]["known"][0]
+        best, _ = search(self._tree, position_of(view), known, SEARCH_BUDGET)
         if best == NO_NODE or self._tree.nodes["turning"][best] != NO_COLUMN:
             return None
         afterstate, product = self._tree.nodes[best], 1.0
         for half in range(2):
-            self._samplers["seed"] = view.key % 2**61 + half
+            self._samplers["pack"]["seed"] = view.key % 2**61 + half
             values, corrections = np.zeros((2, DEALS_A_HALF), np.float32)
             sample_values(self._spare, self._samplers[0], afterstate, values, 0)
             if not empties_stock(afterstate):

@@ -2,25 +2,37 @@
 
 import gymnasium
 
-from easthaven_env.batches.games import Games
-from easthaven_env.batches.moves import Moves
-from easthaven_env.batches.views import Views
+from easthaven_env.batches.moves import Move, Moves
 from easthaven_env.cards import card_name, is_red, rank, suit
+from easthaven_env.checks import InputError
+from easthaven_env.core.moves import DEAL
+from easthaven_env.core.retry import RESTART, UNDO
 from easthaven_env.deals import Deal
-from easthaven_env.game import MAX_ACTIONS, Game
+from easthaven_env.envs.options import RETRY_ACTIONS
+from easthaven_env.envs.wrappers import mask_in_observation
+from easthaven_env.game import MAX_ACTIONS, Afterstates, Game, Games, View, Views
 from easthaven_env.levels import draw_deals
 from easthaven_env.observations import split_observation
 from easthaven_env.rules import Rules
-from easthaven_env.solver import Verdict, losing_move, solve
-from easthaven_env.view import Move, View
+from easthaven_env.solver import Hindsight, Loss, Solution, Verdict, losing_move, solve
+from easthaven_env.symmetry import SuitPermutation
 
 __all__ = [
+    "DEAL",
+    "RESTART",
+    "UNDO",
+    "Afterstates",
     "Deal",
     "Game",
     "Games",
+    "Hindsight",
+    "InputError",
+    "Loss",
     "Move",
     "Moves",
     "Rules",
+    "Solution",
+    "SuitPermutation",
     "Verdict",
     "View",
     "Views",
@@ -28,21 +40,17 @@ __all__ = [
     "draw_deals",
     "is_red",
     "losing_move",
+    "mask_in_observation",
     "rank",
     "solve",
     "split_observation",
     "suit",
 ]
 
-gymnasium.register(
-    "Easthaven-v0",
-    entry_point="easthaven_env.envs.single:EasthavenEnv",
-    vector_entry_point="easthaven_env.envs.vector:EasthavenVectorEnv",
-    max_episode_steps=MAX_ACTIONS,
-)
-gymnasium.register(
-    "EasthavenOpen-v0",
-    entry_point="easthaven_env.envs.single:EasthavenOpenEnv",
-    vector_entry_point="easthaven_env.envs.vector:EasthavenOpenVectorEnv",
-    max_episode_steps=MAX_ACTIONS,
-)
+for _variant, _limit in ("", MAX_ACTIONS), ("Open", MAX_ACTIONS), ("Retry", RETRY_ACTIONS):
+    gymnasium.register(
+        f"Easthaven{_variant}-v0",
+        entry_point=f"easthaven_env.envs.single:Easthaven{_variant}Env",
+        vector_entry_point=f"easthaven_env.envs.vector:Easthaven{_variant}VectorEnv",
+        max_episode_steps=_limit,
+    )

@@ -2,7 +2,8 @@
 
 import operator
 import reprlib
-from collections.abc import Collection
+import threading
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -44,3 +45,31 @@ def one_of(value: Any, what: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"unknown {what} {reprlib.repr(value)}; choose from {', '.join(choices)}")
     return value
+
+
+class OneThread:
+    """A context that refuses a second thread, which would corrupt the games and could hang."""
+
+    def __init__(self, what: str) -> None:
+        self._what, self._lock = what, threading.RLock()
+
+    def __enter__(self) -> None:
+        if not self._lock.acquire(blocking=False):
+            raise RuntimeError(f"two threads are using one {self._what}; give each its own")
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return OneThread, (self._what,)
+
+
+def named_amount(value: Any, what: str, names: Mapping[str, int], most: int, unit: str) -> int:
+    """An amount that is given by one of its names, or as a number from 1 up."""
+    if isinstance(value, str) and value in names:
+        return names[value]
+    if isinstance(value, int | np.integer) and not isinstance(value, bool) and 1 <= value <= most:
+        return int(value)
+    raise InputError(
+        f"{what} must be {', '.join(names)} or from 1 to {most:,} {unit}, not {reprlib.repr(value)}"
+    )

@@ -1,15 +1,15 @@
 """Helpers for our other packages. They are unstable: any release may change them."""
 
-from easthaven_env.batches.games import (
-    IllegalActionError,
-    check_actions,
-    over_in,
-    play_in,
-    reseed,
-    views_in,
+from easthaven_env.batches.rows import IllegalActionError, check_actions
+from easthaven_env.checks import (
+    InputError,
+    OneThread,
+    named_amount,
+    one_of,
+    real_number,
+    true_or_false,
+    whole_number,
 )
-from easthaven_env.batches.views import allowed_moves, batch_of_one
-from easthaven_env.checks import InputError, one_of, real_number, true_or_false, whole_number
 from easthaven_env.deals import stack_deals
 from easthaven_env.envs.options import Options, check_reset_options
 from easthaven_env.envs.single import deal_in
@@ -22,8 +22,17 @@ from easthaven_env.files import (
     write_atomically,
     write_together,
 )
-from easthaven_env.game import MAX_ACTIONS
+from easthaven_env.game import (
+    MAX_ACTIONS,
+    allowed_moves,
+    batch_of_one,
+    count_unknown,
+    every_game,
+    over_in,
+    play_in,
+    reseed,
+    views_in,
+)
 from easthaven_env.levels import LEVELS
 from easthaven_env.observations import KIND_OF_SIZE, LAYOUTS, OBSERVATION_VERSION, layout_of
-from easthaven_env.rules import PRESETS
-from easthaven_env.sampling import every_game
+from easthaven_env.rules import PRESETS, SecondChances

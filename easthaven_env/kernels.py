@@ -3,9 +3,10 @@
 These functions check nothing, and a wrong argument can crash the process.
 """
 
-from easthaven_env.batches.views import positions_of
+from easthaven_env.batches.rows import check_actions
 from easthaven_env.core.cardsets import (
     ACE,
+    ACES,
     ALL_CARDS,
     CARDS,
     CHILDREN,
@@ -17,14 +18,38 @@ from easthaven_env.core.cardsets import (
     SUIT,
     SUITS,
     TWIN_SUIT,
+    children_of,
     contains,
     first_of,
+    next_home,
     only,
+    parents_of,
     size_of,
     without_first,
 )
+from easthaven_env.core.chance import (
+    PACK,
+    cards_unknown,
+    count_outcomes,
+    imagine_deal,
+    imagine_outcome,
+    new_generator,
+    random_below,
+    shuffle,
+    shuffle_new_deal,
+    slots_due,
+)
+from easthaven_env.core.endgame import (
+    ENDGAME,
+    LAYOUT,
+    State,
+    after,
+    hash_of,
+    list_steps,
+    room_in,
+    search_endgame,
+)
 from easthaven_env.core.jit import compiled, compiled_floats, int64
-from easthaven_env.core.kin import ACES, children_of, next_home, parents_of
 from easthaven_env.core.moves import (
     ACTIONS,
     DEAL,
@@ -35,12 +60,14 @@ from easthaven_env.core.moves import (
     can_build_on,
     can_deal,
     card_moved,
+    column_turned_by,
     deal_round,
     is_next_home,
     landing_place,
     liftable,
     list_actions,
     move,
+    reveal,
     set_up,
     turn_top_card,
 )
@@ -50,6 +77,7 @@ from easthaven_env.core.position import (
     BASE,
     COLUMN_CARDS,
     COLUMNS,
+    DEAL_WITH_GAPS,
     HOME,
     KEYS,
     KINGS_ONLY,
@@ -59,6 +87,7 @@ from easthaven_env.core.position import (
     SINGLE_CARDS,
     STOCK_CARDS,
     STOCK_START,
+    TAKE_BACK,
     UNSEEN,
     Array,
     Position,
@@ -70,19 +99,18 @@ from easthaven_env.core.position import (
     empty_columns,
     home_cards,
     is_card,
+    is_hidden_slot,
+    keeps_to,
     rounds_left,
     stock_left,
 )
-from easthaven_env.core.room import UNDER_PINS, State, after, hash_of, room_in
 from easthaven_env.core.safety import safe_action
-from easthaven_env.core.shuffle import (
-    imagine_deal,
-    is_hidden_slot,
-    new_generator,
-    random_below,
-    shuffle,
-    shuffle_new_deal,
+from easthaven_env.game import (
+    MAX_ACTIONS,
+    count_unknown,
+    every_game,
+    position_of,
+    retry_of,
+    states_of,
 )
-from easthaven_env.envs.vector import positions_in
-from easthaven_env.rules import rule_bits
-from easthaven_env.view import position_of
+from easthaven_env.rules import SecondChances, rule_bits

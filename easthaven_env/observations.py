@@ -58,8 +58,13 @@ def split_observation(observation: Any) -> ObservationParts:
     """Name the parts of an observation, or of a batch: a NumPy array or a torch tensor.
 
     The open game adds the columns' "next_to_turn" and "second_to_turn", and the table's "stock".
+    The retry game has those too, for the cards that are known, and "undos" and "restarts".
     """
     shape = tuple(getattr(observation, "shape", ()))
+    if shape and shape[-1] - observing.HIDDEN_SLOTS - 2 in KIND_OF_SIZE:
+        parts = split_observation(observation[..., :-2])
+        parts.table.update(undos=observation[..., -2], restarts=observation[..., -1])
+        return parts
     if shape and (size := shape[-1] - observing.HIDDEN_SLOTS) in KIND_OF_SIZE:
         parts, stock = split_observation(observation[..., :size]), size + observing.FACE_DOWN_SLOTS
         parts.columns["next_to_turn"] = observation[..., size:stock:2]

@@ -1,12 +1,17 @@
-"""The variants of the game."""
+"""The variants of the game, and the second chances that a player may have."""
 
 import reprlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from easthaven_env.checks import InputError, one_of, true_or_false
+import numpy as np
+
+from easthaven_env.checks import InputError, one_of, real_number, true_or_false, whole_number
 from easthaven_env.core import position
+from easthaven_env.core.retry import MOST_LINES, RETRY
+
+MOST_CHANCES = 10_000  # of each kind
 
 
 @dataclass(frozen=True)
@@ -87,3 +92,30 @@ def rule_bits(rules: Rules) -> int:
         | position.DEAL_WITH_GAPS * rules.deal_with_gaps
         | position.TAKE_BACK * rules.take_back
     )
+
+
+@dataclass(frozen=True)
+class SecondChances:
+    """The options of `Games`, checked. It is false if it allows none."""
+
+    undos: int = 0
+    restarts: int = 0
+    memory: float = 1.0
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            undos=whole_number(self.undos, "undos", most=MOST_CHANCES),
+            restarts=whole_number(self.restarts, "restarts", most=MOST_CHANCES),
+            memory=real_number(self.memory, "memory", 0, 1),
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.undos or self.restarts)
+
+    def record(self) -> position.Record:
+        """As the compiled core holds them, when a game begins."""
+        return np.array([(0, self.memory, self.undos, self.restarts, 0, bool(self))], RETRY)[0]
+
+    def line_starts(self, games: int) -> position.Array:
+        """Room for the positions that so many games may go back to."""
+        return np.zeros((games, MOST_LINES if self.undos else bool(self) * 1), position.POSITION)

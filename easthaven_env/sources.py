@@ -13,10 +13,9 @@ from easthaven_env.cards import card_name
 from easthaven_env.checks import InputError
 from easthaven_env.core.cardsets import CARDS
 from easthaven_env.deals import MOST_DEALS, Deal, as_deal, deal_label, is_numbered, opening_cards
-from easthaven_env.game import Game
+from easthaven_env.game import Game, View
 from easthaven_env.rules import Rules
 from easthaven_env.text import SIZE_LIMIT, NotADealError, named_rules, plain_text
-from easthaven_env.view import View
 
 Parsed = TypeVar("Parsed")
 Source = int | str | os.PathLike[str]

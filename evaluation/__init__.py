@@ -1,7 +1,7 @@
 """Measures agents and the game: evaluation, the solvability study, and their results."""
 
-from easthaven_evaluation.advice.advising import advise
-from easthaven_evaluation.analysis.analysing import analyse
+from easthaven_evaluation.advice import Advice, advise
+from easthaven_evaluation.analysis.analysis import Analysis, analyse
 from easthaven_evaluation.datasets import Recording, record
 from easthaven_evaluation.evaluation import evaluate, study
 from easthaven_evaluation.habits import Habits, measure_habits
@@ -16,7 +16,9 @@ from easthaven_evaluation.results import (
 from easthaven_evaluation.stored import load_results, report
 
 __all__ = [
+    "Advice",
     "AgentResults",
+    "Analysis",
     "GroupResults",
     "Habits",
     "ImpossibleWinError",

@@ -1,9 +1,9 @@
 """Helpers for our other packages. They are unstable: any release may change them."""
 
-from easthaven_evaluation.advice.advising import Advice
-from easthaven_evaluation.advice.lines import Line
-from easthaven_evaluation.advice.stopping import StoppedError
-from easthaven_evaluation.analysis.analysing import PlayedGames
+from easthaven_agents import Line
+from easthaven_agents.engine import StoppedError
+from easthaven_evaluation.advice import Advice
+from easthaven_evaluation.analysis.analysis import PlayedGames
 from easthaven_evaluation.analysis.analyst import PlayedGame
 from easthaven_evaluation.analysis.kinds import KINDS
 from easthaven_evaluation.analysis.review import Decision, Review, review_game

@@ -1,4 +1,4 @@
-"""Every example in the manual runs, and in the releases' manuals, and every link leads somewhere."""
+"""Every example in the manual runs, as in each release's, and every link leads somewhere."""
 
 import os
 import re

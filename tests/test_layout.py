@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from importlib import import_module
 from pathlib import Path
 
@@ -50,12 +51,14 @@ def test_the_environments_never_call_the_solver():
     [
         (
             "easthaven_env",
-            "Deal Game Games Move Moves Rules Verdict View Views card_name draw_deals is_red "
-            "losing_move rank solve split_observation suit",
+            "DEAL RESTART UNDO Afterstates Deal Game Games Hindsight InputError Loss Move Moves "
+            "Rules Solution SuitPermutation Verdict View Views card_name draw_deals is_red "
+            "losing_move mask_in_observation rank solve split_observation suit",
         ),
         (
             "easthaven_agents",
-            "Agent PolicyAgent SlippingAgent Trail make_agent play_out win_chances",
+            "Agent Engine Line PolicyAgent RetryingAgent SlippingAgent Trail make_agent play_out "
+            "win_chances",
         ),
         (
             "easthaven_training",
@@ -64,8 +67,9 @@ def test_the_environments_never_call_the_solver():
         ),
         (
             "easthaven_evaluation",
-            "AgentResults GroupResults Habits ImpossibleWinError Recording Replay Results Study "
-            "advise analyse evaluate load_results measure_habits record replay report study",
+            "Advice AgentResults Analysis GroupResults Habits ImpossibleWinError Recording Replay "
+            "Results Study advise analyse evaluate load_results measure_habits record replay "
+            "report study",
         ),
         ("easthaven_app", "play"),
         ("easthaven_training.ppo", "EasthavenVecEnv MoveNetwork MoveScoringPolicy export_policy"),
@@ -74,7 +78,7 @@ def test_the_environments_never_call_the_solver():
 def test_a_package_exports_what_it_has_promised_and_no_more(package, promised):
     module = import_module(package)
     assert module.__all__ == promised.split()
-    assert all(callable(getattr(module, name)) for name in module.__all__)
+    assert all(hasattr(module, name) for name in module.__all__)
 
 
 def test_importing_the_packages_loads_no_extra():
@@ -83,7 +87,7 @@ def test_importing_the_packages_loads_no_extra():
     assert not {"torch", "ray", "minari", "starlette", "onnxruntime", "matplotlib"} & set(loaded)
 
 
-DOORS = {"kernels", "internal"}
+DOORS = {"kernels", "internal", "checks", "files", "sources"}
 
 
 @pytest.mark.parametrize("folder", LAYERS)
@@ -93,8 +97,35 @@ def test_another_package_is_reached_only_through_its_exports_and_doors(folder):
         package, *path = name.split(".")
         if package in folders and package != LAYERS[folder] and path:
             is_package = ROOT.joinpath(folders[package], *path).is_dir()
+            if (folder, path[0]) == ("training", "engine"):  # it trains the engine's network
+                continue
             assert len(path) == 1 and (is_package or path[0] in DOORS), name
 
 
-def test_a_view_does_not_import_the_game():
-    assert "easthaven_env.game" not in (ROOT / "easthaven_env/view.py").read_text()
+def import_graph():
+    """For each module, those that it imports anywhere, in functions and for types too."""
+    files = {
+        ".".join([package, *file.relative_to(ROOT / folder).with_suffix("").parts]): file
+        for folder, package in LAYERS.items()
+        for file in (ROOT / folder).rglob("*.py")
+    }
+    files = {name.removesuffix(".__init__"): file for name, file in files.items()}
+    graph = {name: set() for name in files}
+    for name, file in files.items():
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                graph[name] |= {alias.name for alias in node.names} & files.keys()
+            elif isinstance(node, ast.ImportFrom) and node.module in files:
+                inner = (f"{node.module}.{alias.name}" for alias in node.names)
+                graph[name] |= {each if each in files else node.module for each in inner}
+    return graph
+
+
+def test_no_files_import_each_other_in_a_circle():
+    graph = import_graph()
+    assert "easthaven_env.drawing" in graph["easthaven_env.game"]  # from inside a method
+    TopologicalSorter(graph).prepare()
+
+
+def test_the_heuristic_uses_public_names_alone():
+    assert import_graph()["easthaven_agents.heuristic"] == {"easthaven_env"}

@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pkgutil import resolve_name
 from typing import Any
@@ -10,15 +10,17 @@ from typing import Any
 from easthaven_agents.heuristic import usual_points
 from easthaven_agents.loading.specs import BUILT_IN, AgentSpec
 from easthaven_agents.loading.user_folders import import_users_module, users_file
+from easthaven_agents.people import RetryingAgent, SlippingAgent
 from easthaven_agents.playing import describe_error
 from easthaven_agents.policies import PolicyAgent
-from easthaven_agents.protocol import Agent, is_agent
-from easthaven_agents.slips import SlippingAgent, slip_rate
+from easthaven_agents.protocol import Agent, as_batch_agent, is_agent
 from easthaven_env import Rules
-from easthaven_env.internal import InputError, one_of
+from easthaven_env.internal import InputError, one_of, real_number
+from easthaven_env.kernels import SecondChances
 
 Numbers = dict[str, int | float]  # an int stands for an option that takes only whole numbers
 
+_HUMAN = "slip", "undos", "restarts", "memory"  # options of every agent
 POLICY_FILE, PLANNER_FILE = "policy.onnx", "planner.npz"  # what a training run leaves
 
 
@@ -28,8 +30,8 @@ def make_agent(spec: str | os.PathLike[str] | AgentSpec, rules: Rules | str = "s
     Args:
         spec: a built-in name, a `.onnx` policy, a run folder, `file.py:Class` or `module:Class`.
             Options follow a colon, as in "planner:effort=high,slip=0.05". A user's class is called
-            with those options alone. `slip` wraps any agent in a `SlippingAgent`, unless its class
-            names that keyword itself.
+            with those options alone. Any agent takes `slip`, for a `SlippingAgent`, and `undos`,
+            `restarts` and `memory`, for a `RetryingAgent`, unless its class names them itself.
         rules: what it will play, for the agents that have weights for several rules.
 
     Raises:
@@ -58,13 +60,12 @@ def numeric_options(spec: AgentSpec | type, rules: Rules) -> Numbers:
         if isinstance(value, float) or type(defaults.get(name)) is float
         else value
         for name, value in options.items()
-        if _is_number(value) and name not in ("seed", "slip", "batch_size")  # these are no skill
+        if _is_number(value) and name not in ("seed", "batch_size", *_HUMAN)  # these are no skill
     }
 
 
 def _make_ours(spec: AgentSpec, rules: Rules) -> Agent:
-    options: dict[str, Any] = dict(spec.options)
-    slip = slip_rate(options.pop("slip", 0))
+    options, humanise = _human_options(spec, named=())
     if "rules" in options:
         raise InputError("the rules are no option of an agent; they are set for the whole run")
     maker, given = _our_maker(spec)
@@ -73,14 +74,14 @@ def _make_ours(spec: AgentSpec, rules: Rules) -> Agent:
         given["rules"] = rules
     if not any(each.kind == each.VAR_KEYWORD for each in parameters.values()):
         for key in options:
-            one_of(key, "option", [*(name for name in parameters if name not in given), "slip"])
+            one_of(key, "option", [*(name for name in parameters if name not in given), *_HUMAN])
     try:
         agent = maker(**given, **options)
     except TypeError as error:
         if not spec.options:
             raise
         raise InputError(str(error)) from error
-    return SlippingAgent(agent, slip) if slip else agent
+    return humanise(as_batch_agent(agent))
 
 
 def _our_maker(spec: AgentSpec) -> tuple[Callable[..., Agent], dict[str, Any]]:
@@ -95,10 +96,9 @@ def _our_maker(spec: AgentSpec) -> tuple[Callable[..., Agent], dict[str, Any]]:
 
 
 def _make_users(spec: AgentSpec) -> Agent:
-    options = dict(spec.options)
     with _users_class(spec) as maker:
-        # `**kwargs` does not count as naming it: that would swallow the option.
-        slip = 0.0 if "slip" in _parameters(maker) else slip_rate(options.pop("slip", 0))
+        # `**kwargs` does not count as naming them: that would swallow the options.
+        options, humanise = _human_options(spec, named=_parameters(maker))
         try:
             agent = maker(**options)
         except KeyboardInterrupt:
@@ -107,7 +107,26 @@ def _make_users(spec: AgentSpec) -> Agent:
             raise InputError(f"calling {spec.name} failed: {describe_error(error)}") from error
     if not is_agent(agent):
         raise InputError(f"{spec.name} has no act(view) or act_batch(views) method")
-    return SlippingAgent(agent, slip) if slip else agent
+    return humanise(agent)
+
+
+def _human_options(
+    spec: AgentSpec, named: Container[str]
+) -> tuple[dict[str, Any], Callable[[Agent], Agent]]:
+    """The agent's own options, and what wraps it as the others say."""
+    options: dict[str, Any] = dict(spec.options)
+    ours = {name: options.pop(name) for name in _HUMAN if name in options and name not in named}
+    slip = real_number(ours.pop("slip", 0), "slip", 0, 1)
+    try:
+        chances = SecondChances(**ours)
+    except TypeError as error:
+        raise InputError(str(error)) from None
+
+    def humanise(agent: Agent) -> Agent:
+        agent = SlippingAgent(agent, slip) if slip else agent
+        return RetryingAgent(agent, **vars(chances)) if chances else agent
+
+    return options, humanise
 
 
 @contextmanager

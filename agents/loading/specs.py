@@ -17,7 +17,7 @@ BUILT_IN = {  # what builds each, in this package; it is imported only when need
     "greedy": "greedy:GreedyAgent",
     "heuristic": "heuristic:HeuristicAgent",
     "ppo": "ppo:ppo_agent",
-    "planner": "planner.agent:PlannerAgent",
+    "planner": "planner:PlannerAgent",
 }
 MAX_LENGTH = 2000
 

@@ -19,7 +19,7 @@ def add_analyse(parser: argparse.ArgumentParser) -> None:
     add_rules(parser)
     add_number(parser, "--worst", 5, "how many of the worst decisions to confirm", most=100)
     add_out(parser, "write report.html and analysis.json here, or name an .html file")
-    add_shared(parser, "--seed", "--workers", "--timeout", "--json")
+    add_shared(parser, "--weights", "--seed", "--workers", "--timeout", "--json")
 
 
 def run_analyse(args: argparse.Namespace) -> None:

@@ -69,7 +69,7 @@ def add_advise(parser: argparse.ArgumentParser) -> None:
         help="high or a number runs full rollouts until the best line stands apart, up to N for "
         "each line (default: %(default)s)",
     )
-    add_shared(parser, "--json")
+    add_shared(parser, "--weights", "--json")
     parser.epilog = "Without --rules, a line such as 'Rules: kings' counts, or else standard."
 
 
@@ -79,7 +79,7 @@ def run_advise(args: argparse.Namespace) -> None:
     from easthaven_evaluation import advise
 
     view = read_view(args.position, args.rules)
-    advice = advise(view, args.effort, progress=True)
+    advice = advise(view, args.effort, weights=args.weights, progress=True)
     if args.json:
         print(json.dumps(advice.to_dict()))
     else:

@@ -8,8 +8,9 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
+from easthaven_agents.engine import follow
 from easthaven_agents.internal import BUILT_IN, AgentError, Ending
-from easthaven_app.web.moves import Playthrough, views_along
+from easthaven_app.web.moves import Playthrough
 from easthaven_app.web.tasks import Progress, Steps, Tasks
 from easthaven_env import Deal, Game, View
 from easthaven_env.internal import one_of
@@ -73,7 +74,7 @@ class Coach:
             return kept
         advice = self._adviser.call(advise, view)
         actions = tuple(advice.lines[0].actions) if advice.lines else ()
-        views = views_along(view, actions)
+        views = follow(view, actions)[0][: len(actions)]
         self._along_line = {here: Hint(advice, actions[step:]) for step, here in enumerate(views)}
         return Hint(advice, actions)
 

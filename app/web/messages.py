@@ -6,6 +6,7 @@ from itertools import count
 from statistics import fmean
 from typing import Any
 
+from easthaven_agents.engine import follow
 from easthaven_app.web import moves
 from easthaven_app.web.attempt import Attempt
 from easthaven_app.web.coach import Hint
@@ -49,7 +50,7 @@ def describe_action(view: View, action: int) -> Message:
 def describe_line(view: View, actions: Sequence[int]) -> list[Message]:
     """Each move has the card that it goes `onto`, and the `key` of the position before it."""
     described = []
-    for here, action in zip(moves.views_along(view, actions), actions, strict=False):
+    for here, action in zip(follow(view, actions)[0], actions, strict=False):
         move = moves.legal_move(here, action)
         described.append(describe_move(move) | {"onto": move.covers, "key": str(here.key)})
     return described

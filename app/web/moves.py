@@ -55,16 +55,6 @@ def why_no_move(view: View) -> str | None:
     return f"No {filler} is free to fill the empty column, and the stock {stock}."
 
 
-def views_along(view: View, actions: Sequence[int]) -> Iterator[View]:
-    """The view before each action, as far as the first one that shows a new card."""
-    imagined = _imagine(view)
-    for action in actions:
-        yield imagined.view()
-        imagined.play(action)
-        if imagined.view().unseen != view.unseen:
-            return
-
-
 def columns_with_new_cards(view: View, action: int) -> list[int]:
     """Where the action will show a card, from the left."""
     after = _imagine(view, action).view()

@@ -1,1 +1,1 @@
-"""Many games at once: `Games`, their `Views`, and the `Moves` of those as arrays."""
+"""What stands behind `Games`, `Views` and `Afterstates`: their records, moves and checks."""

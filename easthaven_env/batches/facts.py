@@ -18,7 +18,7 @@ from easthaven_env.core.cardsets import (
     only,
     size_of,
 )
-from easthaven_env.core.jit import compiled
+from easthaven_env.core.jit import compiled, int64
 from easthaven_env.core.moves import (
     DEAL,
     FOUNDATION,
@@ -82,6 +82,12 @@ def describe_moves(states: Array, games: Array, actions: Array, moves: Array) ->
     for index, move in enumerate(moves):
         move.game = games[index]
         _describe(states[move.game].position, actions[index], move)
+
+
+@compiled
+def describe_actions(position: Position, actions: Array, moves: Array) -> None:
+    for index, move in enumerate(moves):
+        _describe(position, int64(actions[index]), move)
 
 
 @compiled

@@ -1,17 +1,69 @@
-"""Every legal move of every game in a batch, as arrays."""
+"""Legal moves: one as a `Move`, and those of a whole batch as the arrays of `Moves`."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from easthaven_env.batches.facts import FACTS, MOVE, SURVEY, describe_moves, write_facts
+from easthaven_env.batches.facts import (
+    FACTS,
+    MOVE,
+    SURVEY,
+    describe_actions,
+    describe_moves,
+    write_facts,
+)
 from easthaven_env.batches.states import choose_best, list_moves, write_random
+from easthaven_env.cards import CARD_NAMES
 from easthaven_env.checks import InputError, true_or_false, whole_number
-from easthaven_env.core.moves import NO_ACTION
-from easthaven_env.core.position import Array
+from easthaven_env.core.moves import DEAL, FOUNDATION, NO_ACTION, TARGETS
+from easthaven_env.core.position import Array, Position
 
 _MOST_STREAMS = 2**20
+
+
+class Move(NamedTuple):
+    """A legal action, described. Fields that do not apply are None, as all are for a deal."""
+
+    action: int
+    key: int  # the `View.key` that it leads to; a key never met, if it shows a new card
+    card: int | None = None
+    source: int | None = None  # a column; None from a foundation
+    target: int | None = None  # a column; None to a foundation
+    uncovers: int | None = None  # the face-up card that `card` lies on
+    covers: int | None = None  # the card that it will lie on in the target column
+    turns_card: bool = False
+    empties_column: bool = False
+
+    @property
+    def deals(self) -> bool:
+        return self.action == DEAL
+
+    @property
+    def to_foundation(self) -> bool:
+        return self.action % TARGETS == FOUNDATION
+
+    def __str__(self) -> str:
+        """In words, with columns counted from 1."""
+        if self.card is None:
+            return "deal from the stock"
+        name = CARD_NAMES[self.card]
+        if self.target is None:
+            return f"{name} to its foundation"
+        origin = "its foundation" if self.source is None else f"column {self.source + 1}"
+        if self.covers is None:
+            return f"{name} from {origin} to empty column {self.target + 1}"
+        return f"{name} from {origin} onto {CARD_NAMES[self.covers]} in column {self.target + 1}"
+
+
+def moves_of(position: Position, actions: Array) -> list[Move]:
+    records, moves = np.empty(len(actions), MOVE), []
+    describe_actions(position, actions, records)
+    for action, record in zip(actions.tolist(), records.tolist(), strict=True):
+        _, key, *places, _, _, turns_card, empties_column = record
+        places = [None if place < 0 else place for place in places]
+        moves.append(Move._make((action, key, *places, turns_card, empties_column)))
+    return moves
 
 
 class _Field:
@@ -74,7 +126,7 @@ class Moves:
     def __init__(self, states: Array, keys: Array) -> None:
         """Moves come from `Views.moves()`."""
         self._states = states
-        count = int(states["legal_count"].sum())
+        count = int(states["move_count"].sum())
         self._games, self._actions = np.empty((2, count), np.int64)
         self._repeats = np.empty(count, np.bool_)
         list_moves(states, keys, self._games, self._actions, self._repeats)

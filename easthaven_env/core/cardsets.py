@@ -24,7 +24,9 @@ _BIT = 1 << np.arange(CARDS, dtype=np.int64)
 _builds_on = (RANK[:, None] + 1 == RANK[None, :]) & (IS_RED[:, None] != IS_RED[None, :])
 
 ALL_CARDS = int(_BIT.sum())
+ACES = int(_BIT[RANK == ACE].sum())
 KINGS = int(_BIT[RANK == KING].sum())
+CLUBS = int(_BIT[SUIT == 0].sum())
 # By card: the set that it may be built on, and the set that may be built on it.
 PARENTS = _builds_on @ _BIT
 CHILDREN = _builds_on.T @ _BIT
@@ -67,3 +69,39 @@ def _one_instruction(context: Any, bits: Any) -> Any:
 
 
 _count_bits: Any = intrinsic(_one_instruction)
+
+
+# From a set of cards to a related set, in a few instructions
+
+
+@compiled
+def _other_colour(cards: int) -> int:
+    """The cards of the same ranks and the other colour. The suits lie in the order CDHS."""
+    black = (cards | cards >> 3 * KING) & CLUBS
+    red = (cards >> KING | cards >> 2 * KING) & CLUBS
+    return red | black << KING | black << 2 * KING | red << 3 * KING
+
+
+@compiled
+def children_of(cards: int) -> int:
+    """The cards that build on any of these."""
+    return _other_colour(cards & ~ACES) >> 1
+
+
+@compiled
+def parents_of(cards: int) -> int:
+    """The cards that any of these builds on."""
+    return _other_colour(cards & ~KINGS) << 1
+
+
+@compiled
+def next_home(home: int) -> int:
+    """The cards that the foundations take next."""
+    return ((home & ~KINGS) << 1 | ACES) & ~home
+
+
+@compiled
+def twins_of(cards: int) -> int:
+    """The other cards of the same ranks and colours."""
+    black = (cards & CLUBS) << 3 * KING | cards >> 3 * KING
+    return black | (cards & CLUBS << KING) << KING | cards >> KING & CLUBS << KING

@@ -12,11 +12,11 @@ from easthaven_env.core.cardsets import (
     card_of,
     contains,
     first_of,
+    next_home,
     only,
     without_first,
 )
 from easthaven_env.core.jit import compiled
-from easthaven_env.core.kin import next_home
 from easthaven_env.core.position import (
     ANY_PILE,
     BASE,
@@ -202,6 +202,13 @@ def key_after(position: Position, action: int) -> int:
 
 
 @compiled
+def column_turned_by(position: Position, action: int) -> int:
+    """What `move` would return."""
+    column = position.beneath[card_moved(action)] - BASE if action != DEAL else NO_COLUMN
+    return column if 0 <= column < COLUMNS and position.face_down[column] > 0 else NO_COLUMN
+
+
+@compiled
 def show(position: Position, card: int, column: int) -> None:
     lay(position, card, position.top[column])
     position.top[column] = card
@@ -224,6 +231,15 @@ def deal_round(position: Position, deal: Array) -> None:
 
 
 # Whole turns
+
+
+@compiled
+def reveal(position: Position, deal: Array, turning: int) -> None:
+    """The second half of a move that shows cards. With NO_COLUMN, it deals."""
+    if turning == NO_COLUMN:
+        deal_round(position, deal)
+    else:
+        turn_top_card(position, deal, turning)
 
 
 @compiled

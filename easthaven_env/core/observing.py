@@ -93,13 +93,20 @@ def copy_observation(source: Array, target: Array) -> None:
 
 
 @compiled
-def write_hidden(position: Position, deal: Array, slots: Array) -> None:
-    """1 + each hidden card, and 0 for none: each column's from its top, then the stock's."""
+def write_hidden(position: Position, deal: Array, plus: int, slots: Array) -> None:
+    """`plus` + each hidden card, and 0 for none: each column's from its top, then the stock's."""
     for column in range(COLUMNS):
-        count, lowest = position.face_down[column], deal[COLUMN_CARDS * column] + 1
-        slots[2 * column] = deal[COLUMN_CARDS * column + 1] + 1 if count == 2 else lowest * count
+        count, lowest = position.face_down[column], deal[COLUMN_CARDS * column] + plus
+        slots[2 * column] = deal[COLUMN_CARDS * column + 1] + plus if count == 2 else lowest * count
         slots[2 * column + 1] = lowest * (count == 2)
     stock, shown = deal[STOCK_START + position.dealt :], slots[FACE_DOWN_SLOTS:]
     shown[:] = 0
     for slot in range(len(stock)):
-        shown[slot] = stock[slot] + 1
+        shown[slot] = stock[slot] + plus
+
+
+def hidden_slots(position: Position) -> Array:
+    """The place in a deal of each of those 45 bytes, or -1."""
+    slots = np.empty(HIDDEN_SLOTS, np.uint8)
+    write_hidden(position, np.arange(CARDS, dtype=np.int8), 1, slots)
+    return slots.astype(np.int64) - 1

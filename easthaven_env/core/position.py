@@ -52,6 +52,12 @@ def new_position() -> Position:
 
 
 @compiled
+def keeps_to(position: Position, rules: int) -> bool:
+    """Whether it has no rule but these. Each proof lists its own, so a new rule inherits none."""
+    return position.rules & ~rules == 0
+
+
+@compiled
 def lay(position: Position, card: int, place: int) -> None:
     position.key ^= KEYS[card, position.beneath[card]] ^ KEYS[card, place]
     position.beneath[card] = place
@@ -104,6 +110,14 @@ def cards_face_down(position: Position) -> int:
 @compiled
 def cards_unseen(position: Position) -> int:
     return cards_face_down(position) + stock_left(position)
+
+
+@compiled
+def is_hidden_slot(position: Position, slot: int) -> bool:
+    """Whether the card that a deal has at this place is still face down or in the stock."""
+    if slot >= STOCK_START:
+        return slot >= STOCK_START + position.dealt
+    return slot % COLUMN_CARDS < position.face_down[slot // COLUMN_CARDS]
 
 
 @compiled

@@ -20,14 +20,17 @@ from easthaven_env.core.cardsets import (
     RANK,
     SUITS,
     card_of,
+    children_of,
     contains,
     first_of,
+    next_home,
     only,
+    parents_of,
     size_of,
+    twins_of,
     without_first,
 )
 from easthaven_env.core.jit import compiled
-from easthaven_env.core.kin import children_of, next_home, parents_of, twins_of
 from easthaven_env.core.position import (
     COLUMNS,
     LAST_ROUND_COLUMNS,

@@ -10,16 +10,23 @@ from easthaven_env.core.position import (
     ANY_PILE,
     COLUMNS,
     DEAL_WITH_GAPS,
+    KINGS_ONLY,
+    SINGLE_CARDS,
     TAKE_BACK,
     Position,
     is_card,
+    keeps_to,
     stock_left,
 )
+
+HOLDS_FOR = SINGLE_CARDS | ANY_PILE | KINGS_ONLY | DEAL_WITH_GAPS | TAKE_BACK
 
 
 @compiled
 def is_safe_home(position: Position, card: int) -> bool:
     """Whether the table has no more use for a card that could go to its foundation."""
+    if not keeps_to(position, HOLDS_FOR):
+        return False
     any_pile = position.rules & ANY_PILE != 0
     # While stock remains, any card can be needed: to fill a gap that would lock the stock, or,
     # where any pile moves, to carry off the card that is dealt onto it.

@@ -2,26 +2,29 @@
 
 import functools
 import os
+import warnings
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
+from easthaven_env.checks import InputError
 from easthaven_env.core import episodes as core
 from easthaven_env.core.cardsets import CARDS
-from easthaven_env.core.moves import ACTIONS
+from easthaven_env.core.history import FIRST_STRIDE, new_keys, with_room
 from easthaven_env.core.observing import HIDDEN_SLOTS
 from easthaven_env.core.position import Array
 from easthaven_env.deals import Deal
-from easthaven_env.envs.options import Options, stack_pool
+from easthaven_env.envs.options import NO_POOL, Options, Pool, deal_pool, start_pool
+from easthaven_env.game import View, Views, views_of_episodes
 from easthaven_env.observations import layout_of
 from easthaven_env.rules import rule_bits
-from easthaven_env.view import View
 
 NO_STEP_LIMIT = 2**62
-_FIRST_HISTORY_LENGTH = 32
+WATCHED_STEPS = 2000  # of all games together; the libraries' checkers take fewer
+MOSTLY = 0.9
 
 
 class Step(NamedTuple):
@@ -39,57 +42,73 @@ class Episodes:
         games: int,
         options: Options,
         deals: Iterable[Deal | int] | None = None,
+        starts: Iterable[View] | None = None,
         max_steps: int = NO_STEP_LIMIT,
         autoreset: int = core.DISABLED,
         threads: int = 1,
     ) -> None:
+        if deals is not None and starts is not None:
+            raise InputError("give a pool of deals or one of starts, not both")
         self.games = games
         self.options = options
         self.started = False
-        self._kept = np.zeros((games, layout_of(options.observation).size), np.uint8)
-        self._size = self._kept.shape[1] + HIDDEN_SLOTS * options.hidden_cards
         self.set_deals(deals)
+        if starts is not None:
+            self._pool = start_pool(starts, options.rules)
+        self._bounds = self._observation_bounds()
+        self._kept = np.zeros((games, layout_of(options.observation).size), np.uint8)
         self._records = np.zeros(games, core.EPISODE)
-        self._history = np.zeros((games, _FIRST_HISTORY_LENGTH * options.avoid_repeats), np.int64)
+        self._keys = new_keys(self._records, FIRST_STRIDE * options.avoid_repeats)
+        self._line_starts = options.second_chances.line_starts(games)
         self._scratches = [np.zeros(1, core.SCRATCH) for _ in range(threads)]
+        self._watched = self._illegal = 0
         self._settings = np.zeros(1, core.SETTINGS)
         self._settings[0] = (
             rule_bits(options.rules),
             max_steps,
             autoreset,
+            options.second_chances.record(),
             options.reward == "progress",
             options.avoid_repeats,
             options.auto_foundation,
         )
+        self._settings["retry"]["allowed"] = options.retries
         # Under SAME_STEP, the rows of games that have just ended hold their last step.
         final_rows = games * (autoreset == core.SAME_STEP)
-        self.final_observations = np.zeros((final_rows, self._size), np.uint8)
-        self.final_masks = np.zeros((final_rows, ACTIONS), np.int8)
+        self.final_observations = np.zeros((final_rows, len(self._bounds)), np.uint8)
+        self.final_masks = np.zeros((final_rows, options.actions), np.int8)
+
+    def _observation_bounds(self) -> Array:
+        options, chances = self.options, self.options.second_chances
+        more = [CARDS] * HIDDEN_SLOTS * (options.hidden_cards or options.retries)
+        more += [max(chances.undos, 1), max(chances.restarts, 1)] * options.retries
+        return np.append(layout_of(options.observation).bounds, np.array(more, np.uint8))
 
     def observation_space(self) -> spaces.Box:
-        bounds = layout_of(self.options.observation).bounds
-        bounds = np.pad(bounds, (0, self._size - len(bounds)), constant_values=CARDS)
-        space = spaces.Box(0, bounds, dtype=np.uint8)
+        space = spaces.Box(0, self._bounds.copy(), dtype=np.uint8)
         # A saved model keeps its spaces and not its environment, so this tells how it was trained.
         shown = ("observation", "avoid_repeats", "auto_foundation")
-        options = {name: getattr(self.options, name) for name in shown}
+        options: dict[str, Any] = {name: getattr(self.options, name) for name in shown}
+        if self.options.retries:
+            options |= vars(self.options.second_chances)
         vars(space)["easthaven_options"] = options | {"rules": str(self.options.rules)}
         return space
 
     def set_deals(self, deals: Iterable[Deal | int] | None) -> None:
-        self._pool = stack_pool(deals)
+        self._pool = NO_POOL if deals is None else deal_pool(deals, warn=True)
 
     def seed(self, game: int, generator: Array) -> None:
         self._records["generator"][game] = generator
 
     def view(self, game: int) -> View:
-        return View(self._records["position"][game].copy(), self.options.rules)
+        record = self._records[game]
+        return View(record["position"].copy(), self.options.rules, record["retry"].copy())
+
+    def views(self) -> Views:
+        return views_of_episodes(self._records, self._keys, self.options.rules)
 
     def deal(self, game: int) -> Deal:
         return Deal(self._records["deal"][game].tolist())
-
-    def positions(self) -> Array:
-        return self._records["position"].copy()
 
     def ended(self) -> Array:
         return self._records["terminated"] | self._records["truncated"]
@@ -97,12 +116,15 @@ class Episodes:
     def won(self) -> Array:
         return self._records["position"]["foundation"].sum(axis=1) == CARDS
 
-    def reset(self, chosen: Array, deals: Array | None = None) -> tuple[Array, Array]:
-        """Start the chosen games, on their rows of `deals` if given. Returns what `show` does."""
-        if deals is not None:
-            self._records["deal"][chosen] = deals[chosen]
-        observations, masks = self._blank_outputs()
-        core.reset_games(*self._state(0), chosen, deals is None, observations, masks)
+    def reset(self, chosen: Array, pool: Pool | None = None) -> tuple[Array, Array]:
+        """Start the chosen games, from another pool if given. Returns what `show` does."""
+        pool, (observations, masks) = pool or self._pool, self._blank_outputs()
+        rows = (
+            np.arange(self.games) % len(pool)
+            if pool.in_order
+            else np.full(self.games, core.ANY_ROW)
+        )
+        core.reset_games(*self._state(0, pool), chosen, rows, observations, masks)
         self.started = True
         return observations, masks
 
@@ -120,27 +142,35 @@ class Episodes:
             pool = _thread_pool(os.getpid(), threads - 1)
             shares = [pool.submit(self._step_share, t, actions, step) for t in range(1, threads)]
             longest = max(self._step_share(0, actions, step), *(s.result() for s in shares))
-        self._make_room(longest)
+        self._keys = with_room(self._keys, self._records, longest)
+        if self._watched < WATCHED_STEPS:
+            self._watch(flags[core.ILLEGAL] & ~flags[core.TERMINATED])
         return step
+
+    def _watch(self, illegal: Array) -> None:
+        self._watched += self.games
+        self._illegal += np.count_nonzero(illegal)
+        if self._watched >= WATCHED_STEPS and self._illegal > MOSTLY * self._watched:
+            warnings.warn(
+                f"{self._illegal / self._watched:.0%} of the first actions were illegal, and did "
+                "nothing: the policy does not seem to get the mask. For a trainer that wants it "
+                "inside the observation, wrap the environment in easthaven_env.mask_in_observation",
+                stacklevel=4,
+            )
 
     def _step_share(self, thread: int, actions: Array, step: Step) -> int:
         threads = len(self._scratches)
         first, stop = self.games * thread // threads, self.games * (thread + 1) // threads
-        finals = self.final_observations, self.final_masks
-        return core.step_games(*self._state(thread), first, stop, actions, *step, *finals)
+        state, finals = self._state(thread, self._pool), (self.final_observations, self.final_masks)
+        return core.step_games(*state, first, stop, actions, *step, *finals)
 
-    def _state(self, thread: int) -> tuple[Array, Array, Array, Array, Array, Array]:
-        games = self._records, self._history, self._kept
-        return *games, self._settings, self._pool, self._scratches[thread]
+    def _state(self, thread: int, pool: Pool) -> Any:
+        games = self._records, self._keys, self._line_starts, self._kept
+        return *games, self._settings, pool.deals, pool.starts, self._scratches[thread]
 
     def _blank_outputs(self) -> tuple[Array, Array]:
-        games = self.games
-        return np.empty((games, self._size), np.uint8), np.empty((games, ACTIONS), np.int8)
-
-    def _make_room(self, longest: int) -> None:
-        """A step remembers at most one more position of a game."""
-        if 0 < longest == self._history.shape[1]:
-            self._history = np.pad(self._history, ((0, 0), (0, longest)))
+        sizes = self.final_observations.shape[1], self.final_masks.shape[1]
+        return np.empty((self.games, sizes[0]), np.uint8), np.empty((self.games, sizes[1]), np.int8)
 
 
 @functools.cache

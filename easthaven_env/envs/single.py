@@ -1,29 +1,29 @@
-"""Easthaven-v0 and EasthavenOpen-v0: one game."""
+"""Easthaven-v0, EasthavenOpen-v0 and EasthavenRetry-v0: one game."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from easthaven_env.checks import whole_number
-from easthaven_env.core.moves import ACTIONS
+from easthaven_env.checks import OneThread, whole_number
+from easthaven_env.core.chance import new_generator
 from easthaven_env.core.position import Array
-from easthaven_env.core.shuffle import new_generator
-from easthaven_env.deals import Deal, stack_deals
+from easthaven_env.deals import Deal
 from easthaven_env.envs.episodes import Episodes
 from easthaven_env.envs.options import (
     RENDER_FPS,
     RENDER_MODES,
+    RESET_OPTIONS,
     Options,
+    PlainSpec,
     check_reset_options,
+    pool_for_reset,
 )
 from easthaven_env.envs.rendering import Renderer
-from easthaven_env.envs.specs import PlainSpec
-from easthaven_env.guard import OneThread
-from easthaven_env.rules import Rules
-from easthaven_env.view import View
+from easthaven_env.game import View, Views
+from easthaven_env.rules import Rules, SecondChances
 
 
 class EasthavenEnv(gymnasium.Env[Array, Any]):
@@ -55,12 +55,13 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
     - `avoid_repeats`: mask moves back to a position met since the last new card.
     - `auto_foundation`: play provably safe cards to the foundations.
     - `deals`: numbers or `Deal`s to draw from, in place of shuffling. `set_deals` replaces them.
+    - `starts`: views to draw from, in place of openings. Their unknown cards are shuffled.
     - `render_mode`: "ansi", "rgb_array" or "human".
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
     spec: Any = PlainSpec()
-    _hidden_cards = False
+    _variant: Mapping[str, Any] = {}  # the further `Options` of a subclass
 
     def __init__(
         self,
@@ -71,18 +72,20 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
         avoid_repeats: bool = False,
         auto_foundation: bool = False,
         deals: Iterable[Deal | int] | None = None,
+        starts: Iterable[View] | None = None,
         render_mode: str | None = None,
     ) -> None:
-        switches = avoid_repeats, auto_foundation, self._hidden_cards
-        options = Options(Rules.parse(rules), observation, reward, *switches)
+        switches = avoid_repeats, auto_foundation
+        options = Options(Rules.parse(rules), observation, reward, *switches, **self._variant)
         self._one_thread = OneThread("environment")
-        self._episodes = Episodes(1, options, deals)
+        self._episodes = Episodes(1, options, deals, starts)
         self._renderer = Renderer(render_mode)
+        self._last_action = options.actions - 1
         self._action = np.zeros(1, np.int64)
         self._seeded_from: np.random.Generator | None = None
         self.render_mode = render_mode
         self.observation_space = self._episodes.observation_space()
-        self.action_space = gymnasium.spaces.Discrete(ACTIONS)
+        self.action_space = gymnasium.spaces.Discrete(options.actions)
 
     @property
     def easthaven_options(self) -> Options:
@@ -92,20 +95,20 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        """`options={"deal": ...}` takes a deal's number or a `Deal`."""
-        deal = check_reset_options(options, "deal").get("deal")
-        deals = None if deal is None else stack_deals([deal])
+        """The options are a "deal", a `View` as the "position", or "starts" to draw one from."""
+        given = check_reset_options(options, *RESET_OPTIONS)
+        pool = pool_for_reset(given, 1, self._episodes.options.rules)
         with self._one_thread:
             super().reset(seed=seed)
             if self._seeded_from is not self.np_random:
                 self._seeded_from = self.np_random
                 self._episodes.seed(0, new_generator(self.np_random))
-            observations, masks = self._episodes.reset(np.ones(1, np.bool_), deals)
-        return observations[0], self._finish(masks[0], won=False, illegal=False)
+            observations, masks = self._episodes.reset(np.ones(1, np.bool_), pool)
+        return observations[0], self._finish(masks[0], bool(self._episodes.won()[0]), illegal=False)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         with self._one_thread:
-            self._action[0] = whole_number(action, "an action", most=ACTIONS - 1)
+            self._action[0] = whole_number(action, "an action", most=self._last_action)
             observations, masks, rewards, flags = self._started().step(self._action)
         terminated, _, won, illegal = flags.ravel().tolist()
         info = self._finish(masks[0], won, illegal)
@@ -117,7 +120,7 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
             self._episodes.set_deals(deals)
 
     def action_masks(self) -> Array:
-        """417 int8 values: 1 for each action that is allowed now."""
+        """An int8 array: 1 for each action that is allowed now."""
         with self._one_thread:
             return self._started().show()[1][0]
 
@@ -125,6 +128,11 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
         """The position, for an agent that plays from a `View`."""
         with self._one_thread:
             return self._started().view(0)
+
+    def views(self) -> Views:
+        """The same as a batch of one, which knows what `avoid_repeats` remembers."""
+        with self._one_thread:
+            return self._started().views()
 
     def render(self) -> Any:
         return self._renderer.render(self.view())
@@ -151,7 +159,33 @@ class EasthavenOpenEnv(EasthavenEnv):
     each column, the next to turn first, and 31 for the stock, the next to be dealt first.
     """
 
-    _hidden_cards = True
+    _variant: Mapping[str, Any] = {"hidden_cards": True}
+
+
+class EasthavenRetryEnv(EasthavenEnv):
+    """`EasthavenEnv` with second chances, as a test of memory.
+
+    ## Actions
+    `Discrete(419)`. `417` hides the latest new cards again, and goes back to where the line that
+    showed them began. `418` goes back to the start of the episode.
+
+    ## Observation
+    `EasthavenEnv`'s, then 45 bytes for the hidden cards that are known, laid out as in
+    `EasthavenOpenEnv`, and then the undos and the restarts that are left.
+
+    ## Episode end
+    As before, but `gymnasium.make` truncates it after 3,000 steps.
+
+    ## Further arguments
+    - `undos`, `restarts`: how many an episode has, up to 255.
+    - `memory`: the chance that a card which is hidden again is shown as known.
+    """
+
+    def __init__(
+        self, *args: Any, undos: int = 0, restarts: int = 2, memory: float = 0.0, **options: Any
+    ) -> None:
+        self._variant = {"retries": True, "second_chances": SecondChances(undos, restarts, memory)}
+        super().__init__(*args, **options)
 
 
 def deal_in(env: Any) -> Deal:

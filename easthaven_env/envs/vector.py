@@ -1,6 +1,6 @@
-"""Easthaven-v0 and EasthavenOpen-v0: many games, in one compiled call a step."""
+"""The three environments for many games, in one compiled call a step."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import loky
@@ -11,24 +11,25 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from easthaven_env.checks import InputError, whole_number
+from easthaven_env.checks import InputError, OneThread, one_of, whole_number
 from easthaven_env.core import episodes as core
-from easthaven_env.core.moves import ACTIONS
+from easthaven_env.core.chance import new_generator
 from easthaven_env.core.position import Array
-from easthaven_env.core.shuffle import new_generator
-from easthaven_env.deals import Deal, stack_deals
+from easthaven_env.deals import Deal
 from easthaven_env.envs.episodes import NO_STEP_LIMIT, Episodes
 from easthaven_env.envs.options import (
     RENDER_FPS,
     RENDER_MODES,
+    RESET_OPTIONS,
+    RETRY_ACTIONS,
     Options,
+    PlainSpec,
     check_reset_options,
+    pool_for_reset,
 )
 from easthaven_env.envs.rendering import Renderer
-from easthaven_env.envs.specs import PlainSpec
-from easthaven_env.game import MAX_ACTIONS
-from easthaven_env.guard import OneThread
-from easthaven_env.rules import Rules
+from easthaven_env.game import MAX_ACTIONS, View, Views
+from easthaven_env.rules import Rules, SecondChances
 
 MAX_GAMES = 1_000_000
 GAMES_PER_THREAD = 2048  # with fewer, waking a thread costs more than it saves
@@ -50,7 +51,8 @@ class EasthavenVectorEnv(VectorEnv):
     """
 
     spec: Any = PlainSpec()
-    _hidden_cards = False
+    _variant: Mapping[str, Any] = {}  # the further `Options` of a subclass
+    _usual_limit = MAX_ACTIONS
 
     def __init__(
         self,
@@ -62,25 +64,28 @@ class EasthavenVectorEnv(VectorEnv):
         avoid_repeats: bool = False,
         auto_foundation: bool = False,
         deals: Iterable[Deal | int] | None = None,
+        starts: Iterable[View] | None = None,
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        max_episode_steps: int | None = MAX_ACTIONS,
+        max_episode_steps: int | None = None,
         num_threads: int | None = None,
     ) -> None:
         self.num_envs = whole_number(num_envs, "num_envs", 1, MAX_GAMES)
         if max_episode_steps is None or max_episode_steps == -1:  # as in gymnasium.make
-            max_episode_steps = NO_STEP_LIMIT if max_episode_steps else MAX_ACTIONS
+            max_episode_steps = NO_STEP_LIMIT if max_episode_steps else self._usual_limit
         if num_threads is None:
             num_threads = max(1, min(loky.cpu_count(), self.num_envs // GAMES_PER_THREAD))
-        switches = avoid_repeats, auto_foundation, self._hidden_cards
+        switches = avoid_repeats, auto_foundation
+        options = Options(Rules.parse(rules), observation, reward, *switches, **self._variant)
         self._one_thread = OneThread("vector environment")
-        self._mode = AutoresetMode(autoreset_mode)
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
         self._episodes = Episodes(
             self.num_envs,
-            Options(Rules.parse(rules), observation, reward, *switches),
+            options,
             deals,
+            starts,
             whole_number(max_episode_steps, "max_episode_steps", 1, NO_STEP_LIMIT),
-            _AUTORESET[self._mode],
+            _AUTORESET[self.autoreset_mode],
             whole_number(num_threads, "num_threads", 1, 1024),
         )
         self._renderer = Renderer(render_mode)
@@ -89,10 +94,10 @@ class EasthavenVectorEnv(VectorEnv):
         self.metadata = {
             "render_modes": RENDER_MODES,
             "render_fps": RENDER_FPS,
-            "autoreset_mode": self._mode,
+            "autoreset_mode": self.autoreset_mode,
         }
         self.single_observation_space = self._episodes.observation_space()
-        self.single_action_space = spaces.Discrete(ACTIONS)
+        self.single_action_space = spaces.Discrete(options.actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
@@ -106,15 +111,15 @@ class EasthavenVectorEnv(VectorEnv):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Array, dict[str, Any]]:
-        """Game `i` gets seed `seed + i`. The options are "deal", one or one for each game, and
-        "reset_mask", which says which games to reset.
+        """Game `i` gets seed `seed + i`. The options are a "deal" or a "position", one or one for
+        each game, "starts" to draw from, and "reset_mask", which says which games to reset.
         """
-        given = check_reset_options(options, "deal", "reset_mask")
+        given = check_reset_options(options, *RESET_OPTIONS, "reset_mask")
         chosen = self._check_reset_mask(given.get("reset_mask"))
-        deals = self._check_deals(given.get("deal"))
+        pool = pool_for_reset(given, self.num_envs, self._episodes.options.rules)
         with self._one_thread:
             self._seed(seed, chosen)
-            observations, masks = self._episodes.reset(chosen, deals)
+            observations, masks = self._episodes.reset(chosen, pool)
             info = _info(chosen, masks, self._episodes.won(), np.zeros(self.num_envs, np.bool_))
         return observations, self._shown(info)
 
@@ -123,7 +128,10 @@ class EasthavenVectorEnv(VectorEnv):
             observations, masks, rewards, flags = self._started().step(self._check_actions(actions))
             terminated, truncated, won, illegal = flags
             everyone = np.ones(self.num_envs, np.bool_)
-            if self._mode == AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
+            if (
+                self.autoreset_mode == AutoresetMode.SAME_STEP
+                and (ended := terminated | truncated).any()
+            ):
                 info = _info(everyone, masks, won & ~ended, illegal & ~ended)
                 info |= self._final_info(ended, won, illegal)
             else:
@@ -139,6 +147,27 @@ class EasthavenVectorEnv(VectorEnv):
         """One int8 row for each game: 1 for each action that is allowed now."""
         with self._one_thread:
             return self._started().show()[1]
+
+    def views(self) -> Views:
+        """What the players see, with what `avoid_repeats` remembers."""
+        with self._one_thread:
+            return self._started().views()
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """As in Gymnasium's own vector environments: each game's attribute, or method's result."""
+        if name in ("action_masks", "view", "render"):
+            found = getattr(self, "views" if name == "view" else name)(*args, **kwargs)
+            return (None,) * self.num_envs if found is None else tuple(found)
+        found = getattr(self, f"single_{name}" if name.endswith("_space") else name)
+        return (found(*args, **kwargs) if callable(found) else found,) * self.num_envs
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Only "deals" can be set, to one pool for all games, as by `set_deals`."""
+        one_of(name, "attribute to set", ["deals"])
+        self.set_deals(values)
 
     def render(self) -> Any:
         """One frame for each game. The "human" window shows the first game."""
@@ -204,16 +233,6 @@ class EasthavenVectorEnv(VectorEnv):
             self._started()
         return chosen
 
-    def _check_deals(self, deal: Any) -> Array | None:
-        if deal is None:
-            return None
-        if not isinstance(deal, Iterable):
-            return stack_deals([deal]).repeat(self.num_envs, axis=0)
-        deals = stack_deals(deal)
-        if len(deals) != self.num_envs:
-            raise InputError(f"expected one deal or {self.num_envs}, not {len(deals)}")
-        return deals
-
     def _check_actions(self, given: Any) -> Array:
         actions = np.asarray(given)
         if actions.dtype.kind not in "iu":
@@ -221,21 +240,29 @@ class EasthavenVectorEnv(VectorEnv):
         if actions.shape != (self.num_envs,):
             raise InputError(f"actions must have shape ({self.num_envs},), not {actions.shape}")
         actions = actions.astype(np.int64)
-        outside = actions.view(np.uint64) >= ACTIONS  # as unsigned, a negative action is huge
+        count = self._episodes.options.actions
+        outside = actions.view(np.uint64) >= count  # as unsigned, a negative action is huge
         if outside.any() and (outside := outside & ~self._episodes.ended()).any():
-            raise InputError(f"actions must be from 0 to {ACTIONS - 1}, not {actions[outside][0]}")
+            raise InputError(f"actions must be from 0 to {count - 1}, not {actions[outside][0]}")
         return actions
 
 
 class EasthavenOpenVectorEnv(EasthavenVectorEnv):
     """The vector form of `EasthavenOpenEnv`."""
 
-    _hidden_cards = True
+    _variant: Mapping[str, Any] = {"hidden_cards": True}
 
 
-def positions_in(envs: EasthavenVectorEnv) -> Array:
-    """For our own compiled code, as `position_of` is for a view."""
-    return envs._episodes.positions()
+class EasthavenRetryVectorEnv(EasthavenVectorEnv):
+    """The vector form of `EasthavenRetryEnv`."""
+
+    _usual_limit = RETRY_ACTIONS
+
+    def __init__(
+        self, *args: Any, undos: int = 0, restarts: int = 2, memory: float = 0.0, **options: Any
+    ) -> None:
+        self._variant = {"retries": True, "second_chances": SecondChances(undos, restarts, memory)}
+        super().__init__(*args, **options)
 
 
 def _info(present: Array, masks: Array, won: Array, illegal: Array) -> dict[str, Any]:

@@ -1,6 +1,6 @@
-"""Proves a loss early, by showing that even the generous game of generous.py cannot be won.
+"""Proves a loss early, by showing that even the relaxed game of relaxation.py cannot be won.
 
-Suppose that a real line wins. The generous game follows it as long as the same cards fill the
+Suppose that a real line wins. The relaxed game follows it as long as the same cards fill the
 space, so each filler is tried. It also makes whatever claim comes first, and falls behind the
 real line only if a claim which that line does not make gets in the way of a move. So after a
 loss, each claim that got in the way is barred in turn, and the game is played again. One series
@@ -12,11 +12,20 @@ import numpy as np
 from easthaven_env.core.cardsets import ALL_CARDS, CARDS, NO_CARD, first_of, only, without_first
 from easthaven_env.core.jit import compiled
 from easthaven_env.core.moves import NO_COLUMN
-from easthaven_env.core.position import ANY_PILE, TAKE_BACK, Array, Position, Record
-from easthaven_env.solver.generous import (
+from easthaven_env.core.position import (
+    DEAL_WITH_GAPS,
+    KINGS_ONLY,
+    SINGLE_CARDS,
+    TAKE_BACK,
+    Array,
+    Position,
+    Record,
+    keeps_to,
+)
+from easthaven_env.solver.relaxation import (
     CLAIMS,
-    GENEROUS_GAME,
     LEAVES_FIRST,
+    RELAXED_GAME,
     column_pinning,
     deal_round,
     fill_space,
@@ -25,15 +34,16 @@ from easthaven_env.solver.generous import (
     play_round,
 )
 
+HOLDS_FOR = SINGLE_CARDS | KINGS_ONLY | DEAL_WITH_GAPS | TAKE_BACK
 # A proof that needs more room than this is given up.
 MOST_GAMES = 12
 MOST_ATTEMPTS = 128
 
 PROOF = np.dtype(
     [
-        ("rounds", np.int64),  # how many rounds of generous games the last proof played
-        ("start", GENEROUS_GAME),
-        ("games", GENEROUS_GAME, MOST_GAMES),  # each follows the last by filling its space
+        ("rounds", np.int64),  # how many rounds of relaxed games the last proof played
+        ("start", RELAXED_GAME),
+        ("games", RELAXED_GAME, MOST_GAMES),  # each follows the last by filling its space
         ("conflicts", np.int64, CLAIMS),
         # For each attempt still to make: the claims that it bars, and those that it takes the
         # real line to make, since other attempts bar them.
@@ -46,7 +56,7 @@ PROOF = np.dtype(
 
 @compiled
 def _is_past_proving(game: Record) -> bool:
-    """With two spaces, or a card taken back into one, the generous game nearly always wins."""
+    """With two spaces, or a card taken back into one, the relaxed game nearly always wins."""
     spare = game.spaces if game.rules & TAKE_BACK else without_first(game.spaces)
     return game.home == ALL_CARDS or spare != 0
 
@@ -93,7 +103,7 @@ def _every_filling_loses(proof: Record, barred: Array, deal: Array, effort: int)
 def is_blocked(proof: Record, position: Position, deal: Array, effort: int) -> bool:
     """True proves the position lost; False proves nothing. `effort` is the most rounds to play."""
     proof.rounds = 0
-    if position.rules & ANY_PILE:
+    if not keeps_to(position, HOLDS_FOR):
         return False
     lay_out(proof.start, position, deal)
     barred, agreed = proof.barred, proof.agreed

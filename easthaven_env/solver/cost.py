@@ -9,11 +9,11 @@ from easthaven_env.core.cardsets import (
     RANK,
     SUIT,
     contains,
+    next_home,
     only,
     size_of,
 )
 from easthaven_env.core.jit import compiled
-from easthaven_env.core.kin import next_home
 from easthaven_env.core.position import (
     COLUMN_CARDS,
     COLUMNS,
@@ -83,7 +83,7 @@ def cost_of(position: Position, deal: Array, tuning: Record) -> int:
 
 @compiled
 def penalty_of(rounds: int, tuning: Record) -> int:
-    """The longer the generous game held out against a win, the less a real win is likely.
+    """The longer the relaxed game held out against a win, the less a real win is likely.
 
     A position takes this cost from the last deal that led to it.
     """

@@ -9,7 +9,7 @@ from easthaven_env.core.moves import DEAL
 from easthaven_env.deals import Deal, as_deal
 from easthaven_env.game import Game, game_at
 from easthaven_env.rules import Rules
-from easthaven_env.solver.solving import DEFAULT_BUDGET, Verdict, solve
+from easthaven_env.solver.solution import DEFAULT_BUDGET, Verdict, solve
 
 
 class Loss(StrEnum):

@@ -9,6 +9,7 @@ import numpy as np
 from easthaven_env.core.cardsets import (
     ALL_CARDS,
     CARDS,
+    CLUBS,
     KING,
     SUITS,
     contains,
@@ -18,21 +19,27 @@ from easthaven_env.core.cardsets import (
     without_first,
 )
 from easthaven_env.core.jit import compiled
-from easthaven_env.core.kin import CLUBS
 from easthaven_env.core.position import (
+    ANY_PILE,
     BASE,
     COLUMN_CARDS,
     COLUMNS,
+    DEAL_WITH_GAPS,
     HOME,
+    KINGS_ONLY,
+    SINGLE_CARDS,
     STOCK_CARDS,
+    TAKE_BACK,
     UNSEEN,
     Array,
     Position,
     is_card,
+    keeps_to,
     stock_left,
 )
-from easthaven_env.solver.endgame import arrange, loose_cards
+from easthaven_env.solver.loose import arrange, loose_cards
 
+HOLDS_FOR = SINGLE_CARDS | ANY_PILE | KINGS_ONLY | DEAL_WITH_GAPS | TAKE_BACK
 KEY_WORDS = 5
 # Places that exist in keys alone.
 ANY_BASE = UNSEEN + 1  # the bare table, in an interchangeable column
@@ -49,7 +56,8 @@ _LOOSE_PLACES = LOOSE * np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="
 @compiled
 def is_interchangeable(position: Position, column: int) -> bool:
     """Only its face-down cards, and the cards still to be dealt onto it, set a column apart."""
-    return (column >= stock_left(position)) & (position.face_down[column] == 0)
+    is_plain = (column >= stock_left(position)) & (position.face_down[column] == 0)
+    return is_plain & keeps_to(position, HOLDS_FOR)
 
 
 @compiled

@@ -9,10 +9,10 @@ from easthaven_env.core.cardsets import (
     TWIN_SUIT,
     contains,
     first_of,
+    next_home,
     without_first,
 )
 from easthaven_env.core.jit import compiled
-from easthaven_env.core.kin import next_home
 from easthaven_env.core.moves import (
     DEAL,
     FOUNDATION,
@@ -25,11 +25,11 @@ from easthaven_env.core.moves import (
     target_of,
 )
 from easthaven_env.core.position import (
-    ANY_PILE,
     BASE,
     COLUMNS,
     DEAL_WITH_GAPS,
     KINGS_ONLY,
+    SINGLE_CARDS,
     TAKE_BACK,
     Array,
     Position,
@@ -37,11 +37,13 @@ from easthaven_env.core.position import (
     home_cards,
     is_card,
     is_empty,
+    keeps_to,
     stock_left,
 )
 from easthaven_env.core.safety import is_safe_home
 from easthaven_env.solver.keys import is_interchangeable
 
+HOLDS_FOR = SINGLE_CARDS | KINGS_ONLY | DEAL_WITH_GAPS | TAKE_BACK  # the forced moves below
 LONGEST_STEP = 1 + CARDS  # one action of choice, and then every card home
 
 
@@ -74,7 +76,7 @@ def _may_hold_a_card(position: Position, card: int) -> bool:
 
 @compiled
 def _has_no_more_use(position: Position, card: int) -> bool:
-    if position.rules & ANY_PILE:  # a card can also carry off a pile, so fewer are safe
+    if not keeps_to(position, HOLDS_FOR):  # where a card can carry off any pile, fewer are safe
         return is_safe_home(position, card)
     return not (_may_hold_a_card(position, card) or _may_fill_a_gap(position, card))
 

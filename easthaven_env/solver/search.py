@@ -3,6 +3,7 @@
 import numpy as np
 
 from easthaven_env.core.cardsets import CARDS
+from easthaven_env.core.endgame import ENDGAME, LOST, is_provable, search_endgame
 from easthaven_env.core.jit import compiled, int64
 from easthaven_env.core.moves import ACTIONS, NO_ACTION, can_deal, play
 from easthaven_env.core.position import (
@@ -16,9 +17,9 @@ from easthaven_env.core.position import (
 )
 from easthaven_env.solver.blockage import PROOF, is_blocked
 from easthaven_env.solver.cost import cost_of, penalty_of
-from easthaven_env.solver.endgame import gathering_action, loose_cards
 from easthaven_env.solver.frontier import FRONTIER, pop, push
 from easthaven_env.solver.keys import KEY_WORDS, PLACES, pack, unpack
+from easthaven_env.solver.loose import gathering_action, loose_cards
 from easthaven_env.solver.pruning import LONGEST_STEP, list_useful_actions, take_step
 from easthaven_env.solver.store import (
     ENTRY,
@@ -31,7 +32,6 @@ from easthaven_env.solver.store import (
     same_key,
 )
 from easthaven_env.solver.tuning import TUNING, tuning_for
-from easthaven_env.solver.unpinning import UNPINNING, can_be_unpinned, stays_pinned
 
 SEARCHING, WON, EXHAUSTED, OUT_OF_BUDGET, BLOCKED = range(5)
 SLICE = 10_000  # positions in one compiled call, which Ctrl-C has to wait for
@@ -48,7 +48,7 @@ STATE = np.dtype(
         ("frontier", FRONTIER),
         ("tuning", TUNING),
         ("proof", PROOF),
-        ("unpinning", UNPINNING),
+        ("endgame", ENDGAME),
         ("actions", np.uint16, ACTIONS),
         ("step", np.uint16, LONGEST_STEP),
         ("deal", np.uint8, CARDS),
@@ -109,8 +109,8 @@ class Search:
 def _is_blocked(state: Record, position: Position) -> bool:
     """The longer a search has lasted, the more a proof may save, and the harder it is tried."""
     tuning, state.proof.rounds = state.tuning, 0
-    if can_be_unpinned(position):
-        return stays_pinned(state.unpinning, position, state.deal, tuning.unpinning_steps)
+    if is_provable(position):
+        return search_endgame(state.endgame, position, state.deal, tuning.endgame_steps) == LOST
     most = tuning.most_effort if stock_left(position) > 0 else tuning.most_late_effort
     effort = min(tuning.first_effort + state.stored // tuning.positions_per_effort, most)
     return is_blocked(state.proof, position, state.deal, effort)

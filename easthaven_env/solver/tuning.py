@@ -32,7 +32,7 @@ _EFFORTS = {
     "positions_per_effort": (200, 20, 100),  # storing this many positions adds a round
     "most_effort": (30, 1000, 10),
     "most_late_effort": (100, 100, 10),  # once the stock is gone, with take-backs
-    "unpinning_steps": (2000, 2000, 300),  # the most that a proof of unpinning.py may take
+    "endgame_steps": (2000, 2000, 300),  # the most that a proof of core/endgame.py may take
     "proving_from": (2**62, 2000, 2**62),  # from this many positions on, proofs follow moves too
 }
 # By rounds left, from none: how many of all the turns its queue gets. None may be zero.

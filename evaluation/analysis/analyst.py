@@ -1,18 +1,20 @@
 """The work on some games: playing them, judging their decisions, and confirming the worst."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from easthaven_agents.appraisal import Appraiser, reaches_card
+from easthaven_agents import Line
+from easthaven_agents.engine import reaches_card
+from easthaven_agents.internal import PlannerAgent
 from easthaven_env import Deal, Game, Games
 from easthaven_env.kernels import ROUNDS, Array
-from easthaven_evaluation.advice.lines import Line
-from easthaven_evaluation.advice.luck import luck_along
-from easthaven_evaluation.advice.rollouts import full_error, full_values
+from easthaven_evaluation.advice import full_error, full_values
 from easthaven_evaluation.analysis.kinds import KINDS
 from easthaven_evaluation.analysis.review import Decision, Judge, points_between, stretches_of
+from easthaven_evaluation.luck import luck_along
 from easthaven_evaluation.runs.experiment import RunConfig
 from easthaven_evaluation.runs.referee import Referee
 
@@ -48,10 +50,10 @@ class Judged(NamedTuple):
 class Analyst(Referee):
     """The state of a worker."""
 
-    def __init__(self, job: RunConfig, rollouts: int) -> None:
+    def __init__(self, job: RunConfig, rollouts: int, weights: Path | None) -> None:
         super().__init__(job)
-        self._rules, self._appraiser = job.rules, Appraiser(job.rules)
-        self._judge = Judge(self._appraiser, rollouts)
+        self._rules, self._planner = job.rules, PlannerAgent(job.rules, weights=weights)
+        self._judge = Judge(self._planner.engine, rollouts)
 
     def play(self, deals: Sequence[int]) -> list[PlayedGame]:
         lines = self.lines(0, deals, "on deal", deals)
@@ -59,7 +61,7 @@ class Analyst(Referee):
 
     def judge(self, games: Sequence[PlayedGame]) -> list[Judged]:
         batch = Games([game.deal for game in games], self._rules)
-        luck = luck_along(self._appraiser, batch, [game.actions for game in games]).sum(axis=1)
+        luck = luck_along(self._judge.engine, batch, [game.actions for game in games]).sum(axis=1)
         return [*map(self._judge_game, games, luck.tolist())]
 
     def _judge_game(self, played: PlayedGame, luck: float) -> Judged:
@@ -81,7 +83,7 @@ class Analyst(Referee):
         """Judge a decision afresh, by the planner's own games after both lines."""
         view, lines = decision.view, (decision.planners.actions, decision.played.actions)
         values = [
-            full_values(self._appraiser, view, line, CONFIRMING_ROLLOUTS, _FRESH_DEALS)
+            full_values(self._planner, view, line, CONFIRMING_ROLLOUTS, _FRESH_DEALS)
             for line in lines
         ]
         better, played = (

@@ -4,8 +4,11 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
 
-from easthaven_agents.appraisal import Appraiser, moves_of
-from easthaven_env import Move, View, is_red, rank
+from easthaven_agents import Engine
+from easthaven_agents.engine import follow
+from easthaven_env import Move, View, Views, is_red, rank
+
+SEARCH = 1000  # positions, to tell what is still in reach along a line
 
 DEALS_EARLY = "dealing too early"
 DEALS_ON_WRONG_CARDS = "covering the wrong cards"
@@ -32,10 +35,10 @@ KINDS = {
 }
 
 
-def kind_of(appraiser: Appraiser, view: View, played: Sequence[int], better: Sequence[int]) -> str:
+def kind_of(engine: Engine, view: View, played: Sequence[int], better: Sequence[int]) -> str:
     """It uses no rollout, so the noise of the points cannot sort decisions into kinds."""
-    (views, moves), (better_views, better_moves) = moves_of(view, played), moves_of(view, better)
-    at = _harmful_step(appraiser, views, moves)
+    (views, moves), (better_views, better_moves) = follow(view, played), follow(view, better)
+    at = _harmful_step(engine, views, moves)
     if at == len(moves):
         return GIVES_UP
     if moves[at].deals:
@@ -43,12 +46,18 @@ def kind_of(appraiser: Appraiser, view: View, played: Sequence[int], better: Seq
     return _kind_of_move(moves[at], better_moves)
 
 
-def _harmful_step(appraiser: Appraiser, views: list[View], moves: list[Move]) -> int:
+def _harmful_step(engine: Engine, views: list[View], moves: list[Move]) -> int:
     """Where half of what was lost went out of reach. It is past the moves if stopping lost it."""
-    shows_card = len(views) == len(moves)
-    end = appraiser.static_chance(views[-1], [moves[-1].action]) if shows_card else 0
-    halfway = (appraiser.best_in_reach(views[0]) + end) / 2
-    return bisect_left(views[1:], True, key=lambda view: appraiser.best_in_reach(view) < halfway)
+    batch, end = Views.of(views), 0
+    if len(views) == len(moves):
+        (end,) = engine.before_new_cards(batch[-1:].afterstates([moves[-1].action]))
+
+    def in_reach(step: int) -> float:
+        here, is_endgame = batch[[step]], len(views[step].unseen) <= 1
+        return float((engine.values(here) if is_endgame else engine.estimates(here, SEARCH))[0])
+
+    halfway = (in_reach(0) + end) / 2
+    return bisect_left(range(1, len(views)), True, key=lambda step: in_reach(step) < halfway)
 
 
 def _kind_of_deal(

@@ -5,15 +5,13 @@ from dataclasses import dataclass, replace
 from threading import Event
 from typing import NamedTuple
 
-from easthaven_agents.appraisal import Appraiser, afterstate_of, moves_of, reaches_card, shows_card
-from easthaven_env import Deal, Game, Games, Rules, View
-from easthaven_env.internal import InputError
+from easthaven_agents import Engine, Line
+from easthaven_agents.engine import afterstate_of, check_stop, follow, reaches_card
+from easthaven_env import Deal, Game, Games, InputError, Rules, View
 from easthaven_env.kernels import Array
-from easthaven_evaluation.advice.lines import Line, quick_values, standard_error
-from easthaven_evaluation.advice.luck import luck_along
-from easthaven_evaluation.advice.stopping import check_stop
 from easthaven_evaluation.analysis.kinds import kind_of
-from easthaven_evaluation.statistics import Interval, Z
+from easthaven_evaluation.luck import luck_along
+from easthaven_evaluation.statistics import Interval, mean_interval
 
 ROLLOUTS = 64  # for each line, where one game is looked at by itself
 
@@ -89,9 +87,9 @@ def review_game(
         stop: another thread may set this event, to end the call with `StoppedError`.
     """
     game = Game(deal if isinstance(deal, Deal) else Deal.numbered(deal), rules)
-    stretches, appraiser = stretches_of(game, actions, finished), Appraiser(game.rules)
-    (luck,) = luck_along(appraiser, Games([game.deal], game.rules), [game.actions])
-    judge, decisions = Judge(appraiser, ROLLOUTS), []
+    stretches, engine = stretches_of(game, actions, finished), Engine(game.rules)
+    (luck,) = luck_along(engine, Games([game.deal], game.rules), [game.actions])
+    judge, decisions = Judge(engine, ROLLOUTS), []
     for stretch in stretches:
         check_stop(stop)
         decision = judge.against_planner(stretch) or judge.as_planners(stretch)
@@ -117,7 +115,7 @@ def stretches_of(game: Game, actions: Sequence[int], finished: bool) -> list[Str
             game.play(action)
         except ValueError as error:
             raise InputError(f"step {step}: {error}") from None
-        if shows_card(view, game):
+        if game.view().unseen != view.unseen:
             stretches.append(Stretch(first, view, [*game.actions[first:]]))
             first, view = step, game.view()
     if (finished or game.won) and view.legal_actions():
@@ -128,7 +126,7 @@ def stretches_of(game: Game, actions: Sequence[int], finished: bool) -> list[Str
 class Judge(NamedTuple):
     """It is shown views and lines, and never a deal."""
 
-    appraiser: Appraiser
+    engine: Engine
     rollouts: int
 
     def against_planner(self, stretch: Stretch) -> Decision | None:
@@ -138,33 +136,35 @@ class Judge(NamedTuple):
         be too high, and would charge even a perfect player.
         """
         step, view, line = stretch
-        other = self.appraiser.planners_line(view)
+        other = self.engine.best_line(view)
         if _come_to_the_same(view, line, other):
             return None
         own, others = self._values(view, line), self._values(view, other)
-        lines = Line.estimated(view, line, own), Line.estimated(view, other, others)
-        kind = kind_of(self.appraiser, view, line, other)
+        lines = self._line(view, line, own), self._line(view, other, others)
+        kind = kind_of(self.engine, view, line, other)
         return Decision(step, view, *lines, *points_between(others, own), kind)
 
     def as_planners(self, stretch: Stretch) -> Decision:
         step, view, line = stretch
-        played = Line.estimated(view, line, self._values(view, line))
+        played = self._line(view, line, self._values(view, line))
         return Decision(step, view, played, played, 0.0, (0.0, 0.0), None)
 
+    def _line(self, view: View, line: list[int], values: Array) -> Line:
+        return Line.of(view, line, float(values.mean()), self.engine.error_of(view, values))
+
     def _values(self, view: View, line: list[int]) -> Array:
-        return quick_values(self.appraiser, view, line, self.rollouts)
+        return self.engine.roll_out(view, line, self.rollouts)
 
 
 def points_between(better: Array, worse: Array) -> tuple[float, Interval]:
     """From paired values."""
     losses = 100 * (better - worse)
-    points, reach = float(losses.mean()), Z * standard_error(losses)
-    return points, (points - reach, points + reach)
+    return float(losses.mean()), mean_interval(losses)
 
 
 def _come_to_the_same(view: View, line: list[int], other: list[int]) -> bool:
     if reaches_card(view, line) != reaches_card(view, other):
         return False
     if not reaches_card(view, line):  # both win, or both give up
-        return moves_of(view, line)[0][-1].won == moves_of(view, other)[0][-1].won
+        return follow(view, line)[0][-1].won == follow(view, other)[0][-1].won
     return afterstate_of(view, line).tobytes() == afterstate_of(view, other).tobytes()

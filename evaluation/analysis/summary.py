@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from easthaven_env.kernels import Array
-from easthaven_evaluation.analysis.adjusting import without_luck
 from easthaven_evaluation.analysis.analyst import Judged
 from easthaven_evaluation.analysis.kinds import KINDS
+from easthaven_evaluation.luck import without_luck
 from easthaven_evaluation.statistics import wilson_interval
 from easthaven_evaluation.tables import Summary
 

@@ -24,6 +24,7 @@ from easthaven_agents.internal import (
     as_batch_agent,
     batches_for,
     play_batch,
+    second_chances_of,
     span,
 )
 from easthaven_env import Deal, Game, Games, Rules, losing_move, solve
@@ -97,7 +98,7 @@ class Referee:
 
     def measure(self, player: int, numbers: list[int], hindsight: bool) -> Measured:
         """A `GameRow` for each deal."""
-        began, games = time.perf_counter(), Games(numbers, self._config.rules, self._config.seed)
+        began, games = time.perf_counter(), self._games(player, numbers)
         parts, wins = [], {}
         for batch, played, seconds in self._play(player, games, "on deal", numbers):
             ends = views_in(games, np.array(batch))
@@ -118,12 +119,16 @@ class Referee:
         self, player: int, deals: Sequence[Deal | int], place: str, names: Sequence[Any]
     ) -> list[tuple[Ending, list[int]]]:
         """Each game's ending and actions. An error speaks of `place` and the game's name."""
-        games = Games(deals, self._config.rules, self._config.seed)
+        games = self._games(player, deals)
         return [
             (ENDINGS[played.endings[game]], played.line(game))
             for batch, played, _ in self._play(player, games, place, names)
             for game in range(len(batch))
         ]
+
+    def _games(self, player: int, deals: Sequence[Deal | int]) -> Games:
+        chances = second_chances_of(self._agents[player])
+        return Games(deals, self._config.rules, self._config.seed, **vars(chances))
 
     def _play(
         self, player: int, games: Games, place: str, names: Sequence[Any]

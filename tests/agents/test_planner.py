@@ -9,19 +9,19 @@ from one_game import play_game
 from playouts import EASY_DEAL, playout
 
 from easthaven_agents import win_chances
-from easthaven_agents.planner.agent import PlannerAgent
-from easthaven_agents.planner.candidates import SAMPLER, empties_stock, sample_values
-from easthaven_agents.planner.endgame import ENDGAME, LOST, take_backs_to_win
-from easthaven_agents.planner.facts import FACTS, FIRST_FACTS, MOST_FACTS
-from easthaven_agents.planner.features import SURVEY, list_facts
-from easthaven_agents.planner.lookahead import OUTCOMES, REPLIES, ROLLOUTS, run_race
-from easthaven_agents.planner.search import new_tree, search, static_value
-from easthaven_agents.planner.weights import load_weights, save_weights
+from easthaven_agents.engine.facts import FACTS, FIRST_FACTS, MOST_FACTS
+from easthaven_agents.engine.features import SURVEY, list_facts
+from easthaven_agents.engine.network import load_weights, save_weights
+from easthaven_agents.engine.outcomes import ENDGAME_STEPS, SAMPLER, empties_stock, sample_values
+from easthaven_agents.engine.races import OUTCOMES, REPLIES, ROLLOUTS, run_race
+from easthaven_agents.engine.search import new_tree, search, static_value
+from easthaven_agents.planner import PlannerAgent
 from easthaven_agents.playing import Ending
 from easthaven_agents.shipped import shipped_model
 from easthaven_env import Deal, Game, Games, solve
+from easthaven_env.core.endgame import ENDGAME, search_endgame
+from easthaven_env.game import position_of
 from easthaven_env.rules import PRESETS
-from easthaven_env.view import position_of
 from easthaven_evaluation import evaluate
 
 SHIPPED = shipped_model("planner", "standard", ".npz")
@@ -34,10 +34,9 @@ def facts_of(view):
 
 
 def value_of(network, view):
-    tree = new_tree(network, 1)
-    tree.nodes["position"][0] = position_of(view)
-    chance = static_value(tree)
-    assert tree.nodes["position"]["key"][0] == view.key, "a static value must not play on the root"
+    position = position_of(view).copy()
+    chance = static_value(new_tree(network, 1), position)
+    assert position == position_of(view), "a static value must not play on its position"
     return chance
 
 
@@ -98,13 +97,14 @@ def test_it_wins_an_endgame_that_can_be_won(rules):
 def test_the_quick_endgame_search_agrees_with_the_solver(rules):
     rng, endgame, verdicts = np.random.default_rng(0), np.zeros(1, ENDGAME)[0], Counter()
     for game in won_games(rules, lambda view: view.stock == 0, 40):
-        for _ in range(10):
+        for _ in range(50):
             twin = game.view().sample_game(rng)
             cards = np.array(twin.deal.cards, np.int8)
-            found = take_backs_to_win(endgame, position_of(twin.view()), cards) != LOST
+            found = search_endgame(endgame, position_of(twin.view()), cards, ENDGAME_STEPS) >= 0
             verdicts[solve(twin).verdict, found] += 1
-    assert verdicts["impossible", True] == 0 and verdicts["solved", False] <= 10
-    assert min(verdicts["impossible", False], verdicts["solved", True]) > 50
+    assert verdicts["impossible", True] == 0
+    assert 500 * verdicts["solved", False] <= verdicts["solved", True]
+    assert min(verdicts["impossible", False], verdicts["solved", True]) > 500
 
 
 def test_a_series_of_outcomes_is_the_same_however_it_is_cut_up():
@@ -112,8 +112,9 @@ def test_a_series_of_outcomes_is_the_same_however_it_is_cut_up():
     tree, spare, kinds = new_tree(network, 100), new_tree(network, 1), set()
     for stock in 24, 3, 0:
         for game in won_games("standard", lambda view, stock=stock: view.stock == stock, 4):
-            tree.nodes["position"][0] = position_of(game.view())
-            nodes = tree.nodes[: search(tree, 100)[1]]
+            nodes = tree.nodes[
+                : search(tree, position_of(game.view()), sampler["pack"]["known"], 100)[1]
+            ]
             for afterstate in nodes[np.isfinite(nodes["value"])][-5:]:
                 whole, pieces = np.zeros((2, 90), np.float32)
                 sample_values(spare, sampler, afterstate, whole, 0)

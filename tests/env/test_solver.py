@@ -11,10 +11,10 @@ from small_tables import Table
 
 from easthaven_env import Deal, Game, Verdict, card_name, solve
 from easthaven_env.deals import deal_array
+from easthaven_env.game import position_of
 from easthaven_env.rules import PRESETS
 from easthaven_env.solver import check_budget, store
 from easthaven_env.solver.search import Search
-from easthaven_env.view import position_of
 
 CARD_NUMBERS = {card_name(card): card for card in range(52)}
 

@@ -9,13 +9,21 @@ from naive import ALL_RULES
 from small_tables import ever_easier, small_table
 
 from easthaven_env import Deal, Game, solve
+from easthaven_env.core.endgame import ENDGAME, LOST, is_provable, search_endgame
+from easthaven_env.core.safety import is_safe_home
 from easthaven_env.deals import deal_array
+from easthaven_env.game import position_of
 from easthaven_env.solver.blockage import PROOF, is_blocked
-from easthaven_env.solver.unpinning import UNPINNING, can_be_unpinned, stays_pinned
-from easthaven_env.view import position_of
+from easthaven_env.solver.keys import is_interchangeable
+from easthaven_env.solver.loose import loose_cards
+from easthaven_env.solver.pruning import _has_no_more_use
 
 EFFORT = 2000
-_proof, _room = np.zeros(1, PROOF)[0], np.zeros(1, UNPINNING)[0]
+_proof, _room = np.zeros(1, PROOF)[0], np.zeros(1, ENDGAME)[0]
+
+
+def stays_pinned(*arguments):
+    return search_endgame(*arguments) == LOST
 
 
 def won_games(rng, rules, count):
@@ -36,7 +44,7 @@ def check(rng, rules, count):
         deal, positions = deal_array(game.deal), winnable_near(game, line, 1500)
         for position in positions:
             assert not is_blocked(_proof, position, deal, EFFORT), (game.deal, position)
-            if can_be_unpinned(position):
+            if is_provable(position):
                 assert not stays_pinned(_room, position, deal, EFFORT), (game.deal, position)
         checked += len(positions)
     return checked
@@ -70,4 +78,24 @@ def test_unpinning_is_off_where_its_argument_fails(rules):
     game = Game(Deal.numbered(10_000), rules)
     for _ in range(5):
         game.play(416)
-    assert not can_be_unpinned(position_of(game.view()))
+    assert not is_provable(position_of(game.view()))
+
+
+@pytest.mark.parametrize(
+    "proof",
+    [
+        lambda position, deal: is_blocked(_proof, position, deal, EFFORT),
+        lambda position, deal: is_provable(position),
+        lambda position, deal: loose_cards(position),
+        lambda position, deal: is_safe_home(position, 0),
+        lambda position, deal: _has_no_more_use(position, 0),
+        lambda position, deal: any(is_interchangeable(position, column) for column in range(7)),
+    ],
+)
+def test_a_new_rule_inherits_no_proof(proof):
+    games = [small_table(random.Random(seed)).game("standard") for seed in range(300)]
+    cases = [(position_of(game.view()).copy(), deal_array(game.deal)) for game in games]
+    assert any(proof(*case) for case in cases)
+    for position, _ in cases:
+        position["rules"] |= 32
+    assert not any(proof(*case) for case in cases)

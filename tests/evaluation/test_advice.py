@@ -3,6 +3,7 @@
 import io
 import json
 import threading
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -55,13 +56,40 @@ def test_the_opening_has_each_turn_once_and_prefers_them_to_dealing():
     assert [line.moves for line in lines[2:]] in ([], [["deal from the stock"]])
 
 
+def advice_along(deal, adviser):
+    """From a real game, through the first rounds, with `adviser(game)`."""
+    game, advice = Game(deal), []
+    while game.view().stock > 10:
+        advice.append(adviser(game))
+        for action in advice[-1].lines[0].actions:
+            game.play(action)
+    return advice
+
+
+def check_fairness(adviser):
+    """Twin deals differ in the last two rounds, which no advice here may depend on."""
+    cards = Deal.numbered(10_002).cards
+    advice = advice_along(Deal(cards), adviser)
+    assert len(advice) > 3 and advice == advice_along(Deal(cards[:42] + cards[:41:-1]), adviser)
+
+
 def test_advice_is_the_same_wherever_the_unseen_cards_lie():
-    view = Game(Deal.numbered(10_002)).view()
-    other = view.sample_game(np.random.default_rng(1))
-    assert other.deal != Deal.numbered(10_002)
-    assert (
-        advise(other.view(), "low") == advise(View.parse(str(view)), "low") == advise(view, "low")
-    )
+    check_fairness(lambda game: advise(game.view(), "low"))
+
+
+def test_that_check_catches_advice_that_peeks():
+    def peeking(game):
+        view, known = game.view(), np.zeros(45, int)
+        known[14 : 14 + view.stock] = np.add(game.deal.cards[52 - view.stock :], 1)
+        told = View.from_cards(view.columns, view.face_down, view.foundations, known=known)
+        return replace(advise(told, "low"), view=view)
+
+    with pytest.raises(AssertionError):
+        check_fairness(peeking)
+
+
+def test_it_plays_no_more_rollouts_than_it_is_asked_for():
+    assert [advise(views_of(10_002)[30], count).rollouts for count in (1, 3)] == [1, 3]
 
 
 def test_a_certain_win_says_so_and_its_line_leads_there():

@@ -8,16 +8,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from easthaven_agents import make_agent
-from easthaven_agents.appraisal import Appraiser
+from easthaven_agents import Engine, make_agent
 from easthaven_app.cli import main
 from easthaven_env import Deal, Game, Games, Rules
 from easthaven_env.internal import InputError
 from easthaven_evaluation import analyse, evaluate, replay
-from easthaven_evaluation.advice.luck import luck_along
-from easthaven_evaluation.analysis import analysing, analyst, review
-from easthaven_evaluation.analysis.adjusting import opening_luck, without_luck
+from easthaven_evaluation.analysis import analysis, analyst, review
 from easthaven_evaluation.internal import StoppedError, review_game
+from easthaven_evaluation.luck import luck_along, opening_luck, without_luck
 from easthaven_evaluation.runs import open_player
 
 DEALS = range(10_000, 10_012)
@@ -26,7 +24,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 @pytest.fixture(autouse=True)
 def few_rollouts(monkeypatch):
-    monkeypatch.setattr(analysing, "MOST_ROLLOUTS", 4)
+    monkeypatch.setattr(analysis, "MOST_ROLLOUTS", 4)
     monkeypatch.setattr(review, "ROLLOUTS", 4)
     monkeypatch.setattr(analyst, "CONFIRMING_ROLLOUTS", 12)
 
@@ -108,7 +106,7 @@ def test_taking_the_luck_out_keeps_the_mean_and_halves_the_variance():
     with open_player("heuristic", rules) as player:
         lines = [line for _, line in player.play(deals, "on deal", deals)]
     games = Games(deals)
-    luck = luck_along(Appraiser(rules), games, lines).sum(axis=1) + opening_luck([*deals], rules)
+    luck = opening_luck(Engine(), games.views()) + luck_along(Engine(), games, lines).sum(axis=1)
     won = games.won.astype(float)
     assert abs(luck.mean()) < 3 * luck.std() / len(luck) ** 0.5
     assert without_luck(won, luck).var() < won.var() / 2
@@ -144,7 +142,7 @@ def test_the_command_confirms_the_worst_and_writes_a_report(tmp_path, capsys):
     )
     assert summary.items() <= stored.items()
     assert page.count("data:image/png") == 1 and worst["better_line"]["moves"][0] in page
-    assert f"Deal {worst['deal']}, after" in str(analysing.Analysis(summary))
+    assert f"Deal {worst['deal']}, after" in str(analysis.Analysis(summary))
 
 
 def test_another_runs_report_is_not_overwritten(tmp_path):

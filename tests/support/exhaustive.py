@@ -6,7 +6,7 @@ import numpy as np
 from easthaven_env.core.moves import ACTIONS, list_actions, play
 from easthaven_env.core.position import POSITION, is_won
 from easthaven_env.deals import deal_array
-from easthaven_env.view import position_of
+from easthaven_env.game import position_of
 
 
 def can_be_won(game, limit):

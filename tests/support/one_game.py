@@ -6,7 +6,8 @@ from easthaven_agents.internal import Ending
 def play_game(agent, game, seed=None):
     if hasattr(agent, "reset"):
         agent.reset(seed=seed)
-    while not game.over and len(game.actions) < 1000:
+    most = 1001 * (1 + game.view().undos_left + game.view().restarts_left) - 1
+    while not game.over and len(game.actions) < most:
         if (action := agent.act(game.view())) is None:
             return Ending.RESIGNED
         game.play(action)

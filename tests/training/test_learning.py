@@ -7,17 +7,17 @@ import numpy as np
 import pytest
 import torch
 
-from easthaven_agents.planner.weights import load_weights
-from easthaven_agents.shipped import shipped_model
 from easthaven_env import Deal
-from easthaven_env.kernels import positions_in
 from easthaven_training.ppo.muon import MuonWithAdam
-from easthaven_training.ppo.shaping import FREE_IDLE_MOVES, PlannerRewardVecEnv, ShapedVecEnv
-from easthaven_training.ppo.teacher import Teacher
+from easthaven_training.ppo.shaping import (
+    FREE_IDLE_MOVES,
+    PlannerRewardVecEnv,
+    ShapedVecEnv,
+    Teacher,
+)
 from easthaven_training.ppo.trainer import PPOSettings, PPOTrainer
 
 DEALS = range(10_000, 10_300)
-SHIPPED = load_weights(shipped_model("planner", "standard", ".npz"))[0]
 
 
 def wins_before_and_after(trainer, rounds):
@@ -56,7 +56,7 @@ def test_training_on_the_planners_rewards_repeats_exactly():
 
 def test_the_planners_rewards_do_not_depend_on_the_cards_that_come():
     cards = list(Deal.numbered(10_000).cards)
-    env = PlannerRewardVecEnv(2, 0.001, Teacher(SHIPPED, 50), auto_foundation=True)
+    env = PlannerRewardVecEnv(2, 0.001, Teacher("standard", 50), auto_foundation=True)
     env.set_options([{"deal": Deal(cards)}, {"deal": Deal(cards[:21] + cards[:20:-1])}])
     env.reset()
     observations, rewards, line_ended, infos = env.step(np.array([416, 416]))
@@ -66,16 +66,16 @@ def test_the_planners_rewards_do_not_depend_on_the_cards_that_come():
 
 
 def test_the_teachers_grades_do_not_depend_on_its_threads():
-    env = PlannerRewardVecEnv(9, 0.001, Teacher(SHIPPED, 50), auto_foundation=True)
+    env = PlannerRewardVecEnv(9, 0.001, Teacher("standard", 50), auto_foundation=True)
     env.seed(0)
     env.reset()
-    positions, actions = positions_in(env.games), env.action_masks().argmax(1)
+    views, actions = env.games.views(), env.action_masks().argmax(1)
     grades = [
         [
-            teacher.chances(positions),
-            teacher.chances_before_new_cards(positions, actions, np.arange(9)),
+            teacher.chances(views),
+            teacher.chances_before_new_cards(views.afterstates(actions)),
         ]
-        for teacher in (Teacher(SHIPPED, 50, 8, threads) for threads in (1, 2))
+        for teacher in (Teacher("standard", 50, 8, threads) for threads in (1, 2))
     ]
     assert np.array_equal(*grades, equal_nan=True) and np.isfinite(grades[0][0]).all()
 

@@ -9,9 +9,8 @@ import numpy as np
 import pytest
 import torch
 
-from easthaven_agents.planner.network import NETWORK, PLAYING, QUESTIONS, aligned
-from easthaven_agents.planner.search import new_tree, static_value
-from easthaven_agents.planner.weights import load_weights
+from easthaven_agents.engine.network import NETWORK, PLAYING, QUESTIONS, aligned, load_weights
+from easthaven_agents.engine.search import new_tree, static_value
 from easthaven_agents.shipped import shipped_model
 from easthaven_evaluation import evaluate
 from easthaven_training import train_planner, training_run
@@ -30,11 +29,8 @@ def played(games, network=SHIPPED, **settings):
 
 
 def static_values(network, positions):
-    tree, chances = new_tree(network, 1), []
-    for position in positions:
-        tree.nodes["position"][0] = position
-        chances.append(static_value(tree))
-    return chances
+    tree = new_tree(network, 1)
+    return [static_value(tree, position) for position in positions.copy()]
 
 
 def test_the_planner_learns_to_win():

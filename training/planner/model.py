@@ -7,20 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from easthaven_agents.planner import (
-    FACTS,
-    FAMILIES,
-    HEAD_WIDTH,
-    HEADS,
-    MOST_FACTS,
-    QUESTIONS,
-    ROW_SCALE,
-    SPACES,
-    SURVEY,
-    WIDTH,
-    add_rows,
-    list_facts,
-)
+from easthaven_agents.engine.facts import FACTS, FAMILIES, MOST_FACTS, SPACES
+from easthaven_agents.engine.features import SURVEY, list_facts
+from easthaven_agents.engine.network import HEAD_WIDTH, HEADS, QUESTIONS, ROW_SCALE, WIDTH
+from easthaven_agents.engine.vectors import add_rows
 from easthaven_env.kernels import Array, Record, compiled
 
 CHUNK = 512  # positions, whose gradients fit in a core's own cache

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from easthaven_agents.planner import NO_NODE, Tree, new_tree, reveal, search
+from easthaven_agents.engine.search import NO_NODE, Tree, new_tree, search
 from easthaven_env import Rules
 from easthaven_env.kernels import (
     ACTIONS,
@@ -13,9 +13,11 @@ from easthaven_env.kernels import (
     Array,
     Record,
     compiled,
+    int64,
     list_actions,
     new_generator,
     observe,
+    reveal,
     rule_bits,
     set_up,
     shuffle_new_deal,
@@ -26,6 +28,7 @@ EXAMPLE = np.dtype([("position", POSITION), ("action", np.int64)], align=True)
 MEMORY = 2_000_000  # examples
 EFFORT = 100  # a longer search finds lines that a policy cannot follow
 MOVE_COST = 0.03  # in log-odds: a longer line must be clearly better, or it teaches only noise
+_NOTHING_KNOWN = np.zeros(CARDS, np.uint8)
 
 
 class Examples:
@@ -43,7 +46,9 @@ class Examples:
         goal, games = self._count + moves, 0
         while self._count < goal:
             shuffle_new_deal(self._generator, self._deal)
-            self._count = _play(self._tree, self._deal, self._rules, self._memory, self._count)
+            self._count = _play(
+                self._tree, self._deal, _NOTHING_KNOWN, self._rules, self._memory, self._count
+            )
             games += 1
         return games
 
@@ -57,12 +62,12 @@ class Examples:
 
 
 @compiled
-def _play(tree: Tree, deal: Array, rules: int, memory: Array, count: int) -> int:
+def _play(tree: Tree, deal: Array, known: Array, rules: int, memory: Array, count: int) -> int:
     """Play until no new card can be reached. The endgame is left for PPO to learn."""
-    nodes = tree.nodes
-    set_up(nodes[0].position, deal, rules)
+    nodes, position = tree.nodes, tree.nodes[0].position
+    set_up(position, deal, rules)
     while True:
-        best, used = search(tree, EFFORT)
+        best, used = search(tree, position, known, int64(EFFORT))
         if best == NO_NODE:
             return count
         node = afterstate = _simplest_of_the_best(nodes, used)
@@ -71,7 +76,8 @@ def _play(tree: Tree, deal: Array, rules: int, memory: Array, count: int) -> int
         while node != 0:
             count = _add(memory, count, nodes[nodes[node].parent], nodes[node].action)
             node = nodes[node].parent
-        reveal(tree, nodes[afterstate], deal)
+        nodes[0].position = nodes[afterstate].position
+        reveal(position, deal, int64(nodes[afterstate].turning))
 
 
 @compiled

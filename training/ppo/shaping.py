@@ -1,17 +1,44 @@
 """Reward shaping: what our trainer's games pay for a move."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from easthaven_env.kernels import DEAL, Array, positions_in
-from easthaven_training.ppo.teacher import Teacher
+from easthaven_agents import Engine
+from easthaven_env import DEAL, Afterstates, Rules, Views
+from easthaven_env.kernels import Array
 from easthaven_training.ppo.vec_env import EasthavenVecEnv
 
 MOVE_COST = 0.001  # in chance of a win, under the planner's rewards
 SCALE = 10.0  # brings the planner's rewards to the size that PPO's default weights suit
 FREE_IDLE_MOVES = 12
+
+
+class Teacher:
+    """The engine's estimates, shared among threads. They do not depend on how many there are."""
+
+    def __init__(
+        self, rules: Rules | str, effort: int, outcomes: int = 0, threads: int = 1
+    ) -> None:
+        self._effort, self._outcomes = effort, outcomes
+        self._engines = [Engine(rules) for _ in range(threads)]
+        self._pool = ThreadPoolExecutor(threads)
+
+    def chances(self, views: Views) -> Array:
+        return self._share(Engine.estimates, views, self._effort)
+
+    def chances_before_new_cards(self, afterstates: Afterstates) -> Array:
+        """NaN where none show."""
+        return self._share(Engine.before_new_cards, afterstates, self._outcomes)
+
+    def _share(self, method: Callable[..., Array], batch: Any, option: int) -> Array:
+        rows = np.array_split(np.arange(len(batch)), len(self._engines))
+        calls: Any = self._pool.map if len(rows) > 1 else map
+        shares = calls(lambda engine, own: method(engine, batch[own], option), self._engines, rows)
+        return np.concatenate([*shares], dtype=np.float32)
 
 
 class ShapedVecEnv(EasthavenVecEnv):
@@ -49,9 +76,8 @@ class PlannerRewardVecEnv(ShapedVecEnv):
         return observations
 
     def step_wait(self) -> VecEnvStepReturn:
-        # NumPy's global generator is the one that Stable-Baselines3 seeds.
-        before, seeds = self._chances, np.random.randint(2**63, size=self.num_envs, dtype=np.int64)
-        after = self._teacher.chances_before_new_cards(self._positions, self._actions, seeds)
+        before = self._chances
+        after = self._teacher.chances_before_new_cards(self._views.afterstates(self._actions))
         shows = ~np.isnan(after)
         observations, _, ended, infos = super().step_wait()
         self._look()
@@ -62,5 +88,5 @@ class PlannerRewardVecEnv(ShapedVecEnv):
         return observations, rewards, ended | shows, infos
 
     def _look(self) -> None:
-        self._positions = positions_in(self.games)
-        self._chances = self._teacher.chances(self._positions)
+        self._views = self.games.views()
+        self._chances = self._teacher.chances(self._views)

@@ -15,9 +15,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import update_learning_rate
 
-from easthaven_agents import PolicyAgent, play_out
-from easthaven_agents.internal import POLICY_FILE, shipped_model
-from easthaven_agents.planner import load_weights
+from easthaven_agents import Engine, PolicyAgent, play_out
+from easthaven_agents.internal import POLICY_FILE
 from easthaven_env import Games, Rules
 from easthaven_env.internal import InputError
 from easthaven_env.kernels import ACTIONS, Array
@@ -27,8 +26,7 @@ from easthaven_training.ppo.imitation import Examples
 from easthaven_training.ppo.muon import MuonWithAdam
 from easthaven_training.ppo.open_critic import OpenCriticPolicy
 from easthaven_training.ppo.policy import MoveScoringPolicy
-from easthaven_training.ppo.shaping import PlannerRewardVecEnv, ShapedVecEnv
-from easthaven_training.ppo.teacher import Teacher
+from easthaven_training.ppo.shaping import PlannerRewardVecEnv, ShapedVecEnv, Teacher
 from easthaven_training.settings import PPOSettings
 from easthaven_training.training_run import CHECKPOINT_FILE, check_device, read_checkpoint
 
@@ -93,11 +91,8 @@ class PPOTrainer:
         if settings.reward == "progress":
             return ShapedVecEnv(settings.games, settings.idle_cost, **options)
         effort = settings.reward_effort, settings.outcomes, torch.get_num_threads()
-        teacher = Teacher(self._planner_network(), *effort)
+        teacher = Teacher(settings.rules, *effort)
         return PlannerRewardVecEnv(settings.games, settings.idle_cost, teacher, **options)
-
-    def _planner_network(self) -> Array:
-        return load_weights(shipped_model("planner", self.settings.rules, ".npz"))[0]
 
     def _start_from(self, folder: Path) -> None:
         """The critic starts afresh, since the rewards may be others."""
@@ -119,7 +114,7 @@ class PPOTrainer:
         self.model.set_random_seed(int(seed))
         if self._imitating:
             rules = Rules.parse(self.settings.rules)
-            self._examples = Examples(self._planner_network(), rules, np.random.default_rng(seed))
+            self._examples = Examples(Engine(rules).network, rules, np.random.default_rng(seed))
             self._examples.watch(1)
             self._examples.draw(1)
 

@@ -1,1 +1,0 @@
-"""Advice on one position: its best lines, each with its chance of a win."""
