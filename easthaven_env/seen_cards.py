@@ -46,6 +46,8 @@ class SeenCards(Protocol):
     def rounds_left(self) -> int: ...
     @property
     def rules(self) -> Rules: ...
+    @property
+    def known(self) -> Array: ...
     def legal_actions(self) -> list[int]: ...
 
 
@@ -103,7 +105,7 @@ def check_known(position: Position, known: Sequence[int] | Array | None) -> Arra
 
 def known_cards(seen: SeenCards) -> tuple[list[Hidden], Hidden]:
     """Each column's face-down cards from the deepest, and the stock up to its last known card."""
-    entries = getattr(seen, "known", np.zeros(HIDDEN_SLOTS, np.uint8)).tolist()
+    entries = seen.known.tolist()
     cards = [entry - 1 if entry else None for entry in entries]
     stock = cards[FACE_DOWN_SLOTS:]
     while stock and stock[-1] is None:

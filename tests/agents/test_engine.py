@@ -48,7 +48,7 @@ def test_known_cards_decide_an_afterstates_value_and_have_no_luck():
 
 @pytest.mark.parametrize("rounds", [4, 1, 0])
 def test_luck_is_zero_on_average_over_the_outcomes(rounds):
-    engine, games, agent = Engine(), Games(range(10_000, 10_012)), make_agent("heuristic")
+    engine, games, agent = Engine(), Games(range(10_000, 10_100)), make_agent("heuristic")
     while True:
         views = games.views()
         actions = agent.act_batch(views)

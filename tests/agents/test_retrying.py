@@ -1,6 +1,7 @@
 """Agents with second chances."""
 
 import random
+import re
 
 import numpy as np
 import pytest
@@ -30,10 +31,9 @@ def test_it_undoes_ever_further_then_restarts_and_plays_otherwise_each_time():
     chances = {"undos": 4, "restarts": 1}
     game = actions_of(RetryingAgent(Dealer(), **chances), Deal.numbered(10_000), **chances)
     story = "".join({DEAL: "d", UNDO: "U", RESTART: "R"}.get(a, "m") for a in game.actions)
-    assert story.startswith("dddddUm") and story.replace("m", "").replace("d", " ").split() == [
-        "U", "UU", "U", "R"
-    ]  # fmt: skip
-    assert story.count("m") == 4
+    assert re.findall("[UR]+", story) == ["U", "UU", "U", "R"]
+    # Where dealing is the only move, there is nothing else to play.
+    assert story.startswith("dddddUdUUm") and story.partition("R")[2].count("m") == 1
 
 
 @pytest.mark.parametrize("chances", [{"undos": 6}, {"restarts": 3, "memory": 0}])

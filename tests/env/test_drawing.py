@@ -6,13 +6,11 @@ import random
 import matplotlib
 import numpy as np
 import pytest
-from knowing import knowing
 from PIL import Image, ImageSequence
 
-from easthaven_env import Deal, Game, solve
+from easthaven_env import Deal, Game, View, solve
 from easthaven_env.drawing import animation, draw_picture, draw_png, draw_text, sprites, table
 from easthaven_env.envs.rendering import Renderer
-from easthaven_env.text import parse_position
 
 DEAL = 416
 
@@ -101,7 +99,7 @@ def test_each_known_card_shows_where_it_lies():
         f"{view}\nKnown stock: {'?? ' * gap}{card}" for gap in (0, 1, 30) for card in ("AS", "AH")
     ]
     for text in texts:
-        pictures.add(draw_picture(knowing(view, parse_position(text, None)[2])).tobytes())
+        pictures.add(draw_picture(View.parse(text)).tobytes())
     assert len(pictures) == len(texts)
 
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from knowing import knowing
 from playouts import EASY_DEAL, playout
 
 from easthaven_env import Deal, Game, Rules, View
@@ -13,7 +12,7 @@ from easthaven_env.drawing import draw_text
 from easthaven_env.internal import InputError
 from easthaven_env.rules import PRESETS
 from easthaven_env.sources import read_view
-from easthaven_env.text import parse_position, write_position
+from easthaven_env.text import parse_position
 
 TEXT = """Foundations: 2C 2D
 Column 1: ?? ?? KH 5S
@@ -266,7 +265,8 @@ def test_known_cards_read_back(number, steps, share):
         known[2 * column :][:count] = cards[3 * column :][:count][::-1]
     known[14:][: view.stock] = cards[52 - view.stock :]
     known *= np.random.default_rng(number).random(45) < share
-    for text in write_position(knowing(view, known)), draw_text(knowing(view, known)):
+    knowing = View.from_cards(view.columns, view.face_down, view.foundations, view.rules, known)
+    for text in str(knowing), draw_text(knowing):
         position, rules, read = parse_position(text, None)
         assert View(position, rules) == view and read.tolist() == known.tolist()
         with pytest.raises(InputError, match="easthaven advise"):

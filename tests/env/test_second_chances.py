@@ -116,7 +116,7 @@ def test_memory_is_the_chance_that_a_card_stays_known(memory):
 
 
 def half_known():
-    game = Game(DEAL_10000, restarts=1, memory=0.5, seed=1)
+    game = Game(DEAL_10000, restarts=1, memory=0.5, seed=2)
     for action in *[DEAL] * 5, RESTART:
         game.play(action)
     return game
