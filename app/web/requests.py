@@ -17,6 +17,7 @@ from easthaven_app.web.tasks import LEASE, Pending
 from easthaven_env import Rules, View
 from easthaven_env.internal import InputError, one_of
 from easthaven_env.kernels import CARDS
+from easthaven_env.text import named_rules, plain_text
 
 MOST_SECONDS = 10**9
 POLL_SECONDS = 0.1  # a browser opens few connections, and a move must always find one free
@@ -86,8 +87,9 @@ class Fields:
     def view(self) -> View:
         """A position in its three parts, or as text, whose own rules come before the field's."""
         if self.has("position"):
-            text, rules = self.text("position"), self.rules()
-            return View.parse(text, None if "rules" in text.lower() else rules)
+            text, rules = plain_text(self.text("position")), self.rules()
+            names_rules = named_rules(text) != Rules() or "standard" in text.lower()
+            return View.parse(text, None if names_rules else rules)
         columns = self._values.get("columns")
         if not isinstance(columns, list) or not all(map(_is_small_numbers, columns)):
             raise self._wrong("columns", "lists of cards")

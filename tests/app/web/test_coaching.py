@@ -80,3 +80,18 @@ def test_cards_that_cannot_have_come_are_refused(tab):
         refusal = tab.post("position-move", cards=cards, **request)
         assert refusal.status_code == 400
         assert cause in refusal.json()["error"]
+
+
+@pytest.mark.parametrize(
+    ("line", "rules"),
+    [
+        ("Rules: kings", "kings"),
+        ('\ufeff"Rules: kings"', "kings"),
+        ("spaces=kings", "standard,spaces=kings"),
+        ("Rules: Standard", "standard"),
+        ("# house rules", "single"),
+    ],
+)
+def test_a_pasted_positions_own_rules_come_before_the_chosen_ones(tab, line, rules):
+    text = f"{line}\n{game_after([DEAL]).view()}"
+    assert tab.ask("position", rules="single", position=text)["rules"] == rules
