@@ -19,6 +19,7 @@ from easthaven_training.ppo import MoveNetwork, export_policy
 
 # A policy must be measured and exported with the options that it was trained with.
 OPTIONS = {"observation": "rich", "avoid_repeats": True, "auto_foundation": True}
+CLEANRL = {"games": ["--num-envs"], "entropy": ["--ent-coef"], "discount": ["--gamma"]}  # its flags
 
 
 @dataclass
@@ -128,6 +129,7 @@ def of(log_probs: Tensor, actions: Tensor) -> Tensor:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     for setting in fields(Settings):
-        flag, default = f"--{setting.name.replace('_', '-')}", setting.default
-        parser.add_argument(flag, type=type(default), default=default, help=f"default: {default}")
+        flags = [f"--{setting.name.replace('_', '-')}", *CLEANRL.get(setting.name, [])]
+        default = setting.default
+        parser.add_argument(*flags, type=type(default), default=default, help=f"default: {default}")
     train(Settings(**vars(parser.parse_args())))

@@ -20,7 +20,12 @@ from easthaven_env import mask_in_observation
 from easthaven_evaluation import evaluate
 from easthaven_training.ppo import MoveNetwork
 
-OPTIONS = {"observation": "rich", "reward": "progress", "avoid_repeats": True, "auto_foundation": True}
+OPTIONS = {
+    "observation": "rich",
+    "reward": "progress",
+    "avoid_repeats": True,
+    "auto_foundation": True,
+}
 GAMES = 32
 
 
@@ -37,7 +42,7 @@ class QNetwork(torch.nn.Module):
 
 
 def make_env() -> gymnasium.Env:
-    # Tianshou keeps the outer mask for itself, and hands the rest to the network, which needs one too.
+    # Tianshou keeps the outer mask for itself, and our network needs one too.
     env = gymnasium.make("Easthaven-v0", max_episode_steps=250, **OPTIONS)
     return mask_in_observation(mask_in_observation(env))
 
@@ -47,7 +52,9 @@ def train(steps: int) -> MoveNetwork:
     np.random.seed(0)
     envs, network = DummyVectorEnv([make_env] * GAMES), QNetwork()
     envs.seed(0)
-    policy = DiscreteQLearningPolicy(model=network, action_space=envs.action_space[0], eps_training=0.05)
+    policy = DiscreteQLearningPolicy(
+        model=network, action_space=envs.action_space[0], eps_training=0.05
+    )
     dqn = DQN(
         policy=policy,
         optim=AdamOptimizerFactory(lr=1e-3),

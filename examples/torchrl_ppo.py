@@ -19,7 +19,12 @@ from easthaven_env import mask_in_observation
 from easthaven_evaluation import evaluate
 from easthaven_training.ppo import MoveNetwork
 
-OPTIONS = {"observation": "rich", "reward": "progress", "avoid_repeats": True, "auto_foundation": True}
+OPTIONS = {
+    "observation": "rich",
+    "reward": "progress",
+    "avoid_repeats": True,
+    "auto_foundation": True,
+}
 KEYS = ["observation", "action_mask"]
 GAMES, ROLLOUT, BATCH = 256, 16, 512
 
