@@ -1,6 +1,6 @@
 """DQN on Easthaven with Tianshou. It needs the `trainers` extra.
 
-python examples/tianshou_dqn.py --steps 100000
+python examples/tianshou_dqn.py --steps 40000
 """
 
 import argparse
@@ -78,7 +78,7 @@ def train(steps: int) -> MoveNetwork:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--steps", type=int, default=100_000)
+    parser.add_argument("--steps", type=int, default=40_000)
     parser.add_argument("--deals", type=int, default=1000, help="to be scored on")
     args = parser.parse_args()
     agent = PolicyAgent(train(args.steps), **OPTIONS)

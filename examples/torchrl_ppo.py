@@ -9,7 +9,7 @@ import gymnasium
 import torch
 from tensordict.nn import TensorDictModule
 from torchrl.collectors import Collector
-from torchrl.envs import GymWrapper
+from torchrl.envs import GymWrapper, InitTracker
 from torchrl.modules import ProbabilisticActor
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
@@ -34,6 +34,7 @@ def train(steps: int) -> MoveNetwork:
     # TorchRL resets ended games itself.
     games = gymnasium.make_vec("Easthaven-v0", GAMES, autoreset_mode="Disabled", **OPTIONS)
     env = GymWrapper(mask_in_observation(games, KEYS), categorical_action_encoding=True)
+    env = env.append_transform(InitTracker())
     env.set_seed(0)
 
     network = MoveNetwork()  # a masked action's logit is so low that it is never drawn

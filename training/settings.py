@@ -48,12 +48,7 @@ class Text:
         return os.fspath(value)
 
 
-class RulesText:
-    def check(self, value: Any, name: str) -> str:
-        return str(Rules.parse(value))
-
-
-Values = Whole | Real | Choice | Text | RulesText
+Values = Whole | Real | Choice | Text
 
 RATE = Real(math.ulp(0), 1, "above 0 and at most 1")
 SHARE = Real(0, math.nextafter(1, 0), "from 0 to below 1")
@@ -82,11 +77,12 @@ class Settings:
     minutes: float | None = setting(
         None, MINUTES, "of training in all, not counting evaluation (default: 10)", fixed=False
     )
-    rules: str = setting("standard", RulesText(), "the rules to train for")
+    rules: str = setting("standard", Text(), "the rules to train for")
     seed: int = setting(0, Whole(), "makes random choices repeat")
     start_from: str | None = setting(None, Text(), "the weights to begin with")
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "rules", str(Rules.parse(self.rules)))
         for each in fields(self):
             value = getattr(self, each.name)
             if value is not None or each.default is not None:

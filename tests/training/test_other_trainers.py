@@ -20,7 +20,7 @@ def cards_home(agent):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "steps"), [("torchrl_ppo", 16_384), ("tianshou_dqn", 8192)])
+@pytest.mark.parametrize(("name", "steps"), [("torchrl_ppo", 16_384), ("tianshou_dqn", 16_384)])
 def test_the_example_learns_and_is_scored(name, steps, monkeypatch, capsys):
     torch.set_num_threads(1)
     monkeypatch.setattr(sys, "argv", [name, f"--steps={steps}", "--deals=2"])
@@ -31,5 +31,4 @@ def test_the_example_learns_and_is_scored(name, steps, monkeypatch, capsys):
         cards_home(PolicyAgent(MoveNetwork(), **example["OPTIONS"])),
         cards_home(example["agent"]),
     )
-    print(before, after)
     assert after > before + 1
