@@ -77,7 +77,9 @@ def _options_of(model: Any, env: Any, given: Mapping[str, Any]) -> dict[str, Any
             doubt = "was given an environment with other options than its first"
             options = first if _learned_only_once(model) else options
     if doubt:
-        assumed = ", ".join(f"{name}={(options | given).get(name, False)}" for name in SWITCHES)
+        assumed = ", ".join(
+            f"{name}={given.get(name, options.get(name, False))}" for name in SWITCHES
+        )
         is_told = first and _learned_only_once(model)
         warnings.warn(
             f"the model {doubt}, so it plays with {assumed}{' and no wrappers' * (env is None)}, "

@@ -93,6 +93,18 @@ def test_the_adapter_answers_what_a_vec_env_is_asked():
     assert (env.reset() == start).all()
 
 
+def test_an_attribute_that_is_set_takes_effect_or_is_refused():
+    env = EasthavenVecEnv(2)
+    env.set_attr("deals", [10_000])
+    assert (env.reset() == Game(Deal.numbered(10_000)).view().observation()).all()
+    assert env.get_attr("deals") == [[10_000]] * 2
+    for name in "avoid_repeats", "rules", "max_episode_steps":
+        with pytest.raises(ValueError, match="choose from deals"):
+            env.set_attr(name, 1)
+    with pytest.raises(ValueError, match="for all games or none"):
+        env.set_attr("deals", None, indices=0)
+
+
 def test_stock_maskable_ppo_learns_is_evaluated_and_exports(tmp_path):
     model = MaskablePPO("MlpPolicy", gymnasium.make("Easthaven-v0", avoid_repeats=True), **BRIEFLY)
     held_out = Monitor(gymnasium.make("Easthaven-v0", max_episode_steps=30))

@@ -38,6 +38,7 @@ class Exporter:
     """Traces a model once, which takes seconds, and then writes it with its weights of the time."""
 
     def __init__(self, model: Any, **options: Any) -> None:
+        self._module: nn.Module
         if is_sb3_model(model):
             scorer = getattr(model.policy, "scorer", None)
             self._module = scorer if isinstance(scorer, MoveNetwork) else _Actor(model.policy)

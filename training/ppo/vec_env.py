@@ -39,7 +39,7 @@ class EasthavenVecEnv(VecEnv):
         env_id: str = "Easthaven-v0",
         **options: Any,
     ) -> None:
-        self._began = time.time()
+        self._began, self._deals = time.time(), options.get("deals")
         self.games = _GAMES[one_of(env_id, "env_id", _GAMES)](
             num_envs, rules, autoreset_mode=AutoresetMode.SAME_STEP, **options
         )
@@ -102,8 +102,8 @@ class EasthavenVecEnv(VecEnv):
     ) -> list[Any]:
         """Only "action_masks" and "render" have a result for each game. "set_deals" is for all."""
         if method_name == "set_deals":
-            self._check_all(indices)
-            self.games.set_deals(*args, **kwargs)
+            (deals,) = *args, *kwargs.values()
+            self.set_attr("deals", deals, indices)
             return [None] * self.num_envs
         if method_name not in ("action_masks", "render"):
             raise AttributeError(f"the games of an EasthavenVecEnv have no method {method_name!r}")
@@ -116,15 +116,15 @@ class EasthavenVecEnv(VecEnv):
         """The games share their attributes."""
         if attr_name in ("observation_space", "action_space"):
             attr_name = f"single_{attr_name}"
-        return [getattr(self.games, attr_name) for _ in self._get_indices(indices)]
+        value = self._deals if attr_name == "deals" else getattr(self.games, attr_name)
+        return [value for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        self._check_all(indices)
-        setattr(self.games, attr_name, value)
-
-    def _check_all(self, indices: VecEnvIndices) -> None:
+        """Only "deals" can be set."""
         if set(self._get_indices(indices)) != set(range(self.num_envs)):
             raise InputError("the games share their attributes, so set one for all games or none")
+        self.games.set_attr(attr_name, value)
+        self._deals = value
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None
