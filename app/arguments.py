@@ -4,7 +4,7 @@ import argparse
 import math
 import re
 import reprlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 
 LARGEST_NUMBER = 2**63 - 1
+MOST_PYSOL_GAMES = 1_000_000
 
 _DIGITS = re.compile(r"[0-9]+(_[0-9]+)*|[1-9][0-9]{0,2}(,[0-9]{3})+")
 
@@ -42,6 +43,27 @@ def parse_deals(text: str) -> range:
         fault = "reversed" if deals.start > deals.stop else "empty"
         raise ValueError(f"the range of deals {deals.start}:{deals.stop} is {fault}")
     return deals
+
+
+def _parse_deals_or_file(text: str) -> Sequence[int | str]:
+    """Numbers win over file names, so a file called 17 is given as ./17."""
+    if not re.search(r"[^\W\d_]|[/\\]", text):  # it has no letter and no slash
+        return parse_deals(text)
+    if text.lower().startswith("pysol:"):
+        games = text.partition(":")[2]
+        return [f"pysol:{game}" for game in _pysol_games(games)] if ":" in games else [text]
+    from easthaven_env.sources import read_deals
+
+    try:
+        return read_deals(text)
+    except OSError as error:
+        raise ValueError(f"{error}; give a count (3000), a range (5000:6000) or a file") from None
+
+
+def _pysol_games(text: str) -> range:
+    if (games := parse_deals(text))[MOST_PYSOL_GAMES:]:
+        raise ValueError(f"a range has at most {MOST_PYSOL_GAMES:,} of PySolFC's games")
+    return games
 
 
 def parse_seconds(text: str) -> float:
@@ -104,13 +126,14 @@ def add_rules(parser: argparse.ArgumentParser, default: str | None = "standard")
 
 
 def add_deals(parser: argparse._ActionsContainer, default: str = "3000") -> None:
-    """`args.deals` is a `range`."""
+    """`args.deals` is a `range`, or a list of numbers and labels."""
     parser.add_argument(
         "--deals",
-        type=argument_type(parse_deals),
+        type=argument_type(_parse_deals_or_file),
         default=default,
-        metavar="N|FROM:TO",
-        help="deals 0..N-1, or a half-open range (default: %(default)s)",
+        metavar="N|FROM:TO|FILE",
+        help="deals 0..N-1, a half-open range such as 5000:6000 or pysol:1:101, or a file with one "
+        "deal a line; write ./17 for a file called 17 (default: %(default)s)",
     )
 
 

@@ -61,7 +61,8 @@ def read_deals(path: str | os.PathLike[str]) -> list[int | str]:
 def _file_in(spec: Source) -> Path | None:
     if isinstance(spec, str) and not spec.strip():
         raise InputError("the deal is empty; give a number, pysol:N or a file")
-    is_file = not is_numbered(spec) if isinstance(spec, str) else isinstance(spec, os.PathLike)
+    is_label = isinstance(spec, str) and (is_numbered(spec) or len(spec.split()) == CARDS)
+    is_file = isinstance(spec, str | os.PathLike) and not is_label
     # Path's own expanduser raises on "~nobody".
     return Path(os.path.expanduser(str(spec))) if is_file else None  # noqa: PTH111
 

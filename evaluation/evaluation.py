@@ -11,7 +11,7 @@ from easthaven_env.internal import MAX_ACTIONS, InputError, true_or_false, whole
 from easthaven_evaluation import reports
 from easthaven_evaluation.parallel.executors import TIMEOUT
 from easthaven_evaluation.results import Results, Study
-from easthaven_evaluation.runs.experiment import Experiment, Lineup, RunConfig, deal_numbers
+from easthaven_evaluation.runs.experiment import Deals, Experiment, Lineup, RunConfig, checked_deals
 from easthaven_evaluation.runs.journal import Journal
 from easthaven_evaluation.runs.runner import run_experiment
 
@@ -21,7 +21,7 @@ Outcome = TypeVar("Outcome", Results, Study)
 
 def evaluate(
     agents: Iterable[Any] | Mapping[str, Any],
-    deals: Iterable[int] | int = range(3000),
+    deals: Deals = range(3000),
     rules: Rules | str = "standard",
     budget: int | None = 100_000,
     seed: int = 0,
@@ -40,7 +40,8 @@ def evaluate(
         agents: AGENT names as on the command line, objects with `act` or `act_batch`,
             Stable-Baselines3 models, or arrays of wins on these deals. A list of them, or a folder
             of seeds, is a group. A dict gives them names of your choice.
-        deals: different deal numbers in any order, or a count from 0.
+        deals: different deals in any order, each a number, a `Deal` or a label such as "pysol:7".
+            Or a count from 0, or a file with one deal a line.
         budget: the most positions that the solver stores for a deal. None skips the solver.
         seed: with a deal's face-up cards, it decides each game's seed.
         workers: 1 runs in this process. More give the same results, on copies of the agents.
@@ -58,8 +59,8 @@ def evaluate(
             hangs or crashes in a worker.
         ImpossibleWinError: if an agent wins a deal that the solver proved impossible.
     """
-    numbers = deal_numbers(deals)
-    lineup = Lineup(agents, len(numbers))
+    labels = checked_deals(deals)
+    lineup = Lineup(agents, len(labels))
     if hindsight is None:
         hindsight = out is not None and budget is not None
     if true_or_false(hindsight, "hindsight") and budget is None:
@@ -72,14 +73,14 @@ def evaluate(
         seed=whole_number(seed, "the seed"),
         hindsight=bool(hindsight),
     )
-    experiment = Experiment(config, numbers, lineup.external, lineup.groups, lineup.curves)
+    experiment = Experiment(config, labels, lineup.external, lineup.groups, lineup.curves)
     results = _run(Results, experiment, out, workers, progress, ray, timeout, isolate)
     _warn_of_circles(results)
     return results
 
 
 def study(
-    deals: Iterable[int] | int = range(3000),
+    deals: Deals = range(3000),
     rules: Rules | str = "standard",
     budget: int = 100_000,
     workers: int = 1,
@@ -90,7 +91,7 @@ def study(
 ) -> Study:
     """Solve each deal, and take its opening statistics. The arguments are those of `evaluate`."""
     config = RunConfig(Rules.parse(rules), whole_number(budget, "the budget", least=1))
-    return _run(Study, Experiment(config, deal_numbers(deals)), out, workers, progress, ray)
+    return _run(Study, Experiment(config, checked_deals(deals)), out, workers, progress, ray)
 
 
 def _run(outcome: type[Outcome], experiment: Experiment, out: Folder | None, *how: Any) -> Outcome:

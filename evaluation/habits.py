@@ -1,6 +1,5 @@
 """What each of the heuristic's tips is worth: the same deals, played with it and without it."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from easthaven_env import Rules
 from easthaven_evaluation import statistics, tables
 from easthaven_evaluation.evaluation import evaluate
 from easthaven_evaluation.results import AgentResults
+from easthaven_evaluation.runs.experiment import Deals
 
 
 class Habits(dict[str, Any]):
@@ -41,7 +41,7 @@ class Habits(dict[str, Any]):
 
 
 def measure_habits(
-    deals: Iterable[int] | int = range(3000),
+    deals: Deals = range(3000),
     rules: Rules | str = "standard",
     workers: int = 1,
     progress: bool = False,

@@ -25,7 +25,7 @@ from easthaven_evaluation.parallel.executors import (
 )
 from easthaven_evaluation.parallel.scheduler import in_order, progress_bar
 from easthaven_evaluation.reports import prepare_place, write_analysis
-from easthaven_evaluation.runs.experiment import Lineup, RunConfig, deal_numbers, describe_deals
+from easthaven_evaluation.runs.experiment import Lineup, RunConfig, checked_deals, describe_deals
 from easthaven_evaluation.runs.journal import code_digest, versions
 from easthaven_evaluation.tables import Summary
 
@@ -100,7 +100,7 @@ def analyse(
     worst = whole_number(worst, "worst", most=100)
     engine, path = Engine(rules, weights), None if weights is None else Path(weights).absolute()
     given = agent.games if isinstance(agent, PlayedGames) else None
-    numbers = deal_numbers(deals if given is None else [game.deal for game in given])
+    numbers = checked_deals(deals if given is None else [game.deal for game in given])
     if len(numbers) > MOST_DEALS:
         raise InputError(f"an analysis takes at most {MOST_DEALS:,} deals")
     name, player = Lineup.single(agent) if given is None else (agent.name, None)

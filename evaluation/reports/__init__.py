@@ -15,7 +15,7 @@ import numpy as np
 
 from easthaven_env.internal import InputError, atomic_file, write_together
 from easthaven_evaluation.results import Results, Study
-from easthaven_evaluation.runs.experiment import read_deals
+from easthaven_evaluation.runs.experiment import described_deals
 from easthaven_evaluation.runs.journal import JOURNAL, NONE, STILL_WINNABLE, UNSETTLED
 from easthaven_evaluation.tables import Summary, as_text
 
@@ -116,7 +116,7 @@ def _check_replaceable(place: Place, new: Summary) -> None:
         text = (figures or page).read_text(encoding="utf-8")
         mark = None if figures else re.search('name="games" content="([^"]*)"', text)
         old = json.loads(html.unescape(mark[1]) if mark else text)
-        deals, new_deals = ({*read_deals(each["deal_numbers"])} for each in (old, new))
+        deals, new_deals = ({*described_deals(each["deal_numbers"])} for each in (old, new))
         # On the same deals, other results mean another agent that goes by the same name.
         keys = ["agent", "rules", "seed", *["wins", "decisions"] * (deals == new_deals)]
         if deals <= new_deals and all(new.get(key, old[key]) == old[key] for key in keys):

@@ -17,11 +17,14 @@ import numpy as np
 
 from easthaven_agents import PolicyAgent
 from easthaven_agents.internal import AgentSpec, as_batch_agent, is_sb3_model
-from easthaven_env import Rules
-from easthaven_env.internal import InputError, whole_number
+from easthaven_env import Deal, Rules
+from easthaven_env.internal import InputError, deal_label, opening_cards, whole_number
+from easthaven_env.sources import read_deals
 from easthaven_evaluation.parallel.shipment import is_users_module
 
 Curve = list[dict[str, Any]]  # the points of a training run's learning curve
+Label = int | str  # a deal as runs keep it: its number, "pysol:7" or its 52 cards
+Deals = Iterable[Deal | Label] | int | os.PathLike[str]  # as users give them
 
 MOST_DEALS = 10_000_000
 
@@ -73,7 +76,7 @@ class Group(NamedTuple):
 @dataclass(frozen=True)
 class Experiment:
     config: RunConfig
-    deals: Sequence[int]
+    deals: Sequence[Label]
     external: Sequence[ExternalGames] = ()
     groups: Sequence[Group] = ()
     curves: dict[str, Curve] = field(default_factory=dict)  # by the player's name
@@ -97,41 +100,65 @@ class Experiment:
         rules, names = Rules.parse(stored["rules"]), tuple(map(str, stored["agents"]))
         return cls(
             RunConfig(rules, stored["budget"], names, (), stored["seed"], stored["hindsight"]),
-            read_deals(stored["deals"]),
+            described_deals(stored["deals"]),
             [ExternalGames(**games) for games in stored.get("guests", [])],
             [Group(**group) for group in stored.get("groups", [])],
             stored.get("curves", {}),
         )
 
 
-def deal_numbers(deals: Iterable[int] | int) -> Sequence[int]:
-    """From a count, a range, or any other collection of different numbers."""
+def checked_deals(deals: Deals) -> Sequence[Label]:
+    """From a count, a file, or a collection of different numbers, labels and `Deal`s."""
     if isinstance(deals, int | np.integer):
         deals = range(whole_number(deals, "the number of deals"))
-    if isinstance(deals, str) or not isinstance(deals, Iterable):
-        raise TypeError(f"deals must be a count or deal numbers, not {type(deals).__name__}")
-    if not isinstance(deals, range):
-        deals = [whole_number(each, "a deal's number") for each in islice(deals, MOST_DEALS + 1)]
-        if len(set(deals)) < len(deals):
-            raise InputError("a deal is given twice, which would make the intervals too narrow")
-    if not deals:
+    elif isinstance(deals, os.PathLike) or (isinstance(deals, str) and Path(deals).is_file()):
+        return read_deals(deals)
+    if isinstance(deals, str | bytes) or not isinstance(deals, Iterable):
+        raise TypeError(
+            "deals must be a count or deal numbers, a list of Deals or labels, or a file that "
+            f"exists, not {deals!r:.60}"
+        )
+    labels = deals if isinstance(deals, range) else [*map(_label, islice(deals, MOST_DEALS + 1))]
+    if not labels:
         raise InputError("there are no deals")
-    if deals[MOST_DEALS:]:
+    if labels[MOST_DEALS:]:
         raise InputError(f"a run takes at most {MOST_DEALS:,} deals")
-    whole_number(min(deals[0], deals[-1]), "a deal's number")
-    return deals
+    if isinstance(labels, range):
+        whole_number(min(labels[0], labels[-1]), "a deal's number")
+    else:
+        _refuse_repeats(labels)
+    return labels
 
 
-def describe_deals(deals: Sequence[int]) -> str | list[int]:
-    """As `--deals` takes them, where it can."""
+def _label(deal: Deal | Label) -> Label:
+    if not isinstance(deal, Deal | str):
+        return whole_number(deal, "a deal's number")
+    return int(label) if (label := deal_label(deal)).isdigit() else label
+
+
+def _refuse_repeats(labels: Sequence[Label]) -> None:
+    """Only their cards can tell that a number and a label are the same deal."""
+    by_cards, places = str in map(type, labels), dict[Any, int]()
+    for place, label in enumerate(labels):
+        first = places.setdefault(opening_cards(label) if by_cards else label, place)
+        if first != place:
+            form = "" if labels[first] == label else f", the second time as {label}"
+            raise InputError(
+                f"deal {labels[first]} is given twice, at index {first} and {place}{form}, "
+                "which would make the intervals too narrow"
+            )
+
+
+def describe_deals(deals: Sequence[Label]) -> str | list[Label]:
+    """For JSON. A span is written as `--deals` takes it."""
     is_span = isinstance(deals, range) and deals.step == 1
-    return f"{deals[0]}:{deals[-1] + 1}" if is_span else list(deals)
+    return f"{deals[0]}:{int(deals[-1]) + 1}" if is_span else list(deals)
 
 
-def read_deals(described: Any) -> Sequence[int]:
+def described_deals(described: Any) -> Sequence[Label]:
     """The opposite of `describe_deals`."""
     is_span = isinstance(described, str)
-    return deal_numbers(range(*map(int, described.split(":"))) if is_span else described)
+    return checked_deals(range(*map(int, described.split(":"))) if is_span else described)
 
 
 class Lineup:

@@ -28,13 +28,13 @@ from easthaven_agents.internal import (
     span,
 )
 from easthaven_env import Deal, Game, Games, Rules, losing_move, solve
-from easthaven_env.internal import InputError, stack_deals, views_in, whole_number
+from easthaven_env.internal import InputError, as_deal, stack_deals, views_in, whole_number
 from easthaven_env.kernels import ACE, COLUMN_CARDS, COLUMNS, RANK, STOCK_START
 from easthaven_env.solver import Loss, Verdict
 from easthaven_evaluation.parallel.executors import TIMEOUT, open_executors
 from easthaven_evaluation.parallel.shipment import shipped
 from easthaven_evaluation.parallel.worker import LOADING, heartbeat
-from easthaven_evaluation.runs.experiment import Lineup, RunConfig, is_built_in
+from easthaven_evaluation.runs.experiment import Label, Lineup, RunConfig, is_built_in
 from easthaven_evaluation.runs.journal import (
     NONE,
     STILL_WINNABLE,
@@ -78,15 +78,15 @@ class Referee:
     def describe(self) -> Description:
         return Description([len(next(batches_for(a, 2**62))) for a in self._agents], self._files)
 
-    def solve(self, numbers: list[int]) -> Measured:
+    def solve(self, deals: Sequence[Label]) -> Measured:
         """A `DealRow` for each deal."""
         began, rules, budget = time.perf_counter(), self._config.rules, self._config.budget
-        cards, verdicts, positions = stack_deals(numbers), [], []
+        cards, verdicts, positions = stack_deals(deals), [], []
         for deal in [] if budget is None else cards.tolist():
             solution = solve(Game(Deal(deal), rules), budget or 0)
             verdicts.append(VERDICTS.index(solution.verdict))
             positions.append(solution.positions)
-        moves = Games(numbers, rules).views().moves()
+        moves = Games(deals, rules).views().moves()
         face_down = cards[:, :STOCK_START].reshape(-1, COLUMNS, COLUMN_CARDS)[:, :, :-1]
         columns = DealRow(
             verdict=verdicts or NONE,
@@ -96,18 +96,18 @@ class Referee:
         )
         return Measured(as_rows(columns), time.perf_counter() - began, {})
 
-    def measure(self, player: int, numbers: list[int], hindsight: bool) -> Measured:
+    def measure(self, player: int, deals: Sequence[Label], hindsight: bool) -> Measured:
         """A `GameRow` for each deal."""
-        began, games = time.perf_counter(), self._games(player, numbers)
+        began, games = time.perf_counter(), self._games(player, deals)
         parts, wins = [], {}
-        for batch, played, seconds in self._play(player, games, "on deal", numbers):
+        for batch, played, seconds in self._play(player, games, "on deal", deals):
             ends = views_in(games, np.array(batch))
             losses, won = np.full((2, len(batch)), NONE), ends.won
-            for game, number in enumerate(numbers[batch.start : batch.stop]):
+            for game, deal in enumerate(deals[batch.start : batch.stop]):
                 if won[game] and self._config.budget is not None:
                     wins[batch[game]] = played.line(game)
                 elif hindsight:
-                    losses[:, game] = self._where_lost(number, played.line(game))
+                    losses[:, game] = self._where_lost(as_deal(deal), played.line(game))
             # A batch's time is shared out by the steps of its games.
             shares = (played.steps + 1) / np.sum(played.steps + 1)
             home, microseconds = ends.foundations.sum(axis=1), np.round(1e6 * seconds * shares)
@@ -116,7 +116,7 @@ class Referee:
         return Measured(np.concatenate(parts), time.perf_counter() - began, wins)
 
     def lines(
-        self, player: int, deals: Sequence[Deal | int], place: str, names: Sequence[Any]
+        self, player: int, deals: Sequence[Deal | Label], place: str, names: Sequence[Any]
     ) -> list[tuple[Ending, list[int]]]:
         """Each game's ending and actions. An error speaks of `place` and the game's name."""
         games = self._games(player, deals)
@@ -126,7 +126,7 @@ class Referee:
             for game in range(len(batch))
         ]
 
-    def _games(self, player: int, deals: Sequence[Deal | int]) -> Games:
+    def _games(self, player: int, deals: Sequence[Deal | Label]) -> Games:
         chances = second_chances_of(self._agents[player])
         return Games(deals, self._config.rules, self._config.seed, **vars(chances))
 
@@ -159,9 +159,9 @@ class Referee:
             return nullcontext()
         return heartbeat.watched(f"agent {self._config.names[player]!r}{where}", step)
 
-    def _where_lost(self, number: int, actions: list[int]) -> tuple[int, int]:
+    def _where_lost(self, deal: Deal, actions: list[int]) -> tuple[int, int]:
         """The losing move's step, from 1, and how many rounds had been dealt before it."""
-        deal, rules, budget = Deal.numbered(number), self._config.rules, self._config.budget
+        rules, budget = self._config.rules, self._config.budget
         assert budget is not None
         if solve(Game(deal, rules), budget).verdict != Verdict.SOLVED:
             return NONE, NONE
@@ -178,7 +178,7 @@ class Player(NamedTuple):
 
     name: str
     batch_size: int
-    play: Callable[[Sequence[Deal | int], str, Sequence[Any]], list[tuple[Ending, list[int]]]]
+    play: Callable[[Sequence[Deal | Label], str, Sequence[Any]], list[tuple[Ending, list[int]]]]
 
 
 @contextmanager
