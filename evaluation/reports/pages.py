@@ -16,7 +16,7 @@ from easthaven_env import View
 from easthaven_env.drawing import draw_picture
 from easthaven_env.kernels import TARGETS
 from easthaven_evaluation import tables
-from easthaven_evaluation.analysis import telling
+from easthaven_evaluation.analysis import text as telling
 from easthaven_evaluation.reports import plots
 from easthaven_evaluation.results import Results, Study
 from easthaven_evaluation.runs.experiment import Curve
