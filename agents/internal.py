@@ -19,3 +19,4 @@ from easthaven_agents.playing import (
 from easthaven_agents.policies import is_sb3_model
 from easthaven_agents.protocol import BatchAgent, as_batch_agent
 from easthaven_agents.shipped import shipped_model
+from easthaven_agents.wavering import WaveringAgent

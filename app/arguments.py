@@ -125,7 +125,7 @@ def add_rules(parser: argparse.ArgumentParser, default: str | None = "standard")
     )
 
 
-def add_deals(parser: argparse._ActionsContainer, default: str = "3000") -> None:
+def add_deals(parser: argparse._ActionsContainer, default: str | None = "3000") -> None:
     """`args.deals` is a `range`, or a list of numbers and labels."""
     parser.add_argument(
         "--deals",
@@ -133,7 +133,8 @@ def add_deals(parser: argparse._ActionsContainer, default: str = "3000") -> None
         default=default,
         metavar="N|FROM:TO|FILE",
         help="deals 0..N-1, a half-open range such as 5000:6000 or pysol:1:101, or a file with one "
-        "deal a line; write ./17 for a file called 17 (default: %(default)s)",
+        "deal a line; write ./17 for a file called 17"
+        + (f" (default: {default})" if default else ""),
     )
 
 

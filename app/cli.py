@@ -19,6 +19,7 @@ COMMANDS = {  # by their file in `commands`
         "compare": "let agents play the same deals, beside the ceiling of a solver that sees all "
         "cards",
         "study": "sort deals into solved, impossible and undecided, with opening statistics",
+        "rate": "say how hard deals are for a fair player, or find winnable ones that are so hard",
         "report": "print a stored run of compare or study, and write its report again",
     },
     "games": {
@@ -48,9 +49,9 @@ class _Parser(argparse.ArgumentParser):
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         """Also takes a list of positionals that flags interrupt: `compare a --deals 9 b`."""
         namespace, rest = super().parse_known_args(args, namespace)
-        if hasattr(namespace, "agents"):
+        for name in {"agents", "listed_deals"} & vars(namespace).keys():
             while rest and not rest[0].startswith("-"):
-                namespace.agents = [*namespace.agents, rest.pop(0)]
+                setattr(namespace, name, [*getattr(namespace, name), rest.pop(0)])
         return namespace, rest
 
 

@@ -10,7 +10,7 @@ from easthaven_env.checks import (
     true_or_false,
     whole_number,
 )
-from easthaven_env.deals import as_deal, deal_label, opening_cards, stack_deals
+from easthaven_env.deals import as_deal, deal_label, is_numbered, opening_cards, stack_deals
 from easthaven_env.envs.options import Options, check_reset_options
 from easthaven_env.envs.single import deal_in
 from easthaven_env.envs.vector import EasthavenOpenVectorEnv, EasthavenVectorEnv

@@ -5,6 +5,7 @@ from easthaven_evaluation.analysis.analysis import Analysis, analyse
 from easthaven_evaluation.datasets import Recording, record
 from easthaven_evaluation.evaluation import evaluate, study
 from easthaven_evaluation.habits import Habits, measure_habits
+from easthaven_evaluation.ratings import Ratings, find_deals, rate
 from easthaven_evaluation.replays import Replay, replay
 from easthaven_evaluation.results import (
     AgentResults,
@@ -22,6 +23,7 @@ __all__ = [
     "GroupResults",
     "Habits",
     "ImpossibleWinError",
+    "Ratings",
     "Recording",
     "Replay",
     "Results",
@@ -29,8 +31,10 @@ __all__ = [
     "advise",
     "analyse",
     "evaluate",
+    "find_deals",
     "load_results",
     "measure_habits",
+    "rate",
     "record",
     "replay",
     "report",

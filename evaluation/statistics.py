@@ -38,6 +38,17 @@ def wilson_interval(successes: float, trials: float) -> Interval:
     )
 
 
+def mixed_interval(successes: Array, trials: Array, shares: Array) -> Interval:
+    """For a weighted mean of independent rates, whose shares sum to 1.
+
+    The distances to the ends of their Wilson intervals add as squares, as in Newcombe's interval.
+    """
+    rates, ends = successes / trials, np.array([*map(wilson_interval, successes, trials)])
+    below, above = np.linalg.norm(shares * (ends.T - rates), axis=1).tolist()
+    mean = float(np.sum(shares * successes / trials))
+    return max(0.0, mean - below), min(1.0, mean + above)
+
+
 def win_rate(won: Array) -> dict[str, Any]:
     wins, games = int(won.sum()), len(won)
     interval = [*wilson_interval(wins, games)]

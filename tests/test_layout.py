@@ -67,9 +67,9 @@ def test_the_environments_never_call_the_solver():
         ),
         (
             "easthaven_evaluation",
-            "Advice AgentResults Analysis GroupResults Habits ImpossibleWinError Recording Replay "
-            "Results Study advise analyse evaluate load_results measure_habits record replay "
-            "report study",
+            "Advice AgentResults Analysis GroupResults Habits ImpossibleWinError Ratings "
+            "Recording Replay Results Study advise analyse evaluate find_deals load_results "
+            "measure_habits rate record replay report study",
         ),
         ("easthaven_app", "play"),
         ("easthaven_training.ppo", "EasthavenVecEnv MoveNetwork MoveScoringPolicy export_policy"),

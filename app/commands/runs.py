@@ -1,15 +1,24 @@
-"""`compare`, `study` and `report`: runs over many deals."""
+"""`compare`, `study`, `rate` and `report`: runs over many deals."""
 
 import argparse
 import json
+import reprlib
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from easthaven_app.arguments import add_deals, add_out, add_rules, add_shared, options
+from easthaven_app.arguments import (
+    add_deals,
+    add_number,
+    add_out,
+    add_rules,
+    add_shared,
+    argument_type,
+    options,
+)
 
 if TYPE_CHECKING:
-    from easthaven_evaluation import Results, Study
+    from easthaven_evaluation import Ratings, Results, Study
 
 
 def add_compare(parser: argparse.ArgumentParser) -> None:
@@ -62,6 +71,60 @@ def run_study(args: argparse.Namespace) -> None:
     _print_results(study(**options(args), progress=True), args)
 
 
+def add_rate(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "listed_deals",
+        nargs="*",
+        default=[],
+        metavar="DEAL",
+        help="a deal's number, pysol:N, or a file with one deal's layout",
+    )
+    add_deals(parser, default=None)
+    add_number(parser, "--find", None, "draw this many winnable deals, as --seed decides", least=1)
+    parser.add_argument(
+        "--chance",
+        type=argument_type(_parse_chance),
+        metavar="LOW:HIGH|GRADE",
+        help="the chance of the deals to find, such as 0.3:0.7; or gentle, moderate, tough or "
+        "fiendish (default: moderate)",
+    )
+    add_rules(parser)
+    add_shared(parser, "--seed", "--budget", "--workers")
+    _add_format(parser)
+    parser.set_defaults(out=None)
+
+
+def run_rate(args: argparse.Namespace) -> None:
+    from easthaven_env.internal import InputError, is_numbered
+    from easthaven_env.sources import read_deal
+    from easthaven_evaluation import rate
+    from easthaven_evaluation.internal import find_ratings
+
+    if sum(map(bool, (args.listed_deals, args.deals, args.find))) != 1:
+        raise InputError("give exactly one of these: some DEALs, --deals or --find")
+    how = {"rules": args.rules, "budget": args.budget, "workers": args.workers, "progress": True}
+    if args.find:
+        ratings = find_ratings(args.find, args.chance or "moderate", seed=args.seed, **how)
+    elif args.chance:
+        raise InputError("--chance says which deals to find, so it needs --find")
+    else:
+        listed = [deal if is_numbered(deal) else read_deal(deal) for deal in args.listed_deals]
+        ratings = rate(args.deals or listed, **how)
+    _print_results(ratings, args)
+
+
+def _parse_chance(text: str) -> tuple[float, float] | str:
+    try:
+        low, high = map(float, text.split(":"))
+    except ValueError:
+        if text.isalpha():
+            return text.lower()
+        raise ValueError(
+            f"{reprlib.repr(text)} is not a band such as 0.3:0.7, or a grade"
+        ) from None
+    return low, high
+
+
 def add_report(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("out", type=Path, metavar="DIR", help="the --out of a run")
     _add_format(parser)
@@ -96,7 +159,7 @@ def _add_format(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _print_results(results: "Results | Study", args: argparse.Namespace) -> None:
+def _print_results(results: "Results | Study | Ratings", args: argparse.Namespace) -> None:
     from easthaven_evaluation.reports import PAGE
 
     if args.out is not None:

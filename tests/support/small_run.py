@@ -6,7 +6,7 @@ import sys
 from easthaven_app.cli import main
 
 SMALL = {"deals": range(10_000, 10_002), "games": 2, "budget": 2000, "workers": 1, "minutes": 1e-4}
-SMALL |= {"steps": 1, "seeds": 2}
+SMALL |= {"steps": 1, "seeds": 2, "find": 2}
 parse_args = argparse.ArgumentParser.parse_args
 
 
