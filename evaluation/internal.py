@@ -7,7 +7,7 @@ from easthaven_evaluation.analysis.analysis import PlayedGames
 from easthaven_evaluation.analysis.analyst import PlayedGame
 from easthaven_evaluation.analysis.kinds import KINDS
 from easthaven_evaluation.analysis.review import Decision, Review, review_game
-from easthaven_evaluation.ratings import GRADES, Rating, find_ratings
+from easthaven_evaluation.ratings import GRADES, find_ratings
 from easthaven_evaluation.statistics import (
     Interval,
     mean_interval,

@@ -15,7 +15,7 @@ from easthaven_app.web.tasks import Progress, Steps, Tasks
 from easthaven_env import Deal, Game, View
 from easthaven_env.internal import one_of
 from easthaven_env.solver import Hindsight, Verdict, losing_move, solve
-from easthaven_evaluation import advise
+from easthaven_evaluation import advise, find_deals, rate
 from easthaven_evaluation.internal import Advice, PlayedGame, Review, review_game
 from easthaven_evaluation.parallel import Chunks, open_executors
 from easthaven_evaluation.runs import Player, open_player
@@ -88,6 +88,13 @@ class Coach:
     def reviews(self, games: Sequence[PlayedGame], rules: str) -> list[Review]:
         return self._ours.map(Work.review, rules, over=games)
 
+    def rating(self, deal: int, rules: str) -> dict[str, Any]:
+        return self._ours.map(Work.rate, rules, over=[deal])[0]
+
+    def graded_deal(self, grade: str, rules: str, for_game: int) -> int:
+        """A winnable deal, which is drawn afresh for each game."""
+        return self._ours.map(Work.find, grade, rules, over=[for_game])[0]
+
     def solver_line(self, deal: int, rules: str) -> Playthrough:
         """Its ending is the verdict."""
         return self._solver.call(_solver_line, deal, rules, self._budget)
@@ -133,6 +140,12 @@ class Work:
 
     def review(self, rules: str, games: list[PlayedGame]) -> list[Review]:
         return [review_game(g.deal, rules, g.actions, finished=g.finished) for g in games]
+
+    def rate(self, rules: str, deals: list[int]) -> list[dict[str, Any]]:
+        return rate(deals, rules).to_dict()["deals"]
+
+    def find(self, grade: str, rules: str, games: list[int]) -> list[int]:
+        return find_deals(len(games), grade, rules, seed=None)
 
 
 class Worker:

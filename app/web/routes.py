@@ -17,7 +17,7 @@ from easthaven_env.internal import LEVELS, PRESETS, InputError
 from easthaven_env.kernels import CARDS, DEAL, TARGETS
 from easthaven_env.solver import Verdict
 from easthaven_env.text import why_illegal, why_it_stays
-from easthaven_evaluation.internal import PlayedGame
+from easthaven_evaluation.internal import GRADES, PlayedGame
 
 LATEST_GAMES = 50
 JUDGED_GAMES = 20  # for each player; `easthaven analyse --human` judges them all
@@ -41,9 +41,13 @@ class Api:
         }
 
     def new(self, fields: Fields) -> Message:
-        level, rules = fields.choice("level", [*LEVELS, "number"]), fields.rules()
+        level, rules = fields.choice("level", [*LEVELS, *GRADES, "number"]), fields.rules()
         if level == "number":
             deal = fields.typed_number("number")
+        elif level in GRADES:
+            with self._store.transaction() as games:
+                next_id = games.next_id()
+            deal = self._coach.graded_deal(level, str(rules), next_id)
         else:
             [deal] = draw_deals(level, 1, rules)
         with self._table() as table:
@@ -146,6 +150,10 @@ class Api:
         own = self._own_line(fields)
         has_line = self._coach.solver_line(own.deal, own.rules).ending == Verdict.SOLVED
         return {"verdict": self._coach.verdict(own), "has_line": has_line}
+
+    def rating(self, fields: Fields) -> Message:
+        own = self._own_line(fields)
+        return self._coach.rating(own.deal, own.rules) | {"deal": str(own.deal)}
 
     def hindsight(self, fields: Fields) -> Message:
         own = self._own_line(fields)

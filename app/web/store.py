@@ -26,7 +26,7 @@ _TABLES = (
         id INTEGER PRIMARY KEY,
         deal TEXT NOT NULL,           -- the deal's number, which may not fit an INTEGER
         rules TEXT NOT NULL,
-        level TEXT NOT NULL,          -- easy, normal, hard, retry, or number if the person chose it
+        level TEXT NOT NULL,          -- easy, normal, hard, a grade, retry, or number if typed
         unseen INTEGER NOT NULL,      -- no earlier game had this deal, under any rules
         started TEXT NOT NULL,
         status TEXT NOT NULL,         -- playing, won, stuck or abandoned
@@ -104,11 +104,13 @@ class Transaction:
             raise InputError(f"there is no game {game_id}")
         return found[0]
 
+    def next_id(self) -> int:
+        return latest.id + 1 if (latest := self.latest()) else 1
+
     def add(self, deal: int, rules: str, level: str) -> StoredGame:
-        latest = self.latest()
         unseen = not self._select("WHERE deal = ? LIMIT 1", str(deal))
         started = datetime.now(UTC).isoformat(timespec="seconds")
-        game = StoredGame(latest.id + 1 if latest else 1, deal, rules, level, unseen, started)
+        game = StoredGame(self.next_id(), deal, rules, level, unseen, started)
         self.save(game)
         return game
 

@@ -7,7 +7,7 @@ import { button, byId, element } from "./dom.js";
 import { errorText } from "./notices.js";
 import { openReplay } from "./replay.js";
 import { openNewGame, playAgain } from "./starting.js";
-import { counted, dealText, endingText, moveText, resultText, timeText } from "./words.js";
+import { capital, counted, dealText, endingText, moveText, resultText, shareText, timeText } from "./words.js";
 
 const VERDICTS = {
   solved: ["This deal could be won.", "The solver found a way, seeing every card."],
@@ -41,15 +41,22 @@ function hindsightRow(game, { kind, step, move }, replay) {
   );
 }
 
+function gradeRow({ verdict, grade, chance, interval }) {
+  if (verdict !== "solved") return entry("Not graded", verdict === "impossible" ? "Only a winnable deal has a grade." : "None of the players that grade deals won it.");
+  const [low, high] = interval.map(shareText);
+  return entry(`Grade: ${capital(grade)}`, `A mix of fair players wins it ${shareText(chance)} of the time, between ${low} and ${high}.`);
+}
+
 export async function openReview(game, agents) {
   const replay = (line, title, options) => openReplay(game, line, title, { ...options, onClose: () => openReview(game, agents) });
   const { ask, signal } = askerFor(byId("review-dialog"));
-  const [verdicts, results] = [byId("review-verdict"), byId("review-agents")];
+  const [verdicts, grades, results] = [byId("review-verdict"), byId("review-grade"), byId("review-agents")];
   byId("review-heading").textContent = resultText(game);
   byId("review-summary").textContent = `${dealText(game)} · ${counted(game.moves, "move")} · ${timeText(game.seconds)}`;
   byId("review-again").onclick = () => playAgain(game);
   byId("review-new").onclick = openNewGame;
   verdicts.replaceChildren();
+  grades.replaceChildren();
   results.replaceChildren();
   byId("review-notice").hidden = byId("review-body").hidden = true;
   openDialog("review-dialog");
@@ -74,6 +81,7 @@ export async function openReview(game, agents) {
     return [entry(...VERDICTS[verdict], ...(has_line ? [line] : []))];
   });
 
+  pending(grades, "How hard is it?", ask("rating", { game: game.id }), (rating) => [gradeRow(rating)]);
   for (const agent of agents) {
     pending(results, agent, ask("agent-result", { game: game.id, agent }), ({ ending, home, moves }) => {
       const watch = button("Watch", () => replay({ line: "agent", agent }, agent));

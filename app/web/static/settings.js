@@ -12,6 +12,7 @@ const DEFAULTS = {
   askBeforeHelp: true,
   speed: 1,
   level: "normal",
+  grade: "moderate",
   rules: "standard",
 };
 

@@ -45,7 +45,8 @@ export async function playAgain(game, keep = 0) {
 
 byId("new-form").onsubmit = async (event) => {
   event.preventDefault();
-  const { level, rules } = settings;
+  const { rules } = settings;
+  const level = settings.level === "graded" ? settings.grade : settings.level;
   const deal = byId("deal");
   if (deal.ariaDisabled === "true") return;
   setUsable(deal, false);
@@ -64,6 +65,7 @@ byId("new-form").onsubmit = async (event) => {
 
 onChange(() => {
   byId("number-row").hidden = settings.level !== "number";
+  byId("grade-row").hidden = settings.level !== "graded";
   byId("deal-number").required = settings.level === "number";
   byId("new-rules-text").textContent = presets.find(({ name }) => name === settings.rules)?.sentences.join(" ") ?? "";
 });
