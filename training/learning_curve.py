@@ -10,7 +10,7 @@ from typing import Any
 
 from easthaven_agents import PolicyAgent, play_out
 from easthaven_env import Games, Rules
-from easthaven_env.internal import InputError, whole_number, write_atomically
+from easthaven_env.internal import InputError, whole_number, write_together
 from easthaven_evaluation.internal import wilson_interval
 
 RUN_FORMAT = 1
@@ -89,8 +89,9 @@ def win_rate_of(wins: int, deals: int) -> dict[str, Any]:
 
 
 def write_card(folder: Path, card: ModelCard) -> None:
-    write_atomically(folder / "run.json", json.dumps(card, indent=2) + "\n")
-    write_atomically(folder / "curve.png", _curve_png(card["curve"], card["held_out"]))
+    """A viewer that holds the picture open, as on Windows, must not end the training."""
+    text, png = json.dumps(card, indent=2) + "\n", _curve_png(card["curve"], card["held_out"])
+    write_together({folder / "curve.png": png, folder / "run.json": text}, skip_if_open=True)
 
 
 def _curve_png(points: list[dict[str, Any]], deals: int) -> bytes:

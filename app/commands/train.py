@@ -49,7 +49,7 @@ def run_train(args: argparse.Namespace) -> None:
             f"of {card['held_out']:,} held-out deals."
         )
     rules = [] if card["rules"] == "standard" else ["--rules", card["rules"]]
-    folder = str(args.out) if len(args.out.parts) > 1 else f"./{args.out}"
+    folder = args.out.as_posix() if len(args.out.parts) > 1 else f"./{args.out}"
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     print(f"Next: {join(['easthaven', 'compare', 'heuristic', folder, *rules])}")
 
