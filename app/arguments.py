@@ -108,7 +108,7 @@ def _parse_workers(text: str) -> int:
 
 
 def add_number(
-    parser: argparse.ArgumentParser, flag: str, default: int | None, text: str, **limits: int
+    parser: argparse._ActionsContainer, flag: str, default: int | None, text: str, **limits: int
 ) -> None:
     text += "" if default is None else f" (default: {default})"
     parser.add_argument(flag, type=number_type(**limits), default=default, metavar="N", help=text)
@@ -123,6 +123,12 @@ def add_rules(parser: argparse.ArgumentParser, default: str | None = "standard")
         help="standard, kings, single, takeback or loose, with any fields, as in "
         "kings,take_back=true" + (f" (default: {default})" if default else ""),
     )
+
+
+def add_rules_of_file(parser: argparse.ArgumentParser) -> None:
+    """`args.rules` is None without the flag, so that a file's own rules can count."""
+    add_rules(parser, default=None)
+    parser.epilog = "Without --rules, a line such as 'Rules: kings' counts, or else standard."
 
 
 def add_deals(parser: argparse._ActionsContainer, default: str | None = "3000") -> None:
@@ -147,7 +153,7 @@ _SHARED: dict[str, dict[str, Any]] = {
     "deal": {
         "metavar": "DEAL",
         "help": "a deal's number, pysol:N for PySolFC's game N, "
-        "or a file with a layout or 52 cards",
+        "52 cards, or a file with them or a layout",
     },
     "--budget": {
         "type": number_type(least=1),

@@ -34,19 +34,30 @@ def read_deal(spec: Source) -> Deal:
     return _parse_file(path, Deal.parse) if path else as_deal(spec)  # type: ignore[arg-type]
 
 
+def read_game(spec: Source | Deal, rules: Rules | str | None = None) -> Game:
+    """A DEAL's opening. Without `rules`, those that its file names count, or else standard."""
+    if path := _file_in(spec):
+        return _parse_file(path, lambda content: _parse_game(content, rules))
+    return Game(as_deal(spec), rules or "standard")  # type: ignore[arg-type]
+
+
+def _parse_game(content: bytes, rules: Rules | str | None) -> Game:
+    return Game(Deal.parse(content), rules or named_rules(plain_text(content)))
+
+
 def read_view(spec: Source, rules: Rules | str | None = None) -> View:
     """A position in a file or, for "-", on standard input. Any DEAL gives its opening."""
 
     def parse(content: bytes) -> View:
         try:
-            return Game(Deal.parse(content), rules or named_rules(plain_text(content))).view()
+            return _parse_game(content, rules).view()
         except NotADealError:
             return View.parse(content, rules)
 
     if spec == "-":
         return parse(sys.stdin.buffer.read(SIZE_LIMIT + 1))
     path = _file_in(spec)
-    return _parse_file(path, parse) if path else Game(read_deal(spec), rules or "standard").view()
+    return _parse_file(path, parse) if path else read_game(spec, rules).view()
 
 
 def read_deals(path: str | os.PathLike[str]) -> list[int | str]:
@@ -58,7 +69,7 @@ def read_deals(path: str | os.PathLike[str]) -> list[int | str]:
     return _parse_file(Path(os.path.expanduser(path)), _deals_in, DEALS_LIMIT)  # noqa: PTH111
 
 
-def _file_in(spec: Source) -> Path | None:
+def _file_in(spec: Source | Deal) -> Path | None:
     if isinstance(spec, str) and not spec.strip():
         raise InputError("the deal is empty; give a number, pysol:N or a file")
     is_label = isinstance(spec, str) and (is_numbered(spec) or len(spec.split()) == CARDS)

@@ -5,7 +5,7 @@ import re
 import reprlib
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -17,10 +17,20 @@ import numpy as np
 
 from easthaven_agents.internal import AgentSpec, Ending
 from easthaven_env import Rules
-from easthaven_env.internal import InputError, deal_in, draft_prefix, require_extra, whole_number
+from easthaven_env.internal import (
+    MAX_ACTIONS,
+    InputError,
+    deal_in,
+    draft_prefix,
+    require_extra,
+    whole_number,
+)
 from easthaven_evaluation.parallel.executors import TIMEOUT
 from easthaven_evaluation.parallel.scheduler import progress_bar
+from easthaven_evaluation.runs.experiment import Deals, Label, checked_deals
 from easthaven_evaluation.runs.referee import Player, open_player
+
+Reset = dict[str, Any]  # the arguments of an episode's `reset`, which Minari stores with it
 
 FORMAT_VERSION = 1
 MOST_GAMES = 1_000_000
@@ -46,6 +56,7 @@ def record(
     games: int = 1000,
     rules: Rules | str = "standard",
     *,
+    deals: Deals | None = None,
     seed: int = 0,
     observation: str = "compact",
     reward: str = "win",
@@ -55,15 +66,20 @@ def record(
 ) -> Recording:
     """Write a dataset into Minari's own folder. It appears there whole, or not at all.
 
-    The environment shuffles each game from the episode's seed, so no numbered deal is used.
-    `timeout` is as in `replay`.
+    An agent with second chances plays in EasthavenRetry-v0. `timeout` is as in `replay`.
+
+    Args:
+        games: how many to play. Each is shuffled from its episode's seed, and is no numbered deal.
+        deals: as in `evaluate`, to be played in place of shuffled games.
     """
     require_extra("datasets")
     rules, seed = Rules.parse(rules), whole_number(seed, "the seed")
-    games = whole_number(games, "the number of games", 1, MOST_GAMES)
+    labels = None if deals is None else checked_deals(deals)
+    games = whole_number(len(labels) if labels else games, "the number of games", 1, MOST_GAMES)
     if dataset_id is not None:
         _check_id(dataset_id)
-    env = gymnasium.make("Easthaven-v0", rules=str(rules), observation=observation, reward=reward)
+    options: dict[str, Any] = {"rules": str(rules), "observation": observation, "reward": reward}
+    env = gymnasium.make("Easthaven-v0", **options)
     endings = Counter[str](dict.fromkeys(Ending, 0))
 
     with (
@@ -74,20 +90,27 @@ def record(
             prefix=draft_prefix(_path_of(), ".recording-"), dir=_path_of()
         ) as folder,
     ):
+        if chances := player.second_chances:  # each attempt may take as long as a whole game
+            options["max_episode_steps"] = (MAX_ACTIONS + 1) * (
+                chances.undos + chances.restarts + 1
+            )
+            env = gymnasium.make("EasthavenRetry-v0", **options, **vars(chances))
         draft = _Draft(Path(folder, "dataset"), env)
         for first in range(0, games, player.batch_size):
             indices = range(first, min(first + player.batch_size, games))
-            for episode_seed, ending, actions in _play(player, env, seed, indices):
+            resets = [_reset_for(index, seed, labels) for index in indices]
+            for reset, (ending, actions) in zip(
+                resets, _play(player, env, indices, resets), strict=True
+            ):
                 endings[ending] += 1
                 if actions:  # Minari cannot hold an episode without a step
-                    draft.add(_episode(env, episode_seed, actions))
+                    draft.add(_episode(env, reset, actions))
                 bar.update()
         if not draft.episodes:
             raise InputError(f"agent {player.name!r} made no move in any game: nothing to record")
-        usual_id = (
-            f"easthaven/{_slug(str(rules))}/{_slug(_short_name(agent, player)) or 'agent'}-v0"
-        )
-        taken = draft.publish(dataset_id or usual_id, _metadata(player.name, rules, seed, endings))
+        name = (_slug(_short_name(agent, player)) or "agent") + "-retry" * bool(chances)
+        usual_id = f"easthaven/{_slug(str(rules))}/{name}-v0"
+        taken = draft.publish(dataset_id or usual_id, _metadata(player, rules, seed, endings))
     if dataset_id not in (None, taken):
         warnings.warn(f"{dataset_id} was taken meanwhile, so this dataset is {taken}", stacklevel=2)
     return Recording(taken, _path_of(taken), draft.episodes, draft.steps, endings)
@@ -176,24 +199,25 @@ def _check_id(dataset_id: str) -> None:
 
 
 def _play(
-    player: Player, env: gymnasium.Env[Any, Any], seed: int, indices: range
-) -> Iterator[tuple[int, Ending, list[int]]]:
+    player: Player, env: gymnasium.Env[Any, Any], indices: range, resets: list[Reset]
+) -> list[tuple[Ending, list[int]]]:
     """The agent never gets an episode's seed, from which it could work out the hidden cards."""
-    seeds, deals = [_episode_seed(seed, index) for index in indices], []
-    for episode_seed in seeds:
-        env.reset(seed=episode_seed)
+    deals, names = [], []
+    for index, reset in zip(indices, resets, strict=True):
+        env.reset(**reset)
         deals.append(deal_in(env))
-    names = [f"{index + 1} (reset seed {each})" for index, each in zip(indices, seeds, strict=True)]
-    for episode_seed, game in zip(seeds, player.play(deals, "in game", names), strict=True):
-        yield episode_seed, *game
+        given = reset.get("options")
+        origin = f"deal {given['deal']}" if given else f"reset seed {reset['seed']}"
+        names.append(f"{index + 1} ({origin})")
+    return player.play(deals, "in game", names)
 
 
-def _episode(env: gymnasium.Env[Any, Any], seed: int, actions: list[int]) -> dict[str, Any]:
+def _episode(env: gymnasium.Env[Any, Any], reset: Reset, actions: list[int]) -> dict[str, Any]:
     """Built here, since Minari's own collector needs jax. A resignation is a truncation."""
-    observation, info = env.reset(seed=seed)
+    observation, info = env.reset(**reset)
     observations, rewards, ends, _, later_infos = zip(*map(env.step, actions), strict=True)
     return {
-        "seed": seed,
+        **reset,
         "observations": [observation, *observations],
         "actions": actions,
         "rewards": list(rewards),
@@ -203,14 +227,15 @@ def _episode(env: gymnasium.Env[Any, Any], seed: int, actions: list[int]) -> dic
     }
 
 
-def _episode_seed(seed: int, index: int) -> int:
-    """63 bits, so that datasets of different seeds share no game."""
-    return int(np.random.SeedSequence(seed, spawn_key=[index]).generate_state(1, np.uint64)[0]) >> 1
+def _reset_for(index: int, seed: int, deals: Sequence[Label] | None) -> Reset:
+    """Its seed has 63 bits, so that datasets of different seeds share no game."""
+    bits = np.random.SeedSequence(seed, spawn_key=[index]).generate_state(1, np.uint64)
+    return {"seed": int(bits[0]) >> 1} | ({"options": {"deal": str(deals[index])}} if deals else {})
 
 
-def _metadata(agent: str, rules: Rules, seed: int, endings: Counter[str]) -> dict[str, Any]:
+def _metadata(player: Player, rules: Rules, seed: int, endings: Counter[str]) -> dict[str, Any]:
     return {
-        "algorithm_name": agent,
+        "algorithm_name": player.name,
         "description": f"Easthaven solitaire under the rules {rules}, played by a program. "
         "infos['action_mask'][t] marks the legal actions for observations[t].",
         "easthaven": {
@@ -218,6 +243,7 @@ def _metadata(agent: str, rules: Rules, seed: int, endings: Counter[str]) -> dic
             "rules": str(rules),
             "seed": seed,
             "endings": dict(endings),
+            "second_chances": vars(player.second_chances) if player.second_chances else None,
         },
     }
 

@@ -4,11 +4,14 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import closing
+from dataclasses import replace
 from typing import Any, TypeVar
 
+from easthaven_agents import Engine
 from easthaven_env import Rules
 from easthaven_env.internal import MAX_ACTIONS, InputError, true_or_false, whole_number
 from easthaven_evaluation import reports
+from easthaven_evaluation.luck import average_opening
 from easthaven_evaluation.parallel.executors import TIMEOUT
 from easthaven_evaluation.results import Results, Study
 from easthaven_evaluation.runs.experiment import Deals, Experiment, Lineup, RunConfig, checked_deals
@@ -17,6 +20,8 @@ from easthaven_evaluation.runs.runner import run_experiment
 
 Folder = str | os.PathLike[str]
 Outcome = TypeVar("Outcome", Results, Study)
+
+UNLIKELY_LUCK = 4.0  # standard errors
 
 
 def evaluate(
@@ -28,6 +33,7 @@ def evaluate(
     workers: int = 1,
     *,
     hindsight: bool | None = None,
+    without_luck: bool = False,
     progress: bool = False,
     timeout: float | None = TIMEOUT,
     isolate: bool = False,
@@ -47,6 +53,8 @@ def evaluate(
         workers: 1 runs in this process. More give the same results, on copies of the agents.
         hindsight: also find the move that lost each game. It takes several solves a game, and is
             on by default only with `out`.
+        without_luck: also give the win rates and their differences with the luck of the cards
+            taken out, which narrows their intervals. The deals must not be picked by their cards.
         progress: show a bar on standard error.
         timeout: in a worker, the seconds that an agent of your own may take over a move.
         isolate: run agents of your own in a worker even where `workers` is 1.
@@ -72,10 +80,15 @@ def evaluate(
         players=tuple(lineup.players),
         seed=whole_number(seed, "the seed"),
         hindsight=bool(hindsight),
+        without_luck=true_or_false(without_luck, "without_luck"),
     )
+    if without_luck:
+        average = average_opening(Engine(config.rules), len(labels))
+        config = replace(config, average_opening=average)
     experiment = Experiment(config, labels, lineup.external, lineup.groups, lineup.curves)
     results = _run(Results, experiment, out, workers, progress, ray, timeout, isolate)
     _warn_of_circles(results)
+    _warn_of_picked_deals(results)
     return results
 
 
@@ -96,10 +109,10 @@ def study(
 
 def _run(outcome: type[Outcome], experiment: Experiment, out: Folder | None, *how: Any) -> Outcome:
     if out is None:
-        return outcome(experiment, run_experiment(experiment, None, *how))
+        return outcome(*run_experiment(experiment, None, *how))
     with closing(Journal(reports.out_path(out), reports.FILES)) as journal:
         try:
-            results = outcome(experiment, run_experiment(experiment, journal, *how))
+            results = outcome(*run_experiment(experiment, journal, *how))
             reports.write_report(journal.folder, results, journal.settings)
         except (KeyboardInterrupt, OSError) as stop:
             if journal.has_results:
@@ -116,5 +129,16 @@ def _warn_of_circles(results: Results) -> None:
                 f"{len(agent.won):,} games, so it goes round in circles. Give a PolicyAgent the "
                 "options that it was trained with, such as avoid_repeats=True; a heuristic can use "
                 "moves.best or a Trail",
+                stacklevel=3,
+            )
+
+
+def _warn_of_picked_deals(results: Results) -> None:
+    """The luck of shuffled deals is 0 on average, for any agent."""
+    for luck in (agent.luck for agent in results.agents if agent.luck is not None):
+        if luck.sum() ** 2 > UNLIKELY_LUCK**2 * (luck @ luck):
+            warnings.warn(
+                "these deals are too lucky or unlucky to be shuffled ones. If they were picked, "
+                "such as for being winnable, the figures without luck do not hold for them",
                 stacklevel=3,
             )

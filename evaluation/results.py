@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from easthaven_agents.internal import ENDINGS, Ending
+from easthaven_env.internal import SecondChances
 from easthaven_env.kernels import ROUNDS, SUITS, Array
 from easthaven_env.solver import Verdict
-from easthaven_evaluation import statistics, tables
+from easthaven_evaluation import luck, statistics, tables
 from easthaven_evaluation.runs.experiment import Experiment, ExternalGames, describe_deals
 from easthaven_evaluation.runs.journal import (
     NONE,
@@ -42,14 +43,29 @@ class AgentResults:
         hindsight: whether its losing moves were looked for.
         losing_steps: the move after which a game could not be won, from 1; else negative.
         losing_rounds: the stock rounds dealt before that move; else negative.
+        second_chances: the `undos`, `restarts` and `memory` allowed; None for one attempt.
+        undos, restarts: how many were used.
+        luck: how much better than the average the cards were, in wins; None if not measured.
+        adjusted: `won` with the luck taken out, whose mean is the adjusted win rate; or None.
     """
 
-    def __init__(self, name: str, rows: Rows, hindsight: bool = False) -> None:
+    def __init__(
+        self,
+        name: str,
+        rows: Rows,
+        hindsight: bool = False,
+        without_luck: bool = False,
+        second_chances: SecondChances | None = None,
+    ) -> None:
         self.name, self.hindsight, self._game = name, hindsight, GameRow(*rows.T)
         self.won: NDArray[np.bool_] = self._game.ending == ENDINGS.index(Ending.WON)
         self.steps, self.cards_home = self._game.steps, self._game.cards_home
         self.losing_steps, self.losing_rounds = self._game.losing_step, self._game.losing_round
         self.seconds = self._game.microseconds / 1e6
+        self.second_chances = second_chances or None
+        self.undos, self.restarts = self._game.undos, self._game.restarts
+        self.luck = self._game.luck / 1e6 if without_luck else None
+        self.adjusted = None if self.luck is None else luck.without_luck(1.0 * self.won, self.luck)
 
     @cached_property
     def endings(self) -> NDArray[np.str_]:
@@ -59,7 +75,14 @@ class AgentResults:
     def _columns(self) -> dict[str, Array]:
         columns = {"won": self.won, "ending": self.endings}
         fields = ["steps", "cards_home", *["losing_step", "losing_round"] * self.hindsight]
-        return columns | {field: getattr(self._game, field) for field in fields}
+        columns |= {field: getattr(self._game, field) for field in fields}
+        if self.second_chances:
+            allowed = vars(self.second_chances).items()
+            columns |= {option: np.full(len(self.won), value) for option, value in allowed}
+            columns |= {"undos_used": self.undos, "restarts_used": self.restarts}
+        if self.luck is not None and self.adjusted is not None:
+            columns |= {"luck": self.luck, "adjusted": self.adjusted.round(6)}
+        return columns
 
     def _to_dict(self, ceiling: dict[str, Any] | None) -> dict[str, Any]:
         rate, share, share_interval = statistics.win_rate(self.won), None, None
@@ -72,6 +95,7 @@ class AgentResults:
             "share_of_ceiling": share,
             "share_interval": share_interval,
             "ms_per_game": 1000 * float(self.seconds.mean()),
+            "second_chances": _second_chances([self]),
         }
         row |= _counts(self._game.ending, ENDINGS)
         if np.any(self._game.ending == NONE):
@@ -106,6 +130,7 @@ class GroupResults(NamedTuple):
             "members": [agent.name for agent in self.agents],
             "win_rate": float(self.won.mean()),
             "interval": list(statistics.group_interval(self.won)),
+            "second_chances": _second_chances(self.agents),
         }
 
 
@@ -178,7 +203,8 @@ class Results(_Run):
     """The outcome of `evaluate`. `print` it for a table; `results["greedy"]` is one agent's part.
 
     Attributes:
-        rules, budget, seed, deals: as given.
+        rules, budget, seed, without_luck: as given.
+        deals: each one's number, or else its label.
         finished: False for a stored run that was cut short, whose `deals` are the finished ones.
         agents: an `AgentResults` for each agent and each run of a group, in the order given.
         groups: each has a `name`, its `agents`, and their `won`.
@@ -187,10 +213,14 @@ class Results(_Run):
 
     def __init__(self, experiment: Experiment, rows: Rows, finished: Array | None = None) -> None:
         super().__init__(experiment, rows, finished)
-        self.seed, hindsight = experiment.config.seed, experiment.config.hindsight
+        config = experiment.config
+        self.seed, self.without_luck = config.seed, config.without_luck
+        measured = config.hindsight, config.without_luck
         self.agents = [
-            AgentResults(name, self._rows[:, columns_of(part)], hindsight)
-            for part, name in enumerate(experiment.config.names, 1)
+            AgentResults(name, self._rows[:, columns_of(at + 1)], *measured, chances)
+            for at, (name, chances) in enumerate(
+                zip(config.names, experiment.second_chances, strict=True)
+            )
         ]
         for games in experiment.external:
             self.agents.insert(games.place, self._external(games))
@@ -233,14 +263,25 @@ class Results(_Run):
         ceiling = None if self.budget is None else self._ceiling()
         group_of = {id(agent): group for group in self.groups for agent in group.agents}
         entries = {id(each): each for a in self.agents for each in [group_of.get(id(a), a)]}
+        pairs = combinations(entries.values(), 2)
         return {
             **self._settings(),
             "seed": self.seed,
             "ceiling": ceiling,
-            "agents": [agent._to_dict(ceiling) for agent in self.agents],
-            "groups": [group._to_dict() for group in self.groups],
-            "differences": [_difference(*pair) for pair in combinations(entries.values(), 2)],
+            "agents": [agent._to_dict(ceiling) | self._adjusted(agent) for agent in self.agents],
+            "groups": [group._to_dict() | self._adjusted(group) for group in self.groups],
+            "differences": [_difference(*pair) | self._adjusted(*pair) for pair in pairs],
         }
+
+    def _adjusted(self, *sides: AgentResults | GroupResults) -> dict[str, Any]:
+        """Of one side, or of the first less the second. Games played elsewhere have no luck."""
+        if not self.without_luck:
+            return {}
+        runs = [[run.adjusted for run in getattr(side, "agents", [side])] for side in sides]
+        is_known = all(run is not None for side in runs for run in side)
+        mean, interval = luck.adjusted_mean(*map(np.array, runs)) if is_known else (None, None)
+        key = "adjusted_win_rate" if len(sides) == 1 else "adjusted_difference"
+        return {key: mean, "adjusted_interval": interval}
 
     def table(self, format: str = "text") -> str:
         """The win rates as "text", "markdown", "latex" or "csv". A group has one row."""
@@ -307,6 +348,16 @@ class Study(_Run):
 
 def _counts(codes: Rows, kinds: Sequence[str]) -> dict[str, int]:
     return {str(kind): int(np.sum(codes == code)) for code, kind in enumerate(kinds)}
+
+
+def _second_chances(agents: Sequence[AgentResults]) -> dict[str, Any] | None:
+    """The most that any of them was allowed, and what they used in a mean game."""
+    if not (allowed := [vars(agent.second_chances) for agent in agents if agent.second_chances]):
+        return None
+    return {option: max(each[option] for each in allowed) for option in allowed[0]} | {
+        "undos_used": float(np.mean([agent.undos for agent in agents])),
+        "restarts_used": float(np.mean([agent.restarts for agent in agents])),
+    }
 
 
 def _difference(

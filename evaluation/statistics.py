@@ -130,7 +130,7 @@ def group_interval(won: Array) -> Interval:
     # Wilson's interval, for as many single games as would be this exact. It holds near 0 and 1.
     games = len(by_deal) * (rate * (1 - rate) / variance if variance > 1e-12 else 1)
     low, high = wilson_interval(rate * games, games)
-    seeds = _seeds_reach(won, 0.05)
+    seeds = seeds_reach(won, 0.05)
     below, above = math.hypot(rate - low, seeds), math.hypot(high - rate, seeds)
     return max(0.0, rate - below), min(1.0, rate + above)
 
@@ -144,7 +144,7 @@ def group_difference(first: Array, second: Array) -> PairedDifference:
     difference, (_, deals_error) = float(by_deal.mean()), _padded_mean(by_deal)
 
     def reach(level: float) -> float:
-        seeds = (_seeds_reach(won, level) for won in (first, second))
+        seeds = (seeds_reach(won, level) for won in (first, second))
         return math.hypot(ndtri(level / 2) * deals_error, *seeds)
 
     least, p_value = 1e-12, 1.0
@@ -156,7 +156,8 @@ def group_difference(first: Array, second: Array) -> PairedDifference:
     return PairedDifference(difference, interval, float(p_value))
 
 
-def _seeds_reach(won: Array, level: float) -> float:
+def seeds_reach(won: Array, level: float) -> float:
+    """What the spread between runs adds to either side of an interval."""
     from scipy.special import stdtrit
 
     runs, deals = won.shape

@@ -35,7 +35,7 @@ def _load(folder: Path) -> tuple[Results | Study, dict[str, Any]]:
     journal = Journal(folder)
     if not journal.has_results:
         raise InputError(f"{folder} holds no run of compare or study: it has no {JOURNAL}")
-    settings = journal.stored_settings()
+    settings = journal.settings = journal.stored_settings()
     try:
         experiment = Experiment.from_settings(settings)
         if "guests" not in settings and experiment.config.names:

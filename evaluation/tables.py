@@ -23,8 +23,16 @@ Summary = dict[str, Any]
 
 FORMATS = ("text", "markdown", "latex", "csv")
 MISSING = "-"
+MARK = " *"  # after the name of an agent with second chances
 ROUND_NAMES = ["opening", *(f"round {dealt + 1}" for dealt in range(ROUNDS))]
 LOSS_KINDS = [*ROUND_NAMES, "still winnable", "unsettled"]
+CHANCES = {  # each key of a row's second chances, and its heading
+    "undos": "undos allowed",
+    "restarts": "restarts allowed",
+    "memory": "memory",
+    "undos_used": "undos a game",
+    "restarts_used": "restarts a game",
+}
 
 
 def format_table(cells: Cells, format: str = "text") -> str:
@@ -85,12 +93,14 @@ def percent_range(interval: Sequence[float] | None) -> str:
     return MISSING if interval is None else f"{100 * interval[0]:.1f} to {100 * interval[1]:.1f}"
 
 
-def rate_cells(row: Summary) -> list[str]:
-    return [percent(row["win_rate"]), percent_range(row["interval"])]
+def rate_cells(row: Summary, prefix: str = "") -> list[str]:
+    return [percent(row[f"{prefix}win_rate"]), percent_range(row[f"{prefix}interval"])]
 
 
-def points_cells(pair: Summary) -> list[str]:
-    points, low, high = (f"{100 * x:+z.1f}" for x in (pair["difference"], *pair["interval"]))
+def points_cells(pair: Summary, prefix: str = "") -> list[str]:
+    if (difference := pair[f"{prefix}difference"]) is None:
+        return [MISSING] * 2
+    points, low, high = (f"{100 * x:+z.1f}" for x in (difference, *pair[f"{prefix}interval"]))
     return [points, f"{low} to {high}"]
 
 
@@ -119,6 +129,23 @@ def ceiling_sentence(summary: Summary) -> str:
         f"Ceiling, seeing every card: {span} (95% interval {percent_range(ceiling['interval'])}).\n"
         f"{solved:,} solved, {ceiling['impossible']:,} impossible, {undecided:,} undecided."
     )
+
+
+def marked(summary: Summary) -> Summary:
+    """A comparison's summary, with MARK after each name whose games had second chances."""
+    rows = summary["agents"] + summary["groups"]
+    names = {row["name"]: row["name"] + MARK * bool(row["second_chances"]) for row in rows}
+    return summary | {
+        "agents": [agent | {"name": names[agent["name"]]} for agent in summary["agents"]],
+        "groups": [
+            group | {"name": names[group["name"]], "members": [*map(names.get, group["members"])]}
+            for group in summary["groups"]
+        ],
+        "differences": [
+            pair | {side: names[pair[side]] for side in ("first", "second")}
+            for pair in summary["differences"]
+        ],
+    }
 
 
 def comparison_cells(summary: Summary) -> Cells:
@@ -151,15 +178,62 @@ def standings(summary: Summary) -> list[Summary]:
 
 def standing_cells(summary: Summary, exact: bool) -> Cells:
     """The table for a paper. `exact` gives plain fractions, for another program to read."""
-    rows = [(row, [row["name"], str(row.get("runs", 1))]) for row in standings(summary)]
+    rows = standings(summary)
+    has_chances = any(row["second_chances"] for row in rows)
+    prefixes = ["", "adjusted_"] if "adjusted_interval" in rows[0] else [""]
     if exact:
-        return [["agent", "runs", "deals", "win_rate", "low", "high"]] + [
-            [*first, *map(str, [summary["deals"], row["win_rate"], *row["interval"]])]
-            for row, first in rows
+        head = [
+            "deals",
+            *(start + key for start in prefixes for key in ("win_rate", "low", "high")),
         ]
-    return [["agent", "runs", "win rate", "95% interval"]] + [
-        [*first, *rate_cells(row)] for row, first in rows
+    else:
+        head = ["win rate", "95% interval", "without luck", "95% interval"][: 2 * len(prefixes)]
+    cells = [["agent", "runs", *head, *list(CHANCES if exact else CHANCES.values()) * has_chances]]
+    for row in rows:
+        line = [row["name"], str(row.get("runs", 1)), *[str(summary["deals"])] * exact]
+        for prefix in prefixes:
+            line += _fractions(row, prefix) if exact else rate_cells(row, prefix)
+        cells.append(line + _chances(row, exact) * has_chances)
+    return cells
+
+
+def _fractions(row: Summary, prefix: str) -> list[str]:
+    rate, interval = row[f"{prefix}win_rate"], row[f"{prefix}interval"]
+    return [""] * 3 if rate is None else [*map(str, [rate, *interval])]
+
+
+def chance_cells(summary: Summary) -> Cells:
+    rows = [row for row in summary["agents"] + summary["groups"] if row["second_chances"]]
+    return [["agent", *CHANCES.values()], *([row["name"], *_chances(row)] for row in rows)]
+
+
+def _chances(row: Summary, exact: bool = False) -> list[str]:
+    if not (chances := row["second_chances"]):
+        return ["" if exact else MISSING] * len(CHANCES)
+    style = {"undos_used": ".2f", "restarts_used": ".2f", "memory": "g"}
+    return [format(chances[key], "" if exact else style.get(key, ",")) for key in CHANCES]
+
+
+def adjusted_cells(summary: Summary) -> Cells:
+    """No rows follow the head unless the luck was taken out."""
+    rows = [row for row in summary["agents"] + summary["groups"] if "adjusted_interval" in row]
+    cells = ([row["name"], *rate_cells(row, "adjusted_")] for row in rows)
+    return [["agent", "win rate", "95% interval"], *cells]
+
+
+def adjusted_difference_cells(summary: Summary) -> Cells:
+    return [["first minus second", "points", "95% interval"]] + [
+        [f"{pair['first']} - {pair['second']}", *points_cells(pair, "adjusted_")]
+        for pair in summary["differences"]
+        if "adjusted_interval" in pair
     ]
+
+
+def adjusted_sentence(summary: Summary) -> str:
+    words = "With the luck taken out, which holds for deals that were not picked by their cards"
+    if any(agent.get("adjusted_interval", ()) is None for agent in summary["agents"]):
+        words += ".\nGames played elsewhere get no figure, because their moves are not known"
+    return words
 
 
 def ending_cells(summary: Summary) -> Cells:
@@ -215,13 +289,18 @@ def aces_sentence(summary: Summary) -> str:
 
 
 def comparison_sections(summary: Summary) -> Sections:
+    summary = marked(summary)
     pairs = zip(comparison_cells(summary), ending_cells(summary), strict=True)
     sections = [(heading(summary), []), ("", [row + endings[1:] for row, endings in pairs])]
+    if (chances := chance_cells(summary))[1:]:
+        sections.append(("* With second chances, so these are no figures of one attempt:", chances))
     if summary["ceiling"] is not None:
         sections.append((ceiling_sentence(summary), []))
     others = {
         "Groups, whose intervals also cover the spread between their runs:": group_cells,
         "Paired differences, on the same deals:": difference_cells,
+        f"{adjusted_sentence(summary)}:": adjusted_cells,
+        "Paired differences, with the luck taken out:": adjusted_difference_cells,
         "In hindsight, the stock round in which a winnable game was lost:": hindsight_cells,
     }
     return sections + [(words, of(summary)) for words, of in others.items() if of(summary)[1:]]

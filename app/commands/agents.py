@@ -4,7 +4,15 @@ import argparse
 import json
 import sys
 
-from easthaven_app.arguments import add_deals, add_number, add_out, add_rules, add_shared, options
+from easthaven_app.arguments import (
+    add_deals,
+    add_number,
+    add_out,
+    add_rules,
+    add_rules_of_file,
+    add_shared,
+    options,
+)
 
 HABIT_RULES = ("standard", "kings")
 
@@ -36,8 +44,8 @@ def run_analyse(args: argparse.Namespace) -> None:
 
 
 def add_replay(parser: argparse.ArgumentParser) -> None:
-    add_shared(parser, "agent", "deal", "--seed", "--timeout")
-    add_rules(parser)
+    add_shared(parser, "agent", "deal", "--seed", "--timeout", "--json")
+    add_rules_of_file(parser)
     parser.add_argument("--out", metavar="FILE.gif", help="write an animation, and print no moves")
 
 
@@ -45,13 +53,18 @@ def run_replay(args: argparse.Namespace) -> None:
     from easthaven_evaluation import replay
 
     told = replay(**options(args))
-    print(told if args.out is None else f"{told.outcome}\nWrote {args.out}")
+    if args.json:
+        print(json.dumps(told.to_dict()))
+    else:
+        print(told if args.out is None else f"{told.outcome}\nWrote {args.out}")
 
 
 def add_record(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "It is written where Minari looks: MINARI_DATASETS_PATH, or ~/.minari/datasets."
     add_shared(parser, "agent", "--seed", "--timeout")
-    add_number(parser, "--games", 1000, "how many shuffled games to play", least=1)
+    which_games = parser.add_mutually_exclusive_group()
+    add_number(which_games, "--games", 1000, "how many shuffled games to play", least=1)
+    add_deals(which_games, default=None)
     parser.add_argument(
         "--id",
         metavar="NAME-v0",
@@ -72,8 +85,8 @@ def run_record(args: argparse.Namespace) -> None:
 
     done = record(**options(args, "id"), dataset_id=args.id, progress=True)
     print(f"Episodes: {done.episodes:,}, won: {done.endings['won']:,}, steps: {done.steps:,}")
-    if done.episodes < args.games:
-        print(f"Left out, as resigned before any move: {args.games - done.episodes:,}")
+    if left_out := done.endings.total() - done.episodes:
+        print(f"Left out, as resigned before any move: {left_out:,}")
     print(f'Wrote {done.path}\nLoad it with minari.load_dataset("{done.dataset_id}")')
 
 

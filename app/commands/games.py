@@ -6,6 +6,7 @@ import json
 from easthaven_app.arguments import (
     add_number,
     add_rules,
+    add_rules_of_file,
     add_shared,
     argument_type,
     options,
@@ -21,32 +22,31 @@ _VERDICTS = {
 
 
 def add_solve(parser: argparse.ArgumentParser) -> None:
-    add_rules(parser)
+    add_rules_of_file(parser)
     add_shared(parser, "deal", "--budget", "--json")
 
 
 def run_solve(args: argparse.Namespace) -> None:
-    from easthaven_env import Game, solve
-    from easthaven_env.sources import play_and_tell, read_deal
+    from easthaven_env import solve
+    from easthaven_env.sources import play_and_tell, read_game
 
-    deal = read_deal(args.deal)
-    game = Game(deal, args.rules)
+    game = read_game(args.deal, args.rules)
     result = solve(game, budget=args.budget)
     moves = [play_and_tell(game, action) for action in result.actions]
     if args.json:
         answer = {
-            "rules": str(args.rules),
+            "rules": str(game.rules),
             "budget": args.budget,
             "verdict": str(result.verdict),
             "positions": result.positions,
-            "cards": list(deal.cards),
+            "cards": list(game.deal.cards),
             "actions": list(result.actions),
             "moves": moves,
         }
         print(json.dumps(answer))
         return
-    print(f"Deal {args.deal}, rules {args.rules}. The last card of each column is face up.")
-    print(f"\n{deal}\n")
+    print(f"Deal {args.deal}, rules {game.rules}. The last card of each column is face up.")
+    print(f"\n{game.deal}\n")
     searched = f"positions searched: {result.positions:,}"
     print(_VERDICTS[result.verdict].format(actions=len(moves), searched=searched))
     for number, move in enumerate(moves, 1):
@@ -60,7 +60,7 @@ def add_advise(parser: argparse.ArgumentParser) -> None:
         help="a file with a position, ?? for each face-down card; - for standard input; "
         "or a DEAL, for its opening",
     )
-    add_rules(parser, default=None)
+    add_rules_of_file(parser)
     parser.add_argument(
         "--effort",
         type=argument_type(_parse_effort),
@@ -70,7 +70,6 @@ def add_advise(parser: argparse.ArgumentParser) -> None:
         "each line (default: %(default)s)",
     )
     add_shared(parser, "--weights", "--json")
-    parser.epilog = "Without --rules, a line such as 'Rules: kings' counts, or else standard."
 
 
 def run_advise(args: argparse.Namespace) -> None:

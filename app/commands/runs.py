@@ -45,6 +45,12 @@ def add_compare(parser: argparse.ArgumentParser) -> None:
         help="find the move that lost each winnable game; it takes several solves a game "
         "(default: only with --out)",
     )
+    parser.add_argument(
+        "--without-luck",
+        action="store_true",
+        help="also give the win rates and differences with the luck of the cards taken out, "
+        "which about halves their intervals",
+    )
     add_shared(parser, "--seed", "--timeout")
 
 

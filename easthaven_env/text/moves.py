@@ -42,6 +42,7 @@ _MOVE = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _BETWEEN_MOVES = re.compile(r"[;|\n]|,(?!\s*turning\b)", re.IGNORECASE)
+_UNDOS = re.compile(r"undo ([1-9][0-9]{0,2}) moves?\b", re.IGNORECASE)  # as `replay` writes them
 _BOARD = re.compile(r"^Stock: ", re.MULTILINE)  # `replay` and `solve` print it among their moves
 _MOVE_LINE = re.compile(r"\s*([0-9]+\. |(undo|restart)\s*$)", re.IGNORECASE)
 
@@ -52,8 +53,10 @@ def split_moves(text: str) -> list[str]:
     lines = [line.partition("#")[0] for line in text.splitlines()]
     if _BOARD.search(text):
         lines = [line for line in lines if _MOVE_LINE.match(line)]
-    moves = []
-    for piece in map(_tidy, _BETWEEN_MOVES.split("\n".join(lines))):
+    text, moves = "\n".join(lines), []
+    if sum(map(int, _UNDOS.findall(text))) <= MOVES_LIMIT // len("undo "):
+        text = _UNDOS.sub(lambda several: "undo " * int(several[1]), text)
+    for piece in map(_tidy, _BETWEEN_MOVES.split(text)):
         start = 0
         while start < len(piece):
             move = _MOVE.match(piece, start)

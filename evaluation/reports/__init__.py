@@ -16,10 +16,10 @@ import numpy as np
 from easthaven_env.internal import InputError, atomic_file, write_together
 from easthaven_evaluation.results import Results, Study
 from easthaven_evaluation.runs.experiment import described_deals
-from easthaven_evaluation.runs.journal import JOURNAL, NONE, STILL_WINNABLE, UNSETTLED
+from easthaven_evaluation.runs.journal import FIRST_FORMAT, JOURNAL, NONE, STILL_WINNABLE, UNSETTLED
 from easthaven_evaluation.tables import Summary, as_text
 
-FORMAT = 1  # of a run's summary and CSV, and of an analysis's figures
+FORMAT = 1  # of an analysis's figures; a run's summary and CSV have their journal's
 FILES = CSV, SUMMARY, PAGE = "results.csv", "summary.json", "report.html"
 FIGURES = "analysis.json"
 
@@ -38,7 +38,7 @@ def write_report(folder: Path, results: Results | Study, settings: dict[str, Any
     from easthaven_evaluation.reports.pages import render_page  # matplotlib is slow to import
 
     summary = {
-        "format": FORMAT,
+        "format": settings.get("format", FIRST_FORMAT),
         **results.to_dict(),
         "rule_fields": asdict(results.rules),
         "versions": settings.get("versions", {}),
@@ -65,7 +65,9 @@ def _write_csv(path: Path, results: Results | Study) -> None:
 
 
 def _cell(value: Any) -> Any:
-    return int(value) if isinstance(value, np.bool_) else _NOT_A_NUMBER.get(value, value)
+    if isinstance(value, np.integer):
+        return _NOT_A_NUMBER.get(value, value)
+    return int(value) if isinstance(value, np.bool_) else value
 
 
 class Place(NamedTuple):

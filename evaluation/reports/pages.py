@@ -30,7 +30,9 @@ def render_page(results: Results | Study, summary: Summary, curves: dict[str, Cu
         if isinstance(results, Study):
             figures = {"verdicts": plots.verdicts(summary), "effort": plots.effort(results)}
             return _fill("study", summary, figures)
-        figures = {"win_rates": plots.win_rates(summary)}
+        figures = {"curves": plots.learning_curves(summary, curves)} if any(curves.values()) else {}
+        summary = tables.marked(summary)
+        figures["win_rates"] = plots.win_rates(summary)
         if 0 < len(summary["differences"]) <= _MOST_PAIRS_DRAWN:
             figures["differences"] = plots.differences(summary)
         # A person's record does not say how many cards were home.
@@ -38,8 +40,6 @@ def render_page(results: Results | Study, summary: Summary, curves: dict[str, Cu
             figures["cards_home"] = plots.cards_home(losers)
         if any(agent.hindsight for agent in results.agents):
             figures["losing_rounds"] = plots.losing_rounds(summary)
-        if any(curves.values()):
-            figures["curves"] = plots.learning_curves(summary, curves)
         return _fill("compare", summary, figures)
 
 

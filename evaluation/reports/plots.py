@@ -12,6 +12,7 @@ from easthaven_evaluation.results import AgentResults, Study
 from easthaven_evaluation.runs.experiment import Curve
 from easthaven_evaluation.tables import (
     LOSS_KINDS,
+    MARK,
     Summary,
     hindsight_counts,
     percent,
@@ -102,7 +103,9 @@ def cards_home(agents: list[AgentResults]) -> Figure:
     for axes, agent in zip(panels, agents, strict=True):
         home = agent.cards_home[~agent.won]
         axes.bar(range(CARDS), np.bincount(home, minlength=CARDS) / len(home), 0.85, color=BLUE)
-        axes.set_title(_short(agent.name), loc="left", fontsize="medium")
+        axes.set_title(
+            _short(agent.name + MARK * bool(agent.second_chances)), loc="left", fontsize="medium"
+        )
         facts = f"{len(home):,} lost, median {np.median(home):g}"
         axes.set_title(facts, loc="right", fontsize="medium", color=GREY)
         axes.yaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5, 10]))

@@ -18,7 +18,13 @@ import numpy as np
 from easthaven_agents import PolicyAgent
 from easthaven_agents.internal import AgentSpec, as_batch_agent, is_sb3_model
 from easthaven_env import Deal, Rules
-from easthaven_env.internal import InputError, deal_label, opening_cards, whole_number
+from easthaven_env.internal import (
+    InputError,
+    SecondChances,
+    deal_label,
+    opening_cards,
+    whole_number,
+)
 from easthaven_env.sources import read_deals
 from easthaven_evaluation.parallel.shipment import is_users_module
 
@@ -39,6 +45,8 @@ class RunConfig:
     players: tuple[Any, ...] = ()  # specs or agents; none for a run that is only read
     seed: int = 0
     hindsight: bool = False
+    without_luck: bool = False
+    average_opening: float = 0.0  # the chance that the luck of an opening is counted from
 
     @property
     def all_built_in(self) -> bool:
@@ -80,6 +88,7 @@ class Experiment:
     external: Sequence[ExternalGames] = ()
     groups: Sequence[Group] = ()
     curves: dict[str, Curve] = field(default_factory=dict)  # by the player's name
+    second_chances: Sequence[SecondChances] = ()  # of each player; only the built agents know them
 
     def settings(self) -> dict[str, Any]:
         """What a stored run must share with this one. The first difference is the one reported."""
@@ -90,21 +99,29 @@ class Experiment:
             "budget": self.config.budget,
             "seed": self.config.seed,
             "hindsight": self.config.hindsight,
+            "without_luck": self.config.without_luck,
             "guests": [games._asdict() for games in self.external],
             "groups": [group._asdict() for group in self.groups],
         }
 
     @classmethod
     def from_settings(cls, stored: dict[str, Any]) -> "Experiment":
-        """The first release stored no external games, groups or curves."""
+        """What an earlier release did not store, its runs did not have."""
         rules, names = Rules.parse(stored["rules"]), tuple(map(str, stored["agents"]))
+        switches = stored["hindsight"], stored.get("without_luck", False)
         return cls(
-            RunConfig(rules, stored["budget"], names, (), stored["seed"], stored["hindsight"]),
+            RunConfig(rules, stored["budget"], names, (), stored["seed"], *switches),
             described_deals(stored["deals"]),
             [ExternalGames(**games) for games in stored.get("guests", [])],
             [Group(**group) for group in stored.get("groups", [])],
             stored.get("curves", {}),
+            stored_chances(stored),
         )
+
+
+def stored_chances(settings: dict[str, Any]) -> list[SecondChances]:
+    allowed = settings.get("second_chances", [{}] * len(settings["agents"]))
+    return [SecondChances(**chances) for chances in allowed]
 
 
 def checked_deals(deals: Deals) -> Sequence[Label]:

@@ -4,6 +4,9 @@ The settings also say, for the record, which code and files gave the results. A 
 JSON list: its place among the run's deals, its row of whole numbers, and a CRC-32 of both. Lines
 are only ever appended. A kill or a full disk can cut the last one short, and a deal whose line is
 damaged is simply done again.
+
+Format 2 adds labels among the deals, and the last fields of a `GameRow`. A run that needs neither
+is stored in format 1, which earlier releases open too.
 """
 
 import hashlib
@@ -12,7 +15,7 @@ import os
 import platform
 import re
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from importlib import metadata
 from importlib.util import find_spec
@@ -25,7 +28,7 @@ from numpy.typing import NDArray
 from easthaven_env.internal import InputError, locked_folder, write_atomically
 from easthaven_env.solver import Verdict
 
-FORMAT = 1
+FIRST_FORMAT, FORMAT = 1, 2
 JOURNAL = "journal.jsonl"
 
 _LONGEST_LINE = 1 << 28
@@ -62,6 +65,9 @@ class GameRow(NamedTuple):
     losing_step: Values = NONE
     losing_round: Values = NONE
     microseconds: Values = 0
+    undos: Values = 0  # that were used
+    restarts: Values = 0
+    luck: Values = 0  # in millionths of a win
 
 
 def as_rows(values: DealRow | GameRow) -> Rows:
@@ -106,27 +112,36 @@ class Journal:
 
     def read_into(self, rows: Rows) -> NDArray[np.bool_]:
         """Copies each stored row to its place, and says which places those are."""
-        found = np.zeros(len(rows), np.bool_)
+        found, columns = np.zeros(len(rows), np.bool_), self._stored_columns(rows.shape[1])
         with suppress(FileNotFoundError), self._path.open("rb") as file:
             file.readline(_LONGEST_LINE)
             while line := file.readline(_LONGEST_LINE):
                 with suppress(ValueError, TypeError, RecursionError):
                     place, *row, check = json.loads(line)
-                    fits = len(row) == rows.shape[1] and 0 <= place < len(rows)
+                    fits = len(row) == len(columns) and 0 <= place < len(rows)
                     if fits and check == _checksum([place, *row]):
-                        rows[place], found[place] = row, True
+                        rows[place, columns], found[place] = row, True
         return found
 
-    def append(self, rows: Iterable[tuple[int, list[int]]]) -> None:
+    def append(self, places: Sequence[int], rows: Rows) -> None:
         # Until there is a result to protect, the folder is not tied to these settings.
         if not self.has_results:
-            write_atomically(self._path, json.dumps({"format": FORMAT, **self.settings}))
+            write_atomically(self._path, json.dumps({"format": FIRST_FORMAT, **self.settings}))
+        stored = zip(places, rows[:, self._stored_columns(rows.shape[1])].tolist(), strict=True)
         # Each line brings its own line break first, so that none is glued to a torn one.
-        lines = "".join(f"\n{_compact([at, *row, _checksum([at, *row])])}" for at, row in rows)
+        lines = "".join(f"\n{_compact([at, *row, _checksum([at, *row])])}" for at, row in stored)
         with self._path.open("ab") as file:
             file.write(lines.encode())
             file.flush()
             os.fsync(file.fileno())
+
+    def _stored_columns(self, width: int) -> NDArray[np.int64]:
+        """Those that format 1 lacks stay 0: its games had one attempt, and no luck was measured."""
+        columns = np.arange(width)
+        if self.settings.get("format", FIRST_FORMAT) > FIRST_FORMAT:
+            return columns
+        fields = (columns - len(DealRow._fields)) % len(GameRow._fields)
+        return columns[(columns < len(DealRow._fields)) | (fields < GameRow._fields.index("undos"))]
 
     def _check(self) -> None:
         if self.folder.exists() and not self.folder.is_dir():
@@ -160,7 +175,8 @@ def _checksum(values: list[int]) -> int:
 
 
 def _difference(stored: dict[str, Any], wanted: dict[str, Any]) -> str | None:
-    """The first release stored no external games ("guests") or groups."""
+    """Earlier releases stored no external games ("guests"), groups or `without_luck`."""
+    stored = {"without_luck": False} | stored
     for key, value in wanted.items():
         was = stored.get(key, value if key in ("guests", "groups") else None)
         if was == value:

@@ -6,14 +6,14 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.core import event
 
-from easthaven_agents import make_agent, play_out
+from easthaven_agents import Engine, make_agent, play_out
 from easthaven_agents.internal import (
     ENDINGS,
     AgentError,
@@ -27,10 +27,18 @@ from easthaven_agents.internal import (
     second_chances_of,
     span,
 )
-from easthaven_env import Deal, Game, Games, Rules, losing_move, solve
-from easthaven_env.internal import InputError, as_deal, stack_deals, views_in, whole_number
-from easthaven_env.kernels import ACE, COLUMN_CARDS, COLUMNS, RANK, STOCK_START
+from easthaven_env import DEAL, RESTART, UNDO, Deal, Game, Games, Rules, losing_move, solve
+from easthaven_env.internal import (
+    InputError,
+    SecondChances,
+    as_deal,
+    stack_deals,
+    views_in,
+    whole_number,
+)
+from easthaven_env.kernels import ACE, COLUMN_CARDS, COLUMNS, RANK, STOCK_START, Array
 from easthaven_env.solver import Loss, Verdict
+from easthaven_evaluation.luck import luck_along
 from easthaven_evaluation.parallel.executors import TIMEOUT, open_executors
 from easthaven_evaluation.parallel.shipment import shipped
 from easthaven_evaluation.parallel.worker import LOADING, heartbeat
@@ -48,6 +56,7 @@ from easthaven_evaluation.runs.journal import (
 )
 
 _WARM_UP_DEAL = 10_000
+_LUCK_BATCH = 128  # games; each batch is stepped as long as its longest game
 
 
 class Description(NamedTuple):
@@ -78,6 +87,9 @@ class Referee:
     def describe(self) -> Description:
         return Description([len(next(batches_for(a, 2**62))) for a in self._agents], self._files)
 
+    def second_chances(self) -> list[SecondChances]:
+        return [*map(second_chances_of, self._agents)]
+
     def solve(self, deals: Sequence[Label]) -> Measured:
         """A `DealRow` for each deal."""
         began, rules, budget = time.perf_counter(), self._config.rules, self._config.budget
@@ -96,24 +108,31 @@ class Referee:
         )
         return Measured(as_rows(columns), time.perf_counter() - began, {})
 
-    def measure(self, player: int, deals: Sequence[Label], hindsight: bool) -> Measured:
-        """A `GameRow` for each deal."""
-        began, games = time.perf_counter(), self._games(player, deals)
-        parts, wins = [], {}
+    def measure(self, player: int, deals: Sequence[Label], fully: bool) -> Measured:
+        """A `GameRow` for each deal. `fully` adds any hindsight and luck that the run has."""
+        began, games, config = time.perf_counter(), self._games(player, deals), self._config
+        parts, wins, lines = [], {}, list[list[int]]()
         for batch, played, seconds in self._play(player, games, "on deal", deals):
             ends = views_in(games, np.array(batch))
             losses, won = np.full((2, len(batch)), NONE), ends.won
             for game, deal in enumerate(deals[batch.start : batch.stop]):
-                if won[game] and self._config.budget is not None:
+                if won[game] and config.budget is not None:
                     wins[batch[game]] = played.line(game)
-                elif hindsight:
+                elif fully and config.hindsight:
                     losses[:, game] = self._where_lost(as_deal(deal), played.line(game))
+            if fully and config.without_luck:
+                lines += map(played.line, range(len(batch)))
             # A batch's time is shared out by the steps of its games.
             shares = (played.steps + 1) / np.sum(played.steps + 1)
             home, microseconds = ends.foundations.sum(axis=1), np.round(1e6 * seconds * shares)
-            row = GameRow(played.endings, played.steps, home, losses[0], losses[1], microseconds)
+            allowed = second_chances_of(self._agents[player])
+            used = allowed.undos - ends.undos_left, allowed.restarts - ends.restarts_left
+            row = GameRow(played.endings, played.steps, home, *losses, microseconds, *used)
             parts.append(as_rows(row))
-        return Measured(np.concatenate(parts), time.perf_counter() - began, wins)
+        rows = np.concatenate(parts)
+        if lines:
+            GameRow(*rows.T).luck[:] = np.round(1e6 * self._luck(player, deals, lines))
+        return Measured(rows, time.perf_counter() - began, wins)
 
     def lines(
         self, player: int, deals: Sequence[Deal | Label], place: str, names: Sequence[Any]
@@ -126,8 +145,22 @@ class Referee:
             for game in range(len(batch))
         ]
 
-    def _games(self, player: int, deals: Sequence[Deal | Label]) -> Games:
-        chances = second_chances_of(self._agents[player])
+    def _luck(self, player: int, deals: Sequence[Label], lines: list[list[int]]) -> Array:
+        """With full memory, a card is luck only the first time that it shows."""
+        luck = []
+        for first in range(0, len(deals), _LUCK_BATCH):
+            rows = slice(first, first + _LUCK_BATCH)
+            games = self._games(player, deals[rows], memory=1.0)
+            opening = self._engine.values(games.views()) - self._config.average_opening
+            luck.append(opening + luck_along(self._engine, games, lines[rows]).sum(axis=1))
+        return np.concatenate(luck)
+
+    @cached_property
+    def _engine(self) -> Engine:
+        return Engine(self._config.rules)
+
+    def _games(self, player: int, deals: Sequence[Deal | Label], **changes: Any) -> Games:
+        chances = replace(second_chances_of(self._agents[player]), **changes)
         return Games(deals, self._config.rules, self._config.seed, **vars(chances))
 
     def _play(
@@ -165,10 +198,36 @@ class Referee:
         assert budget is not None
         if solve(Game(deal, rules), budget).verdict != Verdict.SOLVED:
             return NONE, NONE
-        found = losing_move(deal, rules, actions, budget)
+        steps = retrace(deal, rules, actions).surviving
+        found = losing_move(deal, rules, [actions[step] for step in steps], budget)
         if found.index is None or found.round is None:
             return STILL_WINNABLE if found.kind == Loss.STILL_WINNABLE else UNSETTLED, NONE
-        return found.index + 1, found.round
+        return steps[found.index] + 1, found.round
+
+
+class Retraced(NamedTuple):
+    """A *step* is an action's place in its game."""
+
+    surviving: list[int]  # the steps that were not taken back, which are a game of one attempt
+    taken_back: dict[int, int]  # how many moves, by the step of each UNDO and RESTART
+
+
+def retrace(deal: Deal | Label, rules: Rules, actions: list[int]) -> Retraced:
+    if not (undos := actions.count(UNDO)) and RESTART not in actions:
+        return Retraced([*range(len(actions))], {})
+    game = Game(as_deal(deal), rules, undos=undos, restarts=actions.count(RESTART))
+    steps, taken_back, starts = list[int](), {}, [0]  # `starts`: each line's, among the steps
+    for step, action in enumerate(actions):
+        unseen = len(game.view().unseen)
+        game.play(action)
+        if action in (UNDO, RESTART):
+            starts = starts[:-1] if action == UNDO else [0]
+            taken_back[step], steps = len(steps) - starts[-1], steps[: starts[-1]]
+            continue
+        steps.append(step)
+        if len(game.view().unseen) < unseen:
+            starts.append(len(steps))
+    return Retraced(steps, taken_back)
 
 
 class Player(NamedTuple):
@@ -179,6 +238,7 @@ class Player(NamedTuple):
     name: str
     batch_size: int
     play: Callable[[Sequence[Deal | Label], str, Sequence[Any]], list[tuple[Ending, list[int]]]]
+    second_chances: SecondChances
 
 
 @contextmanager
@@ -191,7 +251,10 @@ def open_player(
     isolate = timeout is not None and not config.all_built_in
     with open_executors(partial(Referee, config), isolate=isolate, timeout=timeout) as (executor,):
         (batch_size,), _ = executor.submit("describe").result()
-        yield Player(name, batch_size, lambda *game: executor.submit("lines", 0, *game).result())
+        (chances,) = executor.submit("second_chances").result()
+        yield Player(
+            name, batch_size, lambda *game: executor.submit("lines", 0, *game).result(), chances
+        )
 
 
 def warm_up(config: RunConfig) -> None:
@@ -203,6 +266,8 @@ def warm_up(config: RunConfig) -> None:
     with warnings.catch_warnings(action="ignore"):
         for name in sorted(names):
             play_out(make_agent(name, config.rules), Games([_WARM_UP_DEAL], config.rules))
+        if config.without_luck:
+            luck_along(Engine(config.rules), Games([_WARM_UP_DEAL], config.rules), [[DEAL]])
 
 
 @contextmanager

@@ -4,6 +4,7 @@ The solver and each agent fill their own *part* of every deal's row, a chunk of 
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,8 +18,9 @@ from easthaven_evaluation.parallel.executors import MOST_WORKERS, Executor, open
 from easthaven_evaluation.parallel.scheduler import Chunks, progress_bar, share_out
 from easthaven_evaluation.parallel.worker import Call
 from easthaven_evaluation.results import ImpossibleWinError
-from easthaven_evaluation.runs.experiment import Experiment
+from easthaven_evaluation.runs.experiment import Experiment, stored_chances
 from easthaven_evaluation.runs.journal import (
+    FORMAT,
     VERDICTS,
     Journal,
     Rows,
@@ -26,7 +28,7 @@ from easthaven_evaluation.runs.journal import (
     columns_of,
     versions,
 )
-from easthaven_evaluation.runs.referee import Measured, Referee, warm_up
+from easthaven_evaluation.runs.referee import Measured, Referee, retrace, warm_up
 
 SOLVER = 0  # agent `i` fills part `i + 1`
 MOST_DEALS_A_CHUNK = 8192  # so that memory stays flat
@@ -42,8 +44,11 @@ def run_experiment(
     ray: str | None,
     timeout: float | None = None,
     isolate: bool = False,
-) -> Rows:
-    """The other arguments are those of `evaluate`, and none of them changes the rows."""
+) -> tuple[Experiment, Rows]:
+    """Returns the experiment with its agents' second chances, and its rows.
+
+    The other arguments are those of `evaluate`, and none of them changes the rows.
+    """
     config, sheet = experiment.config, Scoresheet(experiment)
     asked = whole_number(workers, "workers", 1, MOST_WORKERS)
     workers = min(asked, len(experiment.deals))
@@ -66,15 +71,17 @@ def run_experiment(
         if workers > 1 and ray is None:
             warm_up(config)  # once for all the workers, while they do their imports
         sheet.batch_sizes[1:], sheet.files = descriptions[0].result()
+        chances = executors[0].submit("second_chances").result()
+        sheet.experiment = replace(experiment, second_chances=chances)
         if journal is not None:
             _join(journal, sheet, lambda *call: executors[0].submit(*call).result())
         with progress_bar(len(sheet.rows), int(sheet.done[SOLVER].sum()), progress) as bar:
             for part, places, measured in measure_missing(sheet, executors):
                 whole = sheet.fill(part, places, measured)
                 if journal is not None and whole:
-                    journal.append(zip(whole, sheet.rows[whole].tolist(), strict=True))
+                    journal.append(whole, sheet.rows[whole])
                 bar.update(len(whole))
-    return sheet.rows
+    return sheet.experiment, sheet.rows
 
 
 class Scoresheet:
@@ -96,13 +103,13 @@ class Scoresheet:
         """
         return np.unique(np.flatnonzero(wanted) // self.batch_sizes[part])
 
-    def call_for(self, part: int, batches: Array, hindsight: bool) -> tuple[Array, Sequence[Any]]:
+    def call_for(self, part: int, batches: Array, fully: bool) -> tuple[Array, Sequence[Any]]:
         """The places in these batches, and the call of a `Referee` that measures them."""
         size, deals = self.batch_sizes[part], self.experiment.deals
         places = (np.sort(batches)[:, None] * size + np.arange(min(size, len(deals)))).ravel()
         places = places[places < len(deals)]
         chosen = [deals[place] for place in places.tolist()]
-        return places, ("measure", part - 1, chosen, hindsight) if part else ("solve", chosen)
+        return places, ("measure", part - 1, chosen, fully) if part else ("solve", chosen)
 
     def fill(self, part: int, places: Array, measured: Measured) -> list[int]:
         """Returns the places whose rows this has made whole."""
@@ -115,10 +122,12 @@ class Scoresheet:
         for place in whole if self._wins else ():
             for name, actions in self._wins.pop(place, ()):
                 if VERDICTS[self.rows[place, 0]] == Verdict.IMPOSSIBLE:
+                    deal = self.experiment.deals[place]
+                    line = [actions[at] for at in retrace(deal, config.rules, actions).surviving]
                     raise ImpossibleWinError(
-                        f"agent {name!r} on deal {self.experiment.deals[place]} won under the "
+                        f"agent {name!r} on deal {deal} won under the "
                         f"rules {config.rules}, though the solver called the deal impossible. "
-                        f"This is a fault in Easthaven; please report it, with {actions}"
+                        f"This is a fault in Easthaven; please report it, with {line}"
                     )
         return whole
 
@@ -127,7 +136,7 @@ def measure_missing(
     sheet: Scoresheet, executors: Sequence[Executor]
 ) -> Iterator[tuple[int, Array, Measured]]:
     """The part that is furthest behind goes next, so that whole rows come early."""
-    sizes, hindsight = sheet.batch_sizes, sheet.experiment.config.hindsight
+    sizes = sheet.batch_sizes
     missing = [sheet.batches_with(part, ~sheet.done[part]) for part in sheet.parts]
     chunks = [
         Chunks(missing[p], len(executors), MOST_DEALS_A_CHUNK // sizes[p]) for p in sheet.parts
@@ -136,7 +145,7 @@ def measure_missing(
     def calls() -> Iterator[tuple[tuple[int, int, Array], Sequence[Any]]]:
         while waiting := [part for part in sheet.parts if len(chunks[part].left)]:
             part = min(waiting, key=lambda part: chunks[part].left[0] * sizes[part])
-            places, call = sheet.call_for(part, batches := chunks[part].take(), hindsight)
+            places, call = sheet.call_for(part, batches := chunks[part].take(), fully=True)
             yield (part, len(batches), places), call
 
     for (part, batches, places), measured in share_out(executors, calls()):
@@ -145,9 +154,17 @@ def measure_missing(
 
 
 def _join(journal: Journal, sheet: Scoresheet, call: Call) -> None:
+    experiment, chances = sheet.experiment, sheet.experiment.second_chances
     if not journal.has_results:
-        facts: dict[str, Any] = {"files": sheet.files, "curves": sheet.experiment.curves}
+        facts: dict[str, Any] = {"files": sheet.files, "curves": experiment.curves}
         journal.settings |= facts | {"versions": versions(), "code": code_digest()}
+        if experiment.config.without_luck or any(chances) or str in map(type, experiment.deals):
+            journal.settings |= {"format": FORMAT, "second_chances": [*map(vars, chances)]}
+    elif stored_chances(journal.settings) != chances:
+        raise InputError(
+            f"{journal.folder} holds another run: its agents had other second chances; "
+            "choose a new --out"
+        )
     elif change := _find_change(sheet, call, journal.settings.get("files") != sheet.files):
         raise InputError(
             f"{journal.folder} holds another run: {change}, so it has changed since or does "
@@ -172,7 +189,7 @@ def _find_change(sheet: Scoresheet, call: Call, files_changed: bool) -> str | No
         )
         deals, allowance = 0, REPEAT_SECONDS * (10 if files_changed and part != SOLVER else 1)
         while len(chunks.left) and (deals < FEWEST_REPEATS or allowance > 0):
-            places, request = sheet.call_for(part, batches := chunks.take(), hindsight=False)
+            places, request = sheet.call_for(part, batches := chunks.take(), fully=False)
             found = call(*request)
             was, now = _gist(part, sheet.rows[places, columns_of(part)]), _gist(part, found.rows)
             if (differs := (was != now).any(axis=1) & done[places]).any():

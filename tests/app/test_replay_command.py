@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -112,3 +113,11 @@ def test_an_agents_prints_stay_out_of_the_game_and_its_crash_is_named(capfd):
     assert "noise" in err and "noise" not in out
     assert main(["replay", "mine.py:Noisy", "1", "--rules=takeback"]) == 2
     assert "on deal 1 crashed its worker twice (exit status 3) at step 6" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("command", [["replay", "greedy"], ["solve", "--budget=10"]])
+def test_the_rules_of_a_deal_file_count_unless_the_flag_names_others(command, capsys):
+    Path("deal.txt").write_text(f"Rules: kings\n{Deal.numbered(10_000)}")
+    for flags, rules in ([], "kings"), (["--rules=standard"], "standard"):
+        assert main([*command, "deal.txt", "--json", *flags]) == 0
+        assert json.loads(capsys.readouterr().out)["rules"] == rules

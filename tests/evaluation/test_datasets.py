@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from easthaven_app.cli import main
+from easthaven_env.deals import Deal, deal_label
+from easthaven_evaluation import replay
 from easthaven_evaluation.datasets import FORMAT_VERSION, record
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "dataset-v1"
@@ -60,7 +62,7 @@ def check_replay(dataset):
     for episode, facts in zip(
         dataset, dataset.storage.get_episode_metadata(dataset.episode_indices), strict=True
     ):
-        observation, info = env.reset(seed=facts["seed"])
+        observation, info = env.reset(seed=facts["seed"], options=facts.get("options"))
         observations, infos = [observation], [info]
         for step, action in enumerate(episode.actions):
             assert episode.infos["action_mask"][step, action]
@@ -196,3 +198,23 @@ def test_a_recording_that_is_beaten_to_its_id_takes_the_next(dataset_id, monkeyp
 def test_python_has_the_commands_limit():
     with pytest.raises(ValueError, match="from 1 to 1000000"):
         record("greedy", 1_000_001)
+
+
+@pytest.mark.parametrize("memory", [0, 0.5, 1])
+def test_an_agent_with_second_chances_records_the_retry_game(memory):
+    done = record(f"greedy:undos=2,restarts=1,memory={memory}", 3, reward="progress")
+    dataset, allowed = minari.load_dataset(done.dataset_id), {"undos": 2, "restarts": 1}
+    assert done.dataset_id == "easthaven/standard/greedy-retry-v0"
+    assert dataset.env_spec.id == "EasthavenRetry-v0" and dataset.env_spec.max_episode_steps > 4000
+    assert dataset.storage.metadata["easthaven"]["second_chances"] == allowed | {"memory": memory}
+    assert {417, 418} < {action for episode in dataset for action in episode.actions}
+    check_replay(dataset)
+
+
+def test_own_deals_are_recorded_with_their_labels():
+    Path("deals.txt").write_text(f"pysol:7\n10001\n{deal_label(Deal.numbered(10_002))}\n")
+    assert main(["record", "greedy", "--deals=deals.txt", "--id=own-v0"]) == 0
+    dataset = minari.load_dataset("own-v0")
+    check_replay(dataset)
+    played = [replay("greedy", deal).game.actions for deal in ("pysol:7", 10_001, 10_002)]
+    assert [tuple(episode.actions) for episode in dataset] == played

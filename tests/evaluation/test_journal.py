@@ -17,10 +17,16 @@ def read(journal, deals=3, width=2):
     return [(at, rows[at].tolist()) for at in np.flatnonzero(journal.read_into(rows)).tolist()]
 
 
+def append(journal, rows):
+    if rows:
+        places, values = zip(*rows, strict=True)
+        journal.append(places, np.array(values))
+
+
 def written(folder, rows, **settings):
     with closing(Journal(folder)) as journal:
         journal.begin(settings)
-        journal.append(rows)
+        append(journal, rows)
     return journal
 
 
@@ -31,7 +37,7 @@ def test_a_journal_cut_at_any_byte_keeps_its_whole_lines_and_goes_on(tmp_path):
         (tmp_path / JOURNAL).write_bytes(content[:size])
         whole = ROWS[: content[:size].count(b"]")]
         assert read(journal) == sorted(whole)
-        journal.append(ROWS[len(whole) :])
+        append(journal, ROWS[len(whole) :])
         assert read(journal) == sorted(ROWS)
 
 
@@ -46,7 +52,7 @@ def test_a_damaged_line_is_left_out(tmp_path, damage):
     ("first_line", "cause"),
     [
         ('{"format": 1, "seed": 3}', "it has seed 3, not 4"),
-        ('{"format": 2, "seed": 4}', "newer Easthaven"),
+        ('{"format": 3, "seed": 4}', "newer Easthaven"),
         ("my notes", "damaged"),
         ("[]", "damaged"),
         ("", "damaged"),
@@ -73,7 +79,7 @@ def test_format_1_is_still_read_and_written(tmp_path):
     shutil.copytree(FIXTURE, tmp_path / "old")
     with closing(Journal(tmp_path / "old")) as journal:
         journal.begin(settings)
-        rows = read(journal, 12, 16)
+        rows = read(journal, 12, 22)
     assert len(rows) == 12
     written(tmp_path / "new", rows, **settings)
     assert (tmp_path / "new" / JOURNAL).read_bytes() == (FIXTURE / JOURNAL).read_bytes()

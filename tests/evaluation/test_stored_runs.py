@@ -32,6 +32,7 @@ def test_a_run_of_the_first_release_opens_whole_and_its_report_loses_nothing(nam
     stored = rounded((folder / "summary.json").read_text())
     for _ in range(2):
         summary = rounded(json.dumps(report(folder).to_dict()))
+        assert all(agent.pop("second_chances") is None for agent in summary["agents"])
         assert summary.pop("groups") == [] and summary.items() <= stored.items()
         assert (folder / "results.csv").read_text() == (FIXTURES / name / "results.csv").read_text()
 
