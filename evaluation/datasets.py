@@ -243,7 +243,7 @@ def _metadata(player: Player, rules: Rules, seed: int, endings: Counter[str]) ->
             "rules": str(rules),
             "seed": seed,
             "endings": dict(endings),
-            "second_chances": vars(player.second_chances) if player.second_chances else None,
+            **({"second_chances": vars(player.second_chances)} if player.second_chances else {}),
         },
     }
 

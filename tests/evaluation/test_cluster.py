@@ -10,6 +10,7 @@ from long_runs import has_ended, start, untimed, wait_until
 from loopback_cluster import loopback_cluster
 
 from easthaven_app.cli import main
+from easthaven_env.deals import Deal, deal_label
 from easthaven_evaluation import evaluate
 
 pytest.importorskip("ray")
@@ -157,3 +158,19 @@ def test_an_address_where_nothing_answers_is_bad_input(capsys):
         assert main(["study", "--deals", "2", "--ray", address]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert f"no Ray cluster answers at {address}" in line
+
+
+@pytest.mark.slow
+def test_own_deals_second_chances_and_luck_are_the_same_on_a_cluster(cluster, tmp_path):
+    deals = tmp_path / "deals.txt"
+    deals.write_text(f"pysol:7\n10001\n{deal_label(Deal.numbered(10_002))}\n")
+    agents = ["greedy", "greedy:undos=2,restarts=1,memory=0.5"]
+    flags = ["--deals", deals, "--budget=500", "--without-luck", "--hindsight", "--json"]
+    with start("compare", *agents, *flags, "--ray", cluster.address, env=cluster.env) as run:
+        try:
+            out, err = run.communicate(timeout=300)
+        finally:
+            run.kill()
+    assert run.returncode == 0, err
+    here = evaluate(agents, deals, budget=500, hindsight=True, without_luck=True)
+    assert untimed(json.loads(out)) == untimed(here.to_dict())
