@@ -28,7 +28,7 @@ COMMANDS = {  # by their file in `commands`
         "play": "play in the browser, beside the agents",
     },
     "agents": {
-        "analyse": "say why an agent loses: the points that each kind of its decisions costs",
+        "analyse": "say why a player loses: the points that each kind of decision costs",
         "replay": "show one game of an agent, as text or as a GIF",
         "record": "write an agent's games as a Minari dataset",
         "habits": "measure what each of the heuristic's habits is worth",

@@ -35,4 +35,5 @@ from easthaven_env.game import (
 )
 from easthaven_env.levels import LEVELS
 from easthaven_env.observations import KIND_OF_SIZE, LAYOUTS, OBSERVATION_VERSION, layout_of
-from easthaven_env.rules import PRESETS, SecondChances
+from easthaven_env.rules import MOST_CHANCES, PRESETS, SecondChances
+from easthaven_env.seen_cards import known_cards

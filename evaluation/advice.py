@@ -18,7 +18,7 @@ from easthaven_env.checks import named_amount
 from easthaven_env.kernels import Array, count_unknown, every_game
 from easthaven_evaluation.luck import luck_along
 from easthaven_evaluation.parallel.scheduler import progress_bar
-from easthaven_evaluation.tables import percent, percent_range
+from easthaven_evaluation.tables import board_html, percent, percent_range, sections_html
 
 Certain = Literal["won", "lost"] | None
 
@@ -33,7 +33,7 @@ MOST_UNKNOWN = 6  # for trying every order of them: 720
 MOST_POSITIONS = 20_000  # for each search of a proof
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Advice:
     """`print` it for the lines in words.
 
@@ -60,7 +60,7 @@ class Advice:
             "lines": [line.to_dict() for line in self.lines],
         }
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         parts = [self._verdict()]
         for number, line in enumerate(self.lines, 1):
             head = f"{number}. Wins {percent(line.chance)}"
@@ -69,13 +69,25 @@ class Advice:
             parts.append("\n     ".join([head, *line.moves]))
         return "\n\n".join(parts)
 
+    def _repr_html_(self) -> str:
+        cells = [["line", "wins", "95% interval"]] + [
+            ["; ".join(line.moves), percent(line.chance), percent_range(line.interval)]
+            for line in self.lines
+        ]
+        return board_html(self.view) + sections_html([(self._verdict(), cells * bool(self.lines))])
+
     def _verdict(self) -> str:
+        if known := np.count_nonzero(self.view.known):
+            return f"Known hidden cards that it counts on: {known}.\n{self._finding('other')}"
+        return self._finding("unseen")
+
+    def _finding(self, unknown: str) -> str:
         if self.view.won:
             return "The game is won."
         if self.certain == "won":
-            return "This position is won for certain, however the unseen cards lie."
+            return f"This position is won for certain, however the {unknown} cards lie."
         if self.certain == "lost":
-            return "This position is lost for certain, however the unseen cards lie."
+            return f"This position is lost for certain, however the {unknown} cards lie."
         if not self.lines:
             return "The planner finds no way on, though the position is not proven lost."
         if not self.rollouts:

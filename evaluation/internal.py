@@ -1,13 +1,10 @@
 """Helpers for our other packages. They are unstable: any release may change them."""
 
-from easthaven_agents import Line
-from easthaven_agents.engine import StoppedError
-from easthaven_evaluation.advice import Advice
-from easthaven_evaluation.analysis.analysis import PlayedGames
-from easthaven_evaluation.analysis.analyst import PlayedGame
-from easthaven_evaluation.analysis.kinds import KINDS
-from easthaven_evaluation.analysis.review import Decision, Review, review_game
+from easthaven_evaluation.analysis.games import Course, Log, PlayedGame, log_file
+from easthaven_evaluation.analysis.judge import ROLLOUTS, Judge, tally
+from easthaven_evaluation.analysis.summary import as_tallies, costliest_kind, standing
 from easthaven_evaluation.ratings import GRADES, find_ratings
+from easthaven_evaluation.runs.journal import code_digest
 from easthaven_evaluation.statistics import (
     Interval,
     mean_interval,

@@ -9,11 +9,13 @@ import html
 import io
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from tabulate import tabulate
 
+from easthaven_env import View
+from easthaven_env.drawing import draw_png
 from easthaven_env.internal import one_of
 from easthaven_env.kernels import ROUNDS
 
@@ -54,6 +56,12 @@ def format_table(cells: Cells, format: str = "text") -> str:
     return table
 
 
+def csv_file(cells: Cells) -> str:
+    """Excel takes a file for UTF-8 only if it starts with a byte-order mark."""
+    text = format_table(cells, "csv") + "\n"
+    return text if text.isascii() else f"\ufeff{text}"
+
+
 def sections_text(sections: Sections) -> str:
     parts = (filter(None, [words, cells and format_table(cells)]) for words, cells in sections)
     return "\n\n".join("\n".join(map(str, part)) for part in parts)
@@ -68,6 +76,11 @@ def sections_html(sections: Sections) -> str:
             head, *rows = [[printable(cell) for cell in row] for row in cells]
             parts.append(tabulate(rows, head, "html", disable_numparse=True, stralign="right"))
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def board_html(view: View, marked: Container[int] = ()) -> str:
+    source = data_url("png", draw_png(view, marked))
+    return f'<img class="board" width="480" alt="{html.escape(str(view))}" src="{source}">'
 
 
 def data_url(kind: str, picture: bytes) -> str:

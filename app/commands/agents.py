@@ -23,10 +23,16 @@ def add_analyse(parser: argparse.ArgumentParser) -> None:
     who.add_argument(
         "--human", action="store_true", help="take the games of your record in `easthaven play`"
     )
+    who.add_argument(
+        "--games", metavar="FILE", help="take a log: a CSV with the columns player, deal and moves"
+    )
+    parser.add_argument(
+        "--skip-illegal", action="store_true", help="count and leave out a log's illegal games"
+    )
     add_deals(parser, default="500")
     add_rules(parser)
     add_number(parser, "--worst", 5, "how many of the worst decisions to confirm", most=100)
-    add_out(parser, "write report.html and analysis.json here, or name an .html file")
+    add_out(parser, "write report.html, analysis.json and analysis.csv here, or name an .html file")
     add_shared(parser, "--weights", "--seed", "--workers", "--timeout", "--json")
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from pathlib import Path
 
 from easthaven_app.arguments import (
     add_number,
@@ -102,8 +103,20 @@ def add_play(parser: argparse.ArgumentParser) -> None:
     )
     add_rules(parser, default=None)
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    parser.add_argument(
+        "--export",
+        type=Path,
+        metavar="FILE.csv",
+        help="serve nothing, but write your games under --rules as a log for analyse --games",
+    )
     add_shared(parser, "--timeout")
 
 
 def run_play(args: argparse.Namespace) -> None:
-    play(**options(args, "no_browser"), browser=not args.no_browser)
+    if args.export is None:
+        play(**options(args, "no_browser", "export"), browser=not args.no_browser)
+        return
+    from easthaven_app.web.record import export_games
+
+    export_games(args.export, args.rules or "standard")
+    print(f"Wrote {args.export}")

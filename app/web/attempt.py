@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from easthaven_app.web.store import Event, Status, StoredGame, Transaction
-from easthaven_env import Deal, Game
+from easthaven_env import UNDO, Deal, Game
 from easthaven_env.internal import InputError
 
 Turn = tuple[int, ...]  # what one Undo takes back: a move, and the automatic ones after it
@@ -18,7 +18,7 @@ class Attempt:
         self.game = Game(Deal.numbered(stored.deal), stored.rules)
         self.turns: list[Turn] = []
         self.undone: list[Turn] = []
-        self.before_peeking: tuple[int, ...] | None = None  # the moves when Undo first hid a card
+        self.log: list[int] = []  # every move, with an UNDO for each that was taken back
         self.revision = 0
         for event in games.events(stored):
             self._follow(event)
@@ -61,15 +61,15 @@ class Attempt:
     def _follow(self, event: Event) -> None:
         self.revision += 1
         if event.kind == "undo":
-            if self.before_peeking is None and self.undo_hides_a_card:
-                self.before_peeking = self.game.actions
             self.undone.append(self.turns.pop())
             for _ in self.undone[-1]:
                 self.game.undo()
+                self.log.append(UNDO)
             return
         self.turns.append(self.undone.pop() if event.kind == "redo" else event.actions)
         for action in self.turns[-1]:
             self.game.play(action)
+            self.log.append(action)
         if event.kind == "play":
             self.undone.clear()
 

@@ -12,13 +12,11 @@ from easthaven_app.web.attempt import Attempt
 from easthaven_app.web.coach import Hint
 from easthaven_app.web.store import RETRY, Status, StoredGame
 from easthaven_env import Move, Rules, View
-from easthaven_env.internal import InputError
-from easthaven_evaluation.internal import KINDS, Review, mean_interval, wilson_interval
+from easthaven_env.internal import InputError, known_cards
+from easthaven_evaluation.internal import as_tallies, costliest_kind, standing, wilson_interval
 
 Message = dict[str, Any]
 
-LEAST_MISTAKE = 2  # points; smaller losses count in the sums, but are not marked
-LEAST_KIND = 1  # points a game, for a kind of mistake to be named
 BAD_LUCK = -0.1  # the chance that new cards must take to be marked
 
 _GROUPS = {
@@ -103,6 +101,7 @@ def describe_outside(view: View) -> Message:
     status = Status.WON if view.won else Status.PLAYING if view.legal_actions() else Status.STUCK
     return describe_choices(view, True) | {
         "text": str(view),
+        "known": dict(zip(("columns", "stock"), known_cards(view), strict=True)),
         "rules": str(view.rules),
         "status": status,
     }
@@ -162,44 +161,31 @@ def describe_rules(rules: Rules) -> Message:
     }
 
 
-def describe_review(review: Review, length: int) -> Message:
-    """Each decision takes the chance from `before` to `after`, and its new cards on to `then`."""
+def describe_review(review: Message, own: moves.Playthrough) -> Message:
+    """`Judge.review`, with its mistakes numbered and their lines described."""
     decisions, numbers = [], count(1)
-    for decision, following in zip(review.decisions, [*review.decisions[1:], None], strict=False):
-        told: Message = {
-            "step": decision.step,
-            "end": decision.step + len(decision.played.actions),
-            "before": decision.before,
-            "after": decision.after,
-            "then": following.before if following else float(review.won),
-            "bad_luck": decision.luck <= BAD_LUCK,
-            "mistake": None,
-        }
-        if decision.better is not None and decision.points >= LEAST_MISTAKE:
-            told |= {
+    for decision in review["decisions"]:
+        is_unlucky = decision["then"] - decision["after"] <= BAD_LUCK
+        decisions.append(decision | {"bad_luck": is_unlucky, "mistake": None})
+        if "harm" in decision:
+            view = own.game_after(decision["step"]).view()
+            decisions[-1] |= {
                 "mistake": next(numbers),
-                "kind": decision.kind,
-                "played": describe_line(decision.view, decision.played.actions),
-                "better": describe_line(decision.view, decision.better.actions),
+                "played": describe_line(view, own.actions[decision["step"] : decision["end"]]),
+                "better": describe_line(view, decision["better"]),
             }
-        decisions.append(told)
-    totals = {"chance": review.chance, "points": review.points, "luck": 100 * review.luck}
-    return totals | {"moves": length, "decisions": decisions}
+    totals = {name: review[name] for name in ("chance", "points", "luck", "taken_back")}
+    return totals | {"moves": len(own.actions), "decisions": decisions}
 
 
-def describe_points(name: str, reviews: Sequence[Review]) -> Message:
+def describe_points(name: str, tallies: Sequence[Any]) -> Message:
     """The points lost a game, and the kind of mistake that lost most of them."""
-    points = [review.points for review in reviews]
-    costs = dict.fromkeys(KINDS, 0.0)
-    for review in reviews:
-        for decision in review.decisions:
-            if decision.kind:
-                costs[decision.kind] += decision.points / len(reviews)
-    kind = max(costs, key=costs.__getitem__)
+    figures = standing(as_tallies(tallies))
+    kind = costliest_kind(figures)
     return {
         "name": name,
-        "games": len(reviews),
-        "points": sum(points) / len(points),
-        "interval": mean_interval(points) if len(points) > 1 else None,
-        "kind": {"words": kind, "points": costs[kind]} if costs[kind] >= LEAST_KIND else None,
+        "games": figures["judged"],
+        "points": figures["points_lost"],
+        "interval": figures["points_interval"] if figures["judged"] > 1 else None,
+        "kind": kind and {"words": kind["kind"], "points": kind["points"]},
     }

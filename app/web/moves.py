@@ -3,11 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from easthaven_env import Deal, Game, Move, View, card_name, rank
-from easthaven_env.internal import InputError
-from easthaven_env.kernels import DEAL, liftable, position_of
+from easthaven_env import Deal, Game, Move, View, Views, rank
+from easthaven_env.internal import InputError, known_cards
+from easthaven_env.kernels import COLUMNS, DEAL, liftable, position_of
 from easthaven_env.text import why_illegal
 
 
@@ -55,23 +53,25 @@ def why_no_move(view: View) -> str | None:
     return f"No {filler} is free to fill the empty column, and the stock {stock}."
 
 
-def columns_with_new_cards(view: View, action: int) -> list[int]:
-    """Where the action will show a card, from the left."""
-    after = _imagine(view, action).view()
-    return [j for j, cards in enumerate(after.columns) if cards and cards[-1] in view.unseen]
+def new_cards(view: View, action: int) -> dict[int, int | None]:
+    """The columns in which the action will show a card, from the left, and that card if known."""
+    move, (face_down, stock) = legal_move(view, action), known_cards(view)
+    if move.turns_card and move.source is not None:
+        return {move.source: face_down[move.source][-1]}
+    dealt = range(min(view.stock, COLUMNS) if move.deals else 0)
+    return {column: stock[column] if column < len(stock) else None for column in dealt}
 
 
 def view_after(view: View, action: int, cards: Sequence[int]) -> View:
-    """For a game at another table: `cards` are the ones that the action showed, from the left."""
-    places, after = columns_with_new_cards(view, action), _imagine(view, action).view()
-    if len(cards) != len(places):
-        raise InputError(f"this move shows {len(places)} new cards, not {len(cards)}")
-    columns = [list(column) for column in after.columns]
-    for place, card in zip(places, cards, strict=True):
-        if card not in view.unseen:
-            raise InputError(f"{card_name(card)} has been seen already")
-        columns[place][-1] = card
-    return View.from_cards(columns, after.face_down, after.foundations, view.rules)
+    """For a game at another table: `cards` are the unknown ones that showed, from the left."""
+    due, given = [*new_cards(view, action).values()], iter(cards)
+    if len(cards) != due.count(None):
+        raise InputError(f"this move shows {due.count(None)} new cards, not {len(cards)}")
+    shown = [next(given) if card is None else card for card in due] + [-1] * (COLUMNS - len(due))
+    try:
+        return Views.of([view]).afterstates([action]).reveal([shown])[0]
+    except InputError as error:
+        raise InputError(str(error).removeprefix("in row 0, ")) from None
 
 
 def one_tap_actions(view: View) -> dict[int, int]:
@@ -105,11 +105,3 @@ def _tap_merit(view: View, move: Move) -> tuple[int, ...]:
         return (2,)
     steps_right = (move.target - (-1 if move.source is None else move.source)) % len(view.columns)
     return (move.covers is not None, -view.face_down[move.target], -steps_right)
-
-
-def _imagine(view: View, action: int | None = None) -> Game:
-    """A game with stand-ins for the hidden cards, after any `action`."""
-    game = view.sample_game(np.random.default_rng(0))
-    if action is not None:
-        game.play(legal_move(view, action).action)
-    return game

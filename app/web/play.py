@@ -50,13 +50,14 @@ def play(
 
     rules = None if rules is None else Rules.parse(rules)
     names = [*BUILT_IN, *map(str, [agents] if isinstance(agents, str) else agents)]
+    store, timeout = Store(), check_timeout(timeout)
     with (
         listen(host, whole_number(port, "the port", most=65535)) as listener,
-        closing(Coach(names, timeout=check_timeout(timeout), isolate=True)) as coach,
+        closing(Coach(names, timeout=timeout, isolate=True, cache=store.cache)) as coach,
     ):
         # A bad agent or file is refused, and the slowest compiling done, before the page opens.
         coach.load_added_agents(str(rules or Rules()))
-        store, game = Store(), Game(Deal.numbered(_WARM_UP_DEAL))
+        game = Game(Deal.numbered(_WARM_UP_DEAL))
         with store.transaction():
             pass
         solve(game, budget=1000)

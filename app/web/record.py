@@ -1,18 +1,23 @@
 """The person's record: which games count, and what `compare` and `analyse` are given of them."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from easthaven_app.web.attempt import Attempt
 from easthaven_app.web.store import Status, Store, StoredGame
-from easthaven_env import Rules
-from easthaven_env.internal import InputError
+from easthaven_env import RESTART, Rules
+from easthaven_env.internal import MOST_CHANCES, InputError, write_atomically
 from easthaven_evaluation import Results, load_results
-from easthaven_evaluation.internal import PlayedGame, PlayedGames
+from easthaven_evaluation.internal import Course, Log, PlayedGame, log_file
 from easthaven_evaluation.runs import ExternalGames
 
 UNAIDED_NAME = "you"
 ASSISTED_NAME = "you, with help"
+RESTARTING_NAME = "you, with restarts too"
+_GAMES_KEPT = 10_000
+
+Tries = list[StoredGame]  # a game, and its restarts
 
 
 def counted_games(games: Iterable[StoredGame], rules: Rules) -> list[StoredGame]:
@@ -37,14 +42,57 @@ def wins_by_row(counted: Sequence[StoredGame]) -> dict[str, list[bool]]:
     }
 
 
-def played_games(store: Store, counted: Iterable[StoredGame]) -> list[PlayedGame]:
-    """Each ends where Undo first hid a card again, since the person knew more from then on."""
-    with store.transaction() as games:
-        return [_as_played(Attempt(games, stored)) for stored in counted]
+def tries_by_deal(games: Iterable[StoredGame]) -> list[Tries]:
+    """Each game with its restarts, which are the later games on its deal, up to a win."""
+    groups, latest = list[Tries](), dict[int, Tries]()
+    for game in games:
+        if game.deal not in latest or latest[game.deal][-1].status == Status.WON:
+            groups.append([])
+            latest[game.deal] = groups[-1]
+        latest[game.deal].append(game)
+    return groups
 
 
-def games_to_analyse(rules: Rules) -> PlayedGames:
-    return PlayedGames(UNAIDED_NAME, played_games(Store(), _stored_record(rules)))
+def counted_tries(games: Sequence[StoredGame], rules: Rules) -> list[Tries]:
+    groups = tries_by_deal(game for game in games if game.rules == str(rules))
+    return [tries for tries in groups if counted_games(tries[:1], rules)]
+
+
+def played_game(store: Store, *tries: StoredGame) -> PlayedGame:
+    """With all that was taken back. One that was left without a move has nothing to judge."""
+    actions: tuple[int, ...] = ()
+    for game in tries:
+        log = (_closed_log if game.closed else _log)(store, game.id)
+        actions += (RESTART, *log) if actions else log
+    finished = bool(actions) and tries[-1].status != Status.PLAYING
+    return PlayedGame(tries[0].deal, actions, UNAIDED_NAME, finished, bool(tries[0].first_help))
+
+
+def second_chances(store: Store, tries: Tries) -> tuple[int, int]:
+    """The undos and the restarts that hid a card."""
+    if len(tries) == 1 and not tries[0].first_help:
+        return 0, 0
+    return _second_chances(played_game(store, *tries), tries[0].rules)
+
+
+def games_to_analyse(rules: Rules) -> Log:
+    store = Store()
+    return Log(UNAIDED_NAME, [played_game(store, game) for game in _stored_record(rules)])
+
+
+def exported_games(store: Store, rules: Rules) -> str:
+    """A log of all the games that have ended, whether or not they count."""
+    ended = [g for g in store.read_all() if g.rules == str(rules) and g.status != Status.PLAYING]
+    if not ended:
+        raise InputError(f"you have finished no game under the rules {rules} yet")
+    return log_file((played_game(store, *tries) for tries in tries_by_deal(ended)), rules)
+
+
+def export_games(path: Path, rules: Rules | str) -> None:
+    store = Store()
+    if path.resolve() == store.path.resolve():
+        raise InputError(f"{path} holds your games; name another file, such as games.csv")
+    write_atomically(path, exported_games(store, Rules.parse(rules)))
 
 
 def record_to_compare(rules: Rules, out: Path | None) -> tuple[list[int], list[ExternalGames]]:
@@ -68,12 +116,18 @@ def _stored_record(rules: Rules) -> list[StoredGame]:
     )
 
 
-def _as_played(attempt: Attempt) -> PlayedGame:
-    stored = attempt.stored
-    if attempt.before_peeking is not None:
-        return PlayedGame(stored.deal, attempt.before_peeking, finished=False, helped=True)
-    finished = stored.status != Status.PLAYING
-    return PlayedGame(stored.deal, attempt.game.actions, finished, bool(stored.first_help))
+def _log(store: Store, game_id: int) -> tuple[int, ...]:
+    with store.transaction() as games:
+        return tuple(Attempt(games, games.find(game_id)).log)
+
+
+_closed_log = lru_cache(_GAMES_KEPT)(_log)  # a page asks again and again while it waits
+
+
+@lru_cache(_GAMES_KEPT)
+def _second_chances(played: PlayedGame, rules: str) -> tuple[int, int]:
+    course = Course(played, rules)
+    return min(course.undos, MOST_CHANCES), min(course.restarts, MOST_CHANCES)
 
 
 def _check_out(

@@ -2,15 +2,24 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 
-from easthaven_agents.internal import Ending
 from easthaven_app.web import messages, moves
 from easthaven_app.web.attempt import Attempt
-from easthaven_app.web.coach import Coach
+from easthaven_app.web.coach import Allowance, Coach
 from easthaven_app.web.messages import Message
-from easthaven_app.web.record import UNAIDED_NAME, counted_games, played_games, wins_by_row
+from easthaven_app.web.record import (
+    RESTARTING_NAME,
+    UNAIDED_NAME,
+    counted_games,
+    counted_tries,
+    exported_games,
+    played_game,
+    second_chances,
+    wins_by_row,
+)
 from easthaven_app.web.requests import Fields
-from easthaven_app.web.store import Store
+from easthaven_app.web.store import Status, Store
 from easthaven_app.web.table import Shown, Table, take_turn
 from easthaven_env import Rules, View, draw_deals
 from easthaven_env.internal import LEVELS, PRESETS, InputError
@@ -116,8 +125,9 @@ class Api:
         """A move that shows new cards is answered with where it `needs` them, until it has them."""
         view, action = fields.view(), fields.number("action")
         cards = fields.numbers("cards") if fields.has("cards") else []
-        if not cards and (columns := moves.columns_with_new_cards(view, action)):
-            return {"needs": columns, "unseen": view.unseen}
+        columns = [column for column, card in moves.new_cards(view, action).items() if card is None]
+        if columns and not cards:
+            return {"needs": columns, "unseen": [c for c in view.unseen if c + 1 not in view.known]}
         return messages.describe_outside(moves.view_after(view, action, cards))
 
     def replay(self, fields: Fields) -> Message:
@@ -168,37 +178,55 @@ class Api:
         games = [game for game in self._store.read_all() if game.rules == str(rules)]
         counted, before = counted_games(games, rules), fields.optional_number("before")
         listed = [game for game in reversed(games) if before is None or game.id < before]
+        tries = counted_tries(games, rules)
+        at_last = [each[-1].status == Status.WON for each in tries]
         return {
             "totals": messages.describe_totals(games),
             "rows": [messages.describe_standing(*row) for row in wins_by_row(counted).items()],
-            "judged": min(sum(game.closed for game in counted), JUDGED_GAMES),
+            "restarted": messages.describe_standing(RESTARTING_NAME, at_last)
+            if any(each[1:] for each in tries)
+            else None,
+            "judged": len(self._judged_games(rules)),
             "games": [messages.describe_stored(game) for game in listed[:LATEST_GAMES]],
             "earlier": len(listed[LATEST_GAMES:]),
         }
 
     def standing(self, fields: Fields) -> Message:
-        """An agent's wins on the deals of the person's record."""
+        """An agent's wins on the deals of the person's record.
+
+        With `allow`, it gets as many "undos" on each as the person used, or "restarts" too.
+        """
         agent, rules = fields.choice("agent", self._coach.agents), fields.rules()
-        deals = [game.deal for game in counted_games(self._store.read_all(), rules)]
-        lines = self._coach.agent_lines(agent, deals, str(rules))
-        return messages.describe_standing(agent, [line.ending == Ending.WON for line in lines])
+        allow = fields.choice("allow", ("undos", "restarts")) if fields.has("allow") else None
+        games = []
+        for tries in counted_tries(self._store.read_all(), rules):
+            used = tries if allow == "restarts" else tries[:1]
+            chances = second_chances(self._store, used) if allow else ()
+            games.append(Allowance(tries[0].deal, *chances))
+        return messages.describe_standing(agent, self._coach.agent_wins(agent, games, str(rules)))
 
     def review(self, fields: Fields) -> Message:
         own = self._own_line(fields)
-        [review] = self._coach.reviews([PlayedGame(own.deal, own.actions)], own.rules)
-        return messages.describe_review(review, len(own.actions))
+        with self._store.transaction() as games:
+            stored = games.find(fields.number("game"))
+        review = self._coach.review(played_game(self._store, stored), own.rules)
+        return messages.describe_review(review, own)
 
     def points(self, fields: Fields) -> Message:
         """The points lost in the person's latest games, or by an `agent` on their deals."""
-        name, rules = UNAIDED_NAME, fields.rules()
-        over = [game for game in counted_games(self._store.read_all(), rules) if game.closed]
-        if not (games := played_games(self._store, over[-JUDGED_GAMES:])):
-            raise InputError(f"no game of your record under the rules {rules} is over yet")
-        if fields.has("agent"):
-            name = fields.text("agent")
-            lines = self._coach.agent_lines(name, [game.deal for game in games], str(rules))
-            games = [PlayedGame(line.deal, line.actions) for line in lines]
-        return messages.describe_points(name, self._coach.reviews(games, str(rules)))
+        agent, rules = fields.text("agent") if fields.has("agent") else None, fields.rules()
+        if not (games := self._judged_games(rules)):
+            raise InputError(f"no game of your record under the rules {rules} has a move to judge")
+        tallies = self._coach.tallies(games, str(rules), agent)
+        return messages.describe_points(agent or UNAIDED_NAME, tallies)
+
+    def export(self, fields: Fields) -> Message:
+        return {"log": exported_games(self._store, fields.rules())}
+
+    def _judged_games(self, rules: Rules) -> list[PlayedGame]:
+        latest = reversed(counted_games(self._store.read_all(), rules))
+        games = (played_game(self._store, game) for game in latest)
+        return [*islice((game for game in games if game.actions), JUDGED_GAMES)][::-1]
 
     def _own_line(self, fields: Fields) -> moves.Playthrough:
         with self._table() as table:

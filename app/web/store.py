@@ -144,6 +144,7 @@ class Store:
     def __init__(self, folder: Path | None = None) -> None:
         chosen = folder or os.environ.get(FOLDER_VARIABLE)
         self.path = Path(chosen or user_data_path("easthaven", False)).expanduser() / FILE_NAME
+        self.cache = self.path.with_name("cache")  # for what can be worked out again
 
     def read_all(self) -> list[StoredGame]:
         """Makes no file where there is none."""

@@ -79,10 +79,10 @@ def draw_picture(view: SeenCards, marked: Container[int] = ()) -> Array:
     return np.array(table)
 
 
-def draw_png(view: SeenCards) -> bytes:
+def draw_png(view: SeenCards, marked: Container[int] = ()) -> bytes:
     """The picture as the content of a PNG file, which notebooks show."""
     file = BytesIO()
-    Image.fromarray(draw_picture(view)).save(file, "PNG")
+    Image.fromarray(draw_picture(view, marked)).save(file, "PNG")
     return file.getvalue()
 
 

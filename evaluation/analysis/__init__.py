@@ -1,1 +1,1 @@
-"""Why an agent loses: each of its decisions, judged by what it could see."""
+"""Why a player loses: each decision, judged by what the player could see and remember."""

@@ -1,56 +1,71 @@
-"""`analyse`: an agent's games, split into skill and luck."""
+"""`analyse`: the games of an agent, or of a log, split into skill and luck."""
 
 import copy
+import hashlib
 import heapq
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from easthaven_agents import Engine
-from easthaven_env import Games, Rules
-from easthaven_env.internal import InputError, whole_number
-from easthaven_evaluation.analysis.analyst import Analyst, Judged, PlayedGame
-from easthaven_evaluation.analysis.summary import summarise
-from easthaven_evaluation.analysis.text import analysis_text
-from easthaven_evaluation.luck import opening_luck
-from easthaven_evaluation.parallel.executors import (
-    MOST_WORKERS,
-    TIMEOUT,
-    Executor,
-    check_timeout,
-    open_executors,
+import numpy as np
+
+from easthaven_agents import Engine, Line
+from easthaven_agents.engine import reaches_card
+from easthaven_agents.internal import BUILT_IN, PlannerAgent, second_chances_of
+from easthaven_env import RESTART, Games, Rules
+from easthaven_env.internal import InputError, opening_cards, true_or_false, whole_number
+from easthaven_env.kernels import ROUNDS, Array
+from easthaven_evaluation.advice import full_error, full_values
+from easthaven_evaluation.analysis import summary as summaries
+from easthaven_evaluation.analysis.games import MOST_GAMES, Course, Log, PlayedGame, read_log
+from easthaven_evaluation.analysis.judge import (
+    ROLLOUTS,
+    TALLY,
+    Decision,
+    Judge,
+    points_between,
+    tally,
 )
+from easthaven_evaluation.analysis.kinds import KINDS
+from easthaven_evaluation.evaluation import evaluate
+from easthaven_evaluation.luck import luck_along, opening_luck
+from easthaven_evaluation.parallel.executors import MOST_WORKERS, TIMEOUT, Executor, open_executors
 from easthaven_evaluation.parallel.scheduler import in_order, progress_bar
 from easthaven_evaluation.reports import prepare_place, write_analysis
-from easthaven_evaluation.runs.experiment import Lineup, RunConfig, checked_deals, describe_deals
+from easthaven_evaluation.runs.experiment import (
+    Deals,
+    Label,
+    Lineup,
+    RunConfig,
+    checked_deals,
+    describe_deals,
+)
 from easthaven_evaluation.runs.journal import code_digest, versions
+from easthaven_evaluation.runs.referee import Referee
 from easthaven_evaluation.tables import Summary
 
-MOST_DEALS = 100_000
+DEALS = range(500)
 # Quick rollouts for each line. Over many games their noise averages out, so they can be fewer.
-ROLLOUTS_IN_ALL, FEWEST_ROLLOUTS, MOST_ROLLOUTS = 8000, 16, 64
+ROLLOUTS_IN_ALL, FEWEST_ROLLOUTS = 8000, 4
 GAMES_A_TASK = 4
 SPARE_SUSPECTS = 3  # since rollouts clear some of the decisions that looked worst
+CONFIRMING_ROLLOUTS = 64  # for each line
+_FRESH_DEALS = 1  # a seed, so that the noise which made a decision look bad does not confirm it
 
 
-class PlayedGames(NamedTuple):
-    """Games that were played elsewhere, such as a person's. `analyse` takes them for an agent."""
-
-    name: str
-    games: Sequence[PlayedGame]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Analysis:
     """`print` it for the tables and the worst decisions. `to_dict` has every figure."""
 
     _summary: Summary
+    _columns: dict[str, Any]
 
     @property
     def win_rate(self) -> float:
+        """With any second chances that were used."""
         return float(self._summary["win_rate"])
 
     @property
@@ -66,17 +81,31 @@ class Analysis:
     def to_dict(self) -> Summary:
         return copy.deepcopy(self._summary)
 
-    def __str__(self) -> str:
-        return analysis_text(self._summary)
+    def to_frame(self) -> Any:
+        """A pandas frame with a row for each game. pandas is not installed with Easthaven."""
+        import pandas
+
+        return pandas.DataFrame(self._columns)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Analysis) and self._summary == other._summary
+
+    def __repr__(self) -> str:
+        return summaries.as_text(self._summary)
+
+    def _repr_html_(self) -> str:
+        return summaries.as_html(self._summary)
 
 
 def analyse(
-    agent: Any,
-    deals: Iterable[int] | int = range(500),
+    agent: Any = None,
+    deals: Deals = DEALS,
     rules: Rules | str = "standard",
     seed: int = 0,
     workers: int = 1,
     *,
+    games: str | os.PathLike[str] | Iterable[Sequence[Any]] | None = None,
+    skip_illegal: bool = False,
     worst: int = 5,
     weights: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -89,85 +118,197 @@ def analyse(
     The arguments are those of `evaluate`, and the games are the ones that it would count.
 
     Args:
+        games: in place of an agent and deals, games that were played elsewhere: a CSV file with the
+            columns player, deal and moves, or a list of (deal, moves) or (player, deal, moves).
+        skip_illegal: leave out those of them that have an illegal move, and count them.
         worst: how many of the worst decisions to confirm by rollouts and show.
         weights: a file from `easthaven train planner`, for the planner that judges.
-        out: a folder for report.html and analysis.json, or an .html file for the report alone.
+        out: a folder for the report and its figures, or an .html file for the report alone.
 
     Raises:
-        ValueError: for a bad argument, or an agent that fails.
+        ValueError: for a bad argument, an illegal move, or an agent that fails.
     """
     rules, seed = Rules.parse(rules), whole_number(seed, "the seed")
     worst = whole_number(worst, "worst", most=100)
+    workers = whole_number(workers, "workers", 1, MOST_WORKERS)
     engine, path = Engine(rules, weights), None if weights is None else Path(weights).absolute()
-    given = agent.games if isinstance(agent, PlayedGames) else None
-    numbers = checked_deals(deals if given is None else [game.deal for game in given])
-    if len(numbers) > MOST_DEALS:
-        raise InputError(f"an analysis takes at most {MOST_DEALS:,} deals")
-    name, player = Lineup.single(agent) if given is None else (agent.name, None)
-    job = RunConfig(rules, None, (name,), () if player is None else (player,), seed)
-    subject = {
-        "agent": name,
+    if (agent is None) == (games is None) or (games is not None and deals != DEALS):
+        raise InputError("give an agent and its deals, or games that were played, but not both")
+    if games is not None:
+        agent = read_log(games, rules, true_or_false(skip_illegal, "skip_illegal"), progress)
+    if isinstance(agent, Log):
+        played, job = agent.games, RunConfig(rules, None, (agent.name,), (), seed)
+        labels, places = _different_deals(played)
+    else:
+        name, player = Lineup.single(agent)
+        played, job = [], RunConfig(rules, None, (name,), (player,), seed)
+        if len(labels := checked_deals(deals)) > MOST_GAMES:
+            raise InputError(f"an analysis takes at most {MOST_GAMES:,} deals")
+    summary: Summary = {
+        "agent": job.names[0],
         "rules": str(rules),
-        "deals": len(numbers),
-        "deal_numbers": describe_deals(numbers),
+        "deals": len(labels),
+        "deal_numbers": describe_deals(labels),
         "seed": seed,
+        "weights": None if weights is None else os.fspath(weights),
+        "weights_sha256": path and hashlib.sha256(path.read_bytes()).hexdigest(),
     }
-    place = None if out is None else prepare_place(out, subject)
+    place = None if out is None else prepare_place(out, summary)
 
-    rollouts = min(max(ROLLOUTS_IN_ALL // len(numbers), FEWEST_ROLLOUTS), MOST_ROLLOUTS)
-    asked = whole_number(workers, "workers", 1, MOST_WORKERS)
     with open_executors(
-        partial(Analyst, job, rollouts, path),
-        min(asked, -(-len(numbers) // GAMES_A_TASK)),
-        isolate=(isolate or asked > 1) and not job.all_built_in,
-        timeout=check_timeout(timeout),
+        partial(Analyst, job, path),
+        min(workers, -(-len(played or labels) // GAMES_A_TASK)),
+        isolate=(isolate or workers > 1) and not job.all_built_in,
+        timeout=timeout,
     ) as executors:
+        share = partial(_shared, executors, progress)
         batch_sizes, files = executors[0].submit("describe").result()
-        if given is None:  # in whole batches, as `evaluate` plays them
+        if not played:  # in whole batches, as `evaluate` plays them
             size = batch_sizes[0] * -(-GAMES_A_TASK // batch_sizes[0])
-            given = [*_shared(executors, "play", numbers, size, progress, "game")]
-        judged = [*_shared(executors, "judge", given, GAMES_A_TASK, progress, "review")]
-        confirmed = _confirm(executors, numbers, judged, worst, progress)
+            played = [*share("game", "play", labels, size)]
+        tries = sum(1 + game.actions.count(RESTART) for game in played)
+        rollouts = min(max(ROLLOUTS_IN_ALL // tries, FEWEST_ROLLOUTS), ROLLOUTS)
+        judged = share("review", "judge", played, GAMES_A_TASK, rollouts)
+        tallies, luck, suspects = _gather(played, judged, worst and worst + SPARE_SUSPECTS)
+        confirmed = [*share("decision", "confirm", suspects, 1, games is not None)]
 
-    summary = {
-        **subject,
-        **summarise(judged, opening_luck(engine, Games(numbers, rules).views())),
-        "worst": confirmed,
-    }
+    luck += opening_luck(engine, Games([game.deal for game in played], rules).views())
+    summary |= summaries.standing(tallies) | summaries.luck_figures(tallies["won"], luck)
+    confirmed = [each for each in confirmed if each["interval"][0] > 0]
+    summary["worst"] = heapq.nlargest(worst, confirmed, key=lambda each: each["points"])
+    if games is not None:
+        results = evaluate([*BUILT_IN], labels, rules, None, seed, workers, progress=progress)
+        wins = {each.name: each.won for each in results.agents}
+        summary |= _players(agent, tallies, wins, places)
+    columns = _columns(played, tallies, luck)
     if place is not None:
         origin = {"versions": versions(), "code_sha256": code_digest(), "agent_files": files}
-        write_analysis(place, summary | {"rule_fields": asdict(rules)} | origin)
-    return Analysis(summary)
+        write_analysis(place, summary | {"rule_fields": asdict(rules)} | origin, columns)
+    return Analysis(summary, columns)
+
+
+class Analyst(Referee):
+    """The state of a worker, which plays games, judges them, and confirms the worst decisions."""
+
+    def __init__(self, job: RunConfig, weights: Path | None) -> None:
+        super().__init__(job)
+        self._planner = PlannerAgent(job.rules, weights=weights)
+        self._judge = Judge(self._planner.engine)
+
+    def play(self, deals: Sequence[Label]) -> list[PlayedGame]:
+        name, seed = self._config.names[0], self._config.seed
+        allowed, lines = second_chances_of(self._agents[0]), self.lines(0, deals, "on deal", deals)
+        return [
+            PlayedGame(deal, line, name, allowed=allowed, seed=seed)
+            for deal, (_, line) in zip(deals, lines, strict=True)
+        ]
+
+    def judge(self, games: Sequence[PlayedGame], rollouts: int) -> list[tuple[Any, ...]]:
+        """Each game's tally, its luck after the opening, and its worst decision or None."""
+        rules, judged = self._config.rules, []
+        courses, self._judge.rollouts = [Course(game, rules) for game in games], rollouts
+        # Cards that are met again are no fresh draw, so only the first try's luck averages zero.
+        openings, lines = Games([g.deal for g in games], rules), [c.first_try for c in courses]
+        lucks = luck_along(self._planner.engine, openings, lines).sum(axis=1)
+        for course, luck in zip(courses, lucks, strict=True):
+            decisions = self._judge.decisions(course)
+            worst = max(decisions, key=lambda decision: decision.interval[0], default=None)
+            judged.append((tally(course, decisions), luck, worst))
+        return judged
+
+    def confirm(
+        self, suspects: Sequence[tuple[PlayedGame, Decision]], named: bool
+    ) -> list[Summary]:
+        return [
+            {"deal": game.deal, **({"player": game.player} if named else {}), **self._afresh(each)}
+            for game, each in suspects
+        ]
+
+    def _afresh(self, decision: Decision) -> Summary:
+        """By the planner's own games after both lines."""
+        step, view, own = decision.stretch
+        values = [
+            full_values(self._planner, view, line, CONFIRMING_ROLLOUTS, _FRESH_DEALS)
+            for line in (decision.planners, own)
+        ]
+        better, played = (
+            Line.of(view, line, each.mean(), full_error(view, each)).to_dict()
+            for line, each in zip((decision.planners, own), values, strict=True)
+        )
+        points, interval = points_between(*values)
+        return {
+            "step": step,
+            "round": ROUNDS - view.rounds_left,
+            "kind": decision.kind,
+            "position": str(view),
+            "played": played["actions"],
+            "better": better["actions"],
+            "points": points,
+            "interval": [*interval],
+            "reaches_card": reaches_card(view, own),
+            "played_line": played,
+            "better_line": better,
+        }
 
 
 def _shared(
     executors: Sequence[Executor],
+    progress: bool,
+    unit: str,
     method: str,
     items: Sequence[Any],
     size: int,
-    progress: bool,
-    unit: str,
+    *arguments: Any,
 ) -> Iterator[Any]:
-    calls = ((items[first : first + size],) for first in range(0, len(items), size))
+    calls = ((items[first : first + size], *arguments) for first in range(0, len(items), size))
     with progress_bar(len(items), 0, progress, unit) as bar:
         for results in in_order(executors, method, calls):
             bar.update(len(results))
             yield from results
 
 
-def _confirm(
-    executors: Sequence[Executor],
-    deals: Sequence[int],
-    games: list[Judged],
-    count: int,
-    progress: bool,
-) -> list[Summary]:
-    suspects = heapq.nlargest(
-        count and count + SPARE_SUSPECTS,
-        [(deal, game.worst) for deal, game in zip(deals, games, strict=True) if game.worst],
-        key=lambda suspect: suspect[1].interval[0],
-    )
-    suspects = [suspect for suspect in suspects if suspect[1].better]
-    results = _shared(executors, "confirm", suspects, 1, progress, "decision")
-    confirmed = [result for result in results if result["interval"][0] > 0]
-    return sorted(confirmed, key=lambda result: -result["points"])[:count]
+def _gather(
+    played: Sequence[PlayedGame], judged: Iterable[tuple[Any, ...]], most: int
+) -> tuple[Array, Array, list[tuple[PlayedGame, Decision]]]:
+    """The tallies, the luck, and so many of the decisions that most clearly lost points."""
+    tallies, luck = np.zeros(len(played), TALLY), np.zeros(len(played))
+    suspects: list[tuple[PlayedGame, Decision]] = []
+    for row, (game, result) in enumerate(zip(played, judged, strict=True)):
+        tallies[row], luck[row], worst = result
+        tallies["won"][row] &= not game.helped
+        if worst and worst.interval[0] > 0:
+            suspects = heapq.nlargest(most, [*suspects, (game, worst)], lambda s: s[1].interval[0])
+    return tallies, luck, suspects
+
+
+def _different_deals(games: Sequence[PlayedGame]) -> tuple[Sequence[Label], Array]:
+    """Those deals, and each game's place among them. Only their cards tell two labels apart."""
+    found: dict[bytes, tuple[int, Label]] = {}
+    places = [found.setdefault(opening_cards(g.deal), (len(found), g.deal))[0] for g in games]
+    return [label for _, label in found.values()], np.array(places)
+
+
+def _players(log: Log, tallies: Array, wins: dict[str, Array], places: Array) -> Summary:
+    rows: dict[str, list[int]] = {}
+    for row, game in enumerate(log.games):
+        rows.setdefault(game.player, []).append(row)
+    players = [
+        {"player": name}
+        | summaries.standing(tallies[own])
+        | {"agents": summaries.agents_on(wins, places[own])}
+        for name, own in rows.items()
+    ]
+    skipped = {"skipped": len(log.skipped), "skipped_games": [*log.skipped]}
+    return {"players": players, "agents": summaries.agents_on(wins, places), **skipped}
+
+
+def _columns(played: Sequence[PlayedGame], tallies: Array, luck: Array) -> dict[str, Any]:
+    points = np.where(tallies["decisions"][:, None] > 0, tallies["kinds"], np.nan)
+    return {
+        "player": [game.player for game in played],
+        "deal": [game.deal for game in played],
+        **{name: tallies[name] for name in ("won", "undos", "restarts", "decisions")},
+        "luck": luck,
+        "points_lost": points.sum(axis=1),
+        **dict(zip(KINDS, points.T, strict=True)),
+    }

@@ -7,6 +7,7 @@ from itertools import pairwise
 from easthaven_agents import Engine
 from easthaven_agents.engine import follow
 from easthaven_env import Move, View, Views, is_red, rank
+from easthaven_env.kernels import count_unknown
 
 SEARCH = 1000  # positions, to tell what is still in reach along a line
 
@@ -35,10 +36,16 @@ KINDS = {
 }
 
 
-def kind_of(engine: Engine, view: View, played: Sequence[int], better: Sequence[int]) -> str:
-    """It uses no rollout, so the noise of the points cannot sort decisions into kinds."""
+def kind_of(
+    engine: Engine, view: View, played: Sequence[int], better: Sequence[int], at: int | None = None
+) -> str:
+    """By default it uses no rollout, so the noise of the points cannot sort decisions into kinds.
+
+    Args:
+        at: the place of the harmful move, if it is known.
+    """
     (views, moves), (better_views, better_moves) = follow(view, played), follow(view, better)
-    at = _harmful_step(engine, views, moves)
+    at = _harmful_step(engine, views, moves) if at is None else at
     if at == len(moves):
         return GIVES_UP
     if moves[at].deals:
@@ -53,7 +60,7 @@ def _harmful_step(engine: Engine, views: list[View], moves: list[Move]) -> int:
         (end,) = engine.before_new_cards(batch[-1:].afterstates([moves[-1].action]))
 
     def in_reach(step: int) -> float:
-        here, is_endgame = batch[[step]], len(views[step].unseen) <= 1
+        here, is_endgame = batch[[step]], count_unknown(views[step]) <= 1
         return float((engine.values(here) if is_endgame else engine.estimates(here, SEARCH))[0])
 
     halfway = (in_reach(0) + end) / 2

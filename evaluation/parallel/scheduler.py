@@ -75,7 +75,7 @@ class Chunks:
         self._size = max(1, min(2 * items, fitting, self._most))
 
 
-def progress_bar(total: int, done: int, shown: bool, unit: str = "deal") -> tqdm:
+def progress_bar(total: int | None, done: int, shown: bool, unit: str = "deal") -> tqdm:
     if not shown or sys.stderr is None:  # pythonw has none
         return tqdm(total=total, initial=done, disable=True)
     pace = {} if sys.stderr.isatty() else {"delay": _LOG_SECONDS, "mininterval": _LOG_SECONDS}

@@ -17,11 +17,11 @@ from easthaven_env.internal import InputError, atomic_file, write_together
 from easthaven_evaluation.results import Results, Study
 from easthaven_evaluation.runs.experiment import described_deals
 from easthaven_evaluation.runs.journal import FIRST_FORMAT, JOURNAL, NONE, STILL_WINNABLE, UNSETTLED
-from easthaven_evaluation.tables import Summary, as_text
+from easthaven_evaluation.tables import Summary, as_text, csv_file
 
 FORMAT = 1  # of an analysis's figures; a run's summary and CSV have their journal's
 FILES = CSV, SUMMARY, PAGE = "results.csv", "summary.json", "report.html"
-FIGURES = "analysis.json"
+FIGURES, GAMES = "analysis.json", "analysis.csv"
 
 _NOT_A_NUMBER: dict[Any, str] = {NONE: "", STILL_WINNABLE: "still winnable", UNSETTLED: "unsettled"}
 _GAMES_KEYS = ("agent", "rules", "seed", "deal_numbers", "wins", "decisions")
@@ -95,23 +95,32 @@ def prepare_place(out: str | os.PathLike[str], subject: Summary) -> Place:
     return place
 
 
-def write_analysis(place: Place, summary: Summary) -> None:
+def write_analysis(place: Place, summary: Summary, columns: dict[str, Any]) -> None:
+    """`columns` have an entry for each game."""
     from easthaven_evaluation.reports.pages import render_analysis  # it is slow to import
 
     games = {key: summary[key] for key in _GAMES_KEYS if key in summary}
     files = {place.page: render_analysis(summary, json.dumps(games))}
     if place.figures is not None:
         files[place.figures] = json.dumps({"format": FORMAT} | summary, indent=2) + "\n"
+        rows = zip(*columns.values(), strict=True)
+        cells = [[_game_cell(each) for each in row] for row in rows]
+        files[place.page.with_name(GAMES)] = csv_file([[*columns], *cells])
     _check_replaceable(place, summary)
     write_together(files)
+
+
+def _game_cell(value: Any) -> str:
+    if isinstance(value, float):
+        return "" if np.isnan(value) else f"{value:.4f}"
+    return str(_cell(value))
 
 
 def _check_replaceable(place: Place, new: Summary) -> None:
     """An analysis replaces only one of the same games, or of some of them."""
     page, figures = place
-    if not any(
-        path.exists() for path in [page, *([figures, page.with_name(JOURNAL)] if figures else [])]
-    ):
+    beside = map(page.with_name, [FIGURES, GAMES, JOURNAL] if figures else [])
+    if not any(path.exists() for path in [page, *beside]):
         return
     refusal = f"{page.parent if figures else page} holds another report"
     with suppress(OSError, ValueError, LookupError, TypeError):

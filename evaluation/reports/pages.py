@@ -10,13 +10,9 @@ from typing import Any
 import matplotlib.style
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.figure import Figure
-from PIL import Image
 
-from easthaven_env import View
-from easthaven_env.drawing import draw_picture
-from easthaven_env.kernels import TARGETS
 from easthaven_evaluation import tables
-from easthaven_evaluation.analysis import text as telling
+from easthaven_evaluation.analysis import summary as telling
 from easthaven_evaluation.reports import plots
 from easthaven_evaluation.results import Results, Study
 from easthaven_evaluation.runs.experiment import Curve
@@ -50,8 +46,7 @@ def render_analysis(summary: Summary, games: str) -> str:
         figures = {"rounds": plots.points_lost([LOSS_KINDS[r["round"]] for r in rounds], rounds)}
         if kinds:
             figures["kinds"] = plots.points_lost([row["kind"] for row in kinds], kinds)
-        boards = [_board(worst) for worst in summary["worst"]]
-        return _fill("analysis", summary, figures, boards=boards, games=games, telling=telling)
+        return _fill("analysis", summary, figures, games=games, telling=telling)
 
 
 @contextmanager
@@ -76,11 +71,3 @@ def _fill(page: str, summary: Summary, figures: dict[str, Figure], **values: Any
         pictures[name] = tables.data_url("svg+xml", svg.getvalue())
     template = templates.get_template(f"{page}.html.jinja")
     return template.render(tables=tables, summary=summary, pictures=pictures, **values)
-
-
-def _board(worst: Summary) -> str:
-    """The cards that only one of the two lines moves have a gold edge."""
-    played, better = ({action // TARGETS for action in worst[key]} for key in ("played", "better"))
-    png = io.BytesIO()
-    Image.fromarray(draw_picture(View.parse(worst["position"]), played ^ better)).save(png, "png")
-    return tables.data_url("png", png.getvalue())

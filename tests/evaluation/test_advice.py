@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 from easthaven_agents import make_agent, play_out
+from easthaven_agents.engine import StoppedError
 from easthaven_app.cli import main
-from easthaven_env import Deal, Game, View
+from easthaven_env import Deal, Game, View, card_name
 from easthaven_env.internal import InputError
 from easthaven_evaluation import advise, replay
-from easthaven_evaluation.internal import StoppedError
 
 
 def position(foundations, *columns, rules="standard"):
@@ -156,3 +156,22 @@ def test_the_command_takes_a_file_standard_input_or_a_deal(tmp_path, monkeypatch
     assert "1. Wins " in capsys.readouterr().out
     assert main(["solve", str(file)]) == 2
     assert "easthaven advise" in capsys.readouterr().err
+
+
+def test_known_cards_are_shown_and_used(tmp_path, capsys):
+    names = [card_name(card) for card in Deal.numbered(10_002).cards]
+    lines = ["Column {}: [{}] [{}] {}".format(at + 1, *names[3 * at :]) for at in range(7)]
+    lines.append(f"Known stock: {' '.join(names[21:])}")
+    (file := tmp_path / "known.txt").write_text("\n".join(lines))
+    assert main(["advise", str(file)]) == 0
+    printed = capsys.readouterr().out
+    assert "counts on: 45." in printed and "won for certain" in printed
+    assert all(name in printed for name in names)
+
+
+def test_in_a_notebook_it_is_a_picture_and_a_table():
+    advice = advise(Game(Deal.numbered(10_003)).view(), "low")
+    page = advice._repr_html_()
+    assert page.count("data:image/png") == 1 and page.count("<tr>") == len(advice.lines) + 1
+    assert "; ".join(advice.lines[0].moves) in page
+    assert repr(advice) == str(advice) and "1. Wins" in repr(advice)

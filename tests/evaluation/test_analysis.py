@@ -1,20 +1,22 @@
 """`analyse` and the review of one game."""
 
+import hashlib
+import html
 import json
+import re
 import shutil
-import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from easthaven_agents import Engine, make_agent
+from easthaven_agents import Engine, RetryingAgent, make_agent
 from easthaven_app.cli import main
-from easthaven_env import Deal, Game, Games, Rules
-from easthaven_env.internal import InputError
+from easthaven_env import DEAL, RESTART, UNDO, Deal, Game, Games, Rules
+from easthaven_env.internal import InputError, SecondChances
 from easthaven_evaluation import analyse, evaluate, replay
-from easthaven_evaluation.analysis import analysis, analyst, review
-from easthaven_evaluation.internal import StoppedError, review_game
+from easthaven_evaluation.analysis import analysis
+from easthaven_evaluation.internal import Course, Judge, PlayedGame
 from easthaven_evaluation.luck import luck_along, opening_luck, without_luck
 from easthaven_evaluation.runs import open_player
 
@@ -24,9 +26,13 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 @pytest.fixture(autouse=True)
 def few_rollouts(monkeypatch):
-    monkeypatch.setattr(analysis, "MOST_ROLLOUTS", 4)
-    monkeypatch.setattr(review, "ROLLOUTS", 4)
-    monkeypatch.setattr(analyst, "CONFIRMING_ROLLOUTS", 12)
+    monkeypatch.setattr(analysis, "ROLLOUTS", 4)
+    monkeypatch.setattr(analysis, "CONFIRMING_ROLLOUTS", 12)
+
+
+def review_of(deal, moves, rollouts=4, **options):
+    course = Course(PlayedGame(deal, moves, **options), "standard")
+    return Judge(Engine(), rollouts).review(course)
 
 
 class Flawed:
@@ -73,32 +79,85 @@ def test_the_planner_loses_nothing_against_itself():
 
 
 def test_resigning_at_once_loses_the_whole_chance():
-    (decision,) = review_game(10_002, "standard", []).decisions
-    assert (decision.kind, decision.after) == ("giving up too soon", 0)
-    assert decision.points == pytest.approx(100 * decision.before) and decision.before > 0.3
-    assert review_game(10_002, "standard", [], finished=False).decisions == []
+    review = review_of(10_002, [])
+    (decision,) = review["decisions"]
+    assert (decision["kind"], decision["after"]) == ("giving up too soon", pytest.approx(0))
+    assert review["points"] == pytest.approx(100 * review["chance"]) and review["chance"] > 0.3
+    assert review_of(10_002, [], finished=False)["decisions"] == []
 
 
-def test_a_review_covers_every_action_and_is_blind_to_the_cards_still_hidden():
+def test_a_review_covers_every_action_adds_up_and_is_blind_to_the_cards_still_hidden():
     game = replay("heuristic", 10_002).game
-    whole = review_game(10_002, "standard", game.actions)
-    assert [a for each in whole.decisions for a in each.played.actions] == [*game.actions]
-    assert whole.won == game.won and whole.chance == whole.decisions[0].before
+    whole = review_of(10_002, game.actions)
+    steps = [step for each in whole["decisions"] for step in range(each["step"], each["end"])]
+    assert steps == [*range(len(game.actions))]
+    assert 100 * whole["chance"] - whole["points"] + whole["luck"] == pytest.approx(100 * game.won)
+    assert whole["points"] == pytest.approx(sum(whole["tally"][-1]))
 
     cards = [*game.deal.cards]
     cards[-10:] = cards[:-11:-1]  # the last two rounds
-    early = [each for each in whole.decisions if each.view.rounds_left > 2]
-    actions = game.actions[: early[-1].step + len(early[-1].played.actions)]
-    assert review_game(Deal(cards), "standard", actions, finished=False).decisions == early
+    third_deal = [step for step, action in enumerate(game.actions, 1) if action == DEAL][2]
+    early = review_of(Deal(cards), game.actions[:third_deal], finished=False)["decisions"]
+    assert [each | {"then": 0} for each in early] == [
+        each | {"then": 0} for each in whole["decisions"] if each["end"] <= third_deal
+    ]
 
 
-def test_a_review_refuses_an_illegal_action_and_can_be_stopped():
-    with pytest.raises(InputError, match="step 2: action 0 is not legal"):
-        review_game(10_002, "standard", [416, 0])
-    stop = threading.Event()
-    stop.set()
-    with pytest.raises(StoppedError):
-        review_game(10_002, "standard", [416], stop=stop)
+def test_the_mark_is_on_the_move_that_did_the_harm_and_not_on_the_first_that_differs():
+    text = (
+        "AD home, deal, JC on QD, 7S on 8H, QD on KS, TC on JH, 8H on 9C, deal, 7D on 8C, AS home, "
+        "2S home, QS on KH, deal"
+    )
+    moves = text.split(", ")
+    decisions = review_of(710_119_936, moves, 32, finished=False)["decisions"]
+    (mistake,) = [each for each in decisions if "harm" in each]
+    assert (mistake["step"], mistake["harm"], mistake["kind"]) == (8, 12, "dealing too early")
+    game = Course(PlayedGame(710_119_936, [*moves[:12], "JH on QS"]), "standard").game
+    assert mistake["better"] == [*game.actions[8:]]
+
+
+@pytest.mark.parametrize("memory", [0, 0.5, 1])
+def test_an_agent_with_second_chances_is_judged_by_the_views_that_it_had(memory):
+    met = set()
+
+    class Dealer:
+        def act(self, view):
+            met.add((view.key, view.known.tobytes()))
+            return DEAL if DEAL in view.legal_actions() else None
+
+    chances = SecondChances(3, 1, memory)
+    with open_player(RetryingAgent(Dealer(), **vars(chances)), Rules(), 5, None) as player:
+        [(_, actions)] = player.play([10_002], "on deal", [10_002])
+    course = Course(PlayedGame(10_002, actions, allowed=chances, seed=5), "standard")
+    assert (
+        (course.undos, course.restarts) == (actions.count(UNDO), actions.count(RESTART)) == (3, 1)
+    )
+    judged = {(view.key, view.known.tobytes()) for _, view, _ in course.stretches}
+    assert judged <= met
+    assert any(any(known) for _, known in judged) == (memory > 0)
+
+
+def test_an_agents_second_chances_are_counted_apart():
+    agent, deals = "heuristic:undos=1,restarts=1", ["pysol:7", Deal.numbered(10_000), 10_001]
+    found = analyse(agent, deals, worst=0)
+    again, once = evaluate([agent, "heuristic"], deals, budget=None).agents
+    summary = found.to_dict()
+    assert summary["wins"] == again.won.sum() and summary["undos"] > 0 < summary["restarts"]
+    assert summary["without_second_chances"]["wins"] == once.won.sum()
+    assert "Won without any" in str(found) and summary["deal_numbers"][0] == "pysol:7"
+
+
+@pytest.mark.filterwarnings("ignore:.*trained")
+def test_other_weights_judge_and_are_named(capsys):
+    weights = FIXTURES / "planner-v2.npz"
+    agent, options = f"planner:weights={weights}", ["--deals", "10000:10002", "--worst", "0"]
+    assert main(["analyse", agent, *options, "--weights", str(weights), "--json"]) == 0
+    summary = json.loads(capsys.readouterr().out)
+    assert (summary["kinds"], summary["weights"]) == ([], str(weights))
+    assert summary["weights_sha256"] == hashlib.sha256(weights.read_bytes()).hexdigest()
+    other = analyse("planner", DEALS[:2], weights=weights, worst=0)
+    assert other.to_dict()["kinds"] and "planner-v2.npz" in str(other)
+    assert "the weights that are shipped" in str(analyse("planner", DEALS[:1], worst=0))
 
 
 def test_taking_the_luck_out_keeps_the_mean_and_halves_the_variance():
@@ -142,7 +201,12 @@ def test_the_command_confirms_the_worst_and_writes_a_report(tmp_path, capsys):
     )
     assert summary.items() <= stored.items()
     assert page.count("data:image/png") == 1 and worst["better_line"]["moves"][0] in page
-    assert f"Deal {worst['deal']}, after" in str(analysis.Analysis(summary))
+    shown = analysis.Analysis(summary, {})
+    assert f"Deal {worst['deal']}, after" in repr(shown)
+    assert shown._repr_html_().count("data:image/png") == 1
+    words = html.unescape(re.sub("<[^>]*>", " ", shown._repr_html_())).replace(";", "").split()
+    assert " ".join(words).startswith(" ".join(str(shown).partition("Deal 100")[0].split()))
+    assert " ".join(worst["better_line"]["moves"]) in " ".join(words)
 
 
 def test_another_runs_report_is_not_overwritten(tmp_path):
@@ -166,5 +230,6 @@ def test_a_persons_stored_games(tmp_path, monkeypatch, capsys):
     summary = json.loads(capsys.readouterr().out)
     assert (summary["deal_numbers"], summary["wins"]) == ([10_002, 10_003, 10_004], 1)
     assert "giving up too soon" in [kind["kind"] for kind in summary["kinds"]]
-    assert main([*words, "--rules", "kings"]) == 0  # its one game ends at an Undo that hid a card
-    assert "giving up too soon" not in capsys.readouterr().out
+    assert main([*words, "--rules", "kings"]) == 0  # its one game has an Undo that hid a card
+    summary = json.loads(capsys.readouterr().out)
+    assert (summary["wins"], summary["undos"]) == (0, 1)

@@ -16,7 +16,7 @@ BUDGET = 100_000
 
 @contextmanager
 def serving(folder, coach=None):
-    coach = coach or Coach(AGENTS, BUDGET)
+    coach = coach or Coach(AGENTS, BUDGET, cache=Store(folder).cache)
     api = Api(Store(folder), coach)
     server = make_server(api, "127.0.0.1")
     listener = listen("127.0.0.1", 0)

@@ -25,12 +25,14 @@ export function chanceChart({ decisions, moves }, width, label, onMistake) {
   frame.push(text([x(0), HEIGHT - 5], "start", "Start"), text([x(moves), HEIGHT - 5], "end", `Move ${moves}`));
 
   const [path, marks] = [[], []];
-  for (const { step, end, before, after, then, mistake, bad_luck } of decisions) {
+  for (const { step, end, harm, before, after, then, mistake, bad_luck } of decisions) {
     const [from, to, next] = [[x(step), y(before)], [x(end), y(after)], [x(end), y(then)]];
-    path.push(line(mistake ? "mistake" : "play", from, to), line(bad_luck ? "bad-luck" : "play", to, next));
+    const [top, foot] = mistake ? [[x(harm), y(before)], [x(Math.min(harm + 1, end)), y(after)]] : [from, to];
+    path.push(line("play", from, top), line(mistake ? "mistake" : "play", top, foot), line("play", foot, to), line(bad_luck ? "bad-luck" : "play", to, next));
     if (bad_luck) marks.push(shape("path", { class: "bad-luck", d: `M${next[0] - 5} ${next[1] - 7}h10l-5 9z` }));
     if (mistake) {
-      const mark = shape("g", { class: "mistake" }, shape("circle", { cx: from[0], cy: from[1], r: 9 }), text([from[0], from[1] + 4], "middle", mistake));
+      const [cx, cy] = [(top[0] + foot[0]) / 2, (top[1] + foot[1]) / 2];
+      const mark = shape("g", { class: "mistake" }, shape("circle", { cx, cy, r: 9 }), text([cx, cy + 4], "middle", mistake));
       mark.onclick = () => onMistake(mistake);
       marks.push(mark);
     }

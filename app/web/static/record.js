@@ -90,21 +90,32 @@ function fillPoints(ask, rules, games, agents) {
   table.append(pendingRow("You", 2, inTurn(), ownRow), ...[...agents].reverse().map((agent) => pendingRow(agent, 2, inTurn(agent), pointsRow)));
 }
 
+async function exportGames(ask, rules) {
+  try {
+    const href = URL.createObjectURL(new Blob([(await ask("export", { rules })).log], { type: "text/csv" }));
+    element("a", { href, download: `easthaven-${rules}.csv` }).click();
+  } catch (error) {
+    Object.assign(byId("record-notice"), { hidden: false, className: "warning", textContent: errorText(error) });
+  }
+}
+
 async function fill(agents) {
   const { ask, signal } = askerFor(byId("record-dialog"));
   const rules = byId("record-rules").value;
   const notice = Object.assign(byId("record-notice"), { hidden: false, className: "working", textContent: "Reading your games…" });
   byId("record-body").hidden = true;
   try {
-    const { totals, rows, judged, ...latest } = await ask("record", { rules });
-    const agentRow = (agent) => pendingRow(agent, 3, (onProgress) => ask("standing", { rules, agent }, onProgress), standing);
+    const { totals, rows, restarted, judged, ...latest } = await ask("record", { rules });
+    const agentRow = (agent, allow) => pendingRow(agent, 3, (onProgress) => ask("standing", { rules, agent, allow }, onProgress), standing);
+    const beside = (own, allow) => [standing({ ...own, name: capital(own.name) }), ...(own.games ? agents : []).map((agent) => agentRow(agent, allow))];
     byId("record-totals").replaceChildren(...tiles(totals));
     byId("record-games").replaceChildren();
     listGames(latest, (before) => ask("record", { rules, before }), agents);
-    byId("record-standings").replaceChildren(
-      ...rows.map((each) => standing({ ...each, name: capital(each.name) })),
-      ...(rows[0].games ? agents : []).map(agentRow),
-    );
+    byId("record-standings").replaceChildren(...beside(rows[0]));
+    byId("record-helped").replaceChildren(...beside(rows[1], "undos"));
+    byId("record-restarted").replaceChildren(...(restarted ? beside(restarted, "restarts") : []));
+    byId("record-export").parentNode.hidden = !totals.played;
+    byId("record-export").onclick = () => exportGames(ask, rules);
     fillPoints(ask, rules, judged, agents);
     notice.hidden = true;
     byId("record-body").hidden = false;

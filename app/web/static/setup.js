@@ -19,6 +19,7 @@ const [textBox, rulesBox] = [byId("setup-text"), byId("setup-rules")];
 
 // All that the person has entered. The browser keeps it until it is sent.
 //   base:    the position of the kept game that it began from, if any
+//   known:   the hidden cards that the text named, or null: each column's from the deepest, and the stock's
 //   changed: until it is, that game goes on
 //   unread:  the text is no position as it stands, so taps leave it alone
 //   typed:   the text was changed after the last tap
@@ -38,6 +39,8 @@ const blank = (base, rules) => ({
 
 const inColumn = (card) => draft.columns.findIndex((cards) => cards.includes(card));
 const isHome = (card) => rankOf(card) <= draft.foundations[suitOf(card)];
+const hiddenIn = (column) => Array.from({ length: draft.face_down[column] }, (_, depth) => draft.known?.columns[column][depth] ?? null);
+const knownStock = () => draft.known?.stock ?? [];
 const homeTops = () => draft.foundations.flatMap((rank, suit) => (rank ? [13 * suit + rank - 1] : []));
 
 // A tap that follows a paste corrects what was pasted, so it waits until that has been read.
@@ -75,14 +78,21 @@ function sendHome(card) {
 
 function edit(change) {
   change();
+  // A card that is tapped into sight is hidden no longer.
+  const stillHidden = (cards) => cards.map((card) => (card === null || inColumn(card) >= 0 || isHome(card) ? null : card));
+  draft.known &&= { columns: draft.known.columns.map(stillHidden), stock: stillHidden(draft.known.stock) };
   Object.assign(draft, { changed: true, typed: false, text: draft.unread ? draft.text : draftText() });
   cleared = null;
   draw();
 }
 
+const stockCode = (card) => (card === null ? "??" : cardCode(card));
+
 function draftText() {
-  const column = (cards, index) => [`Column ${index + 1}:`, ...Array(draft.face_down[index]).fill("??"), ...cards.map(cardCode)];
+  const hiddenCode = (card) => (card === null ? "??" : `[${cardCode(card)}]`);
+  const column = (cards, index) => [`Column ${index + 1}:`, ...hiddenIn(index).map(hiddenCode), ...cards.map(cardCode)];
   const lines = [["Foundations:", ...homeTops().map(cardCode)], ...draft.columns.map(column)];
+  if (knownStock().some((card) => card !== null)) lines.push(["Known stock:", ...knownStock().map(stockCode)]);
   if (draft.rules !== "standard") lines.unshift(["Rules:", draft.rules]);
   return lines.map((words) => words.join(" ")).join("\n");
 }
@@ -93,9 +103,10 @@ function complain(text = "") {
 
 function drawPile(pile) {
   const home = pile === FOUNDATIONS;
-  const [cards, hidden] = home ? [homeTops(), 0] : [draft.columns[pile], draft.face_down[pile]];
-  const backs = Array.from({ length: hidden }, () => element("i"));
-  const contents = [hidden && `${hidden} face down`, ...cards.map(cardName)].filter(Boolean);
+  const [cards, hidden] = home ? [homeTops(), []] : [draft.columns[pile], hiddenIn(pile)];
+  const backs = hidden.map((card) => (card === null ? element("i") : element("span", { className: "known" }, shortCard(card))));
+  const known = hidden.filter((card) => card !== null).map((card) => `known to be the ${cardName(card)}`);
+  const contents = [hidden.length && `${hidden.length} face down`, ...known, ...cards.map(cardName)].filter(Boolean);
   piles[pile].replaceChildren(element("small", {}, home ? "Home" : pile + 1), ...backs, ...cards.map(shortCard));
   piles[pile].ariaLabel = `${home ? "Foundations" : `Column ${pile + 1}`}: ${contents.join(", ") || "empty"}`;
   piles[pile].ariaPressed = pile === draft.chosen;
@@ -109,6 +120,7 @@ function draw() {
   offer((card) => inColumn(card) < 0 && (home || !isHome(card)));
   byId("setup-prompt").textContent = home ? "Tap the top card of each foundation." : `Tap the face-up cards of column ${chosen + 1}, the deepest first.`;
   byId("setup-stock").textContent = `That leaves ${counted(52 - placed, "card")} for the stock, which holds 31, 24, 17, 10, 3 or none.`;
+  if (knownStock().length) byId("setup-stock").append(` Known, the next first: ${knownStock().map(stockCode).join(" ")}.`);
   byId("setup-column").hidden = home;
   byId("setup-clear").textContent = cleared ? "Undo Clear" : "Clear";
   for (const choice of document.getElementsByName("face-down")) choice.checked = Number(choice.value) === draft.face_down[chosen];
@@ -124,9 +136,10 @@ async function readText() {
   const { text } = draft;
   if (text.length > LONGEST_TEXT) throw new Error(`the text has ${text.length} characters, and a position may have at most ${LONGEST_TEXT}`);
   if (text.trim()) {
-    const { rules, position } = await ask("position", { rules: draft.rules, position: text });
+    const { rules, position, known } = await ask("position", { rules: draft.rules, position: text });
     if (text !== draft.text) return;
-    Object.assign(draft, { rules, columns: position.columns, face_down: position.face_down, foundations: position.foundations });
+    const knowsAny = [known.stock, ...known.columns].flat().some((card) => card !== null);
+    Object.assign(draft, { rules, known: knowsAny ? known : null, columns: position.columns, face_down: position.face_down, foundations: position.foundations });
   }
   draft.unread = false;
   draw();
@@ -171,8 +184,9 @@ byId("setup-clear").onclick = afterReading(() => {
 });
 byId("setup-go").onclick = afterReading(async () => {
   if (draft.typed && draft.unread) await readText();
-  const { rules, columns, face_down, foundations, changed } = draft;
-  const history = (!changed && keptGame()) || { rules, texts: [(await ask("position", { rules, columns, face_down, foundations })).text], at: 0 };
+  const { rules, columns, face_down, foundations, known, changed } = draft;
+  const entry = known ? { position: draftText() } : { columns, face_down, foundations };
+  const history = (!changed && keptGame()) || { rules, texts: [(await ask("position", { rules, ...entry })).text], at: 0 };
   const game = await outsideGame(history);
   closeDialogs();
   draft.changed = false;

@@ -7,6 +7,7 @@ from table_games import DEAL, WINNABLE, game_after
 from table_page import card, expect_table, look_again, touch
 
 from easthaven_app.web.store import Store
+from easthaven_env import Deal, Game, View, card_name
 from easthaven_evaluation import advise
 
 
@@ -56,6 +57,74 @@ def test_the_review_marks_mistakes_and_shows_the_better_line(tab, open_page):
     page.locator("#record-games button").click()
     assert tab.load()["id"] == first + 1
     expect(page.locator("#review-dialog").get_by_text("still being played")).to_have_count(1)
+
+
+def test_the_review_blames_the_harmful_move_and_its_figures_add_up(tab, open_page):
+    game = Game(Deal.numbered(710_119_936))
+    moves = "AD>home deal JC>QD 7S>8H QD>KS TC>JH 8H>9C deal 7D>8C AS>home 2S>home QS>KH deal"
+    for move in moves.split():
+        game.play(move)
+    tab.start(710_119_936)
+    tab.play(game.actions)
+    tab.ask("give-up")
+    tab.ask("review")
+    page = open_page()
+    page.click("#give-up")
+    expect(page.locator("#coach-mistakes .entry").first).to_contain_text("At move 13 your chance")
+    summary = page.inner_text("#coach-summary")
+    changes = re.findall(r"(cost|took|gained|gave you) (\d+) point", summary)
+    total = sum(int(points) * (-1 if verb in ("cost", "took") else 1) for verb, points in changes)
+    assert int(re.search(r"opening (\d+)%", summary)[1]) + total == 0
+    fall, mark = (
+        page.locator(f".chart {each}").first.bounding_box() for each in ("line.mistake", "circle")
+    )
+    assert fall["width"] < page.locator(".chart").bounding_box()["width"] / 12
+    for start, size in ("x", "width"), ("y", "height"):
+        assert abs(fall[start] + fall[size] / 2 - mark[start] - mark[size] / 2) < 1
+    page.get_by_role("button", name="Show mistake 1").click()
+    expect(page.locator("#replay-text")).to_contain_text("12 of 13")
+    jack_of_hearts, queen_of_spades = 36, 50
+    expect(card(page, jack_of_hearts)).to_have_class(re.compile("hinted"))
+    expect(card(page, queen_of_spades)).to_have_class(re.compile("hint-target"))
+
+
+def test_the_record_sets_help_beside_agents_with_as_many_undos_and_exports(tab, open_page):
+    first = tab.start(level="normal")["id"]
+    tab.play([DEAL])
+    tab.ask("undo")
+    tab.ask("restart", replaces=first)
+    page = open_page()
+    page.click("#open-record")
+    for rows, own in ("#record-helped", "You, with help"), ("#record-restarted", "restarts too"):
+        texts = [re.compile(f"{name}. of 1") for name in (own, "greedy", "heuristic")]
+        expect(page.locator(f"{rows} tr")).to_have_text(texts, timeout=60_000)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export as CSV").click()
+    assert download.value.path().read_text() == 'player,deal,moves\nyou,10002,"deal, undo"\n'
+
+
+def test_set_up_shows_known_cards_and_keeps_them_through_a_tap(tab, open_page):
+    game = game_after([])
+    under, *stock = (card_name(game.deal.cards[place]) for place in (1, *range(21, 28)))
+    text = f"{game.view()}\nKnown stock: {' '.join(stock)}".replace("?? ??", f"?? [{under}]", 1)
+    tab.start(10_003)
+    page = open_page()
+    page.click("#open-new")
+    page.get_by_role("button", name="Set up a position").click()
+    page.click("#setup-dialog summary")
+    page.click("#setup-text")
+    page.keyboard.insert_text(text)
+    expect(page.locator("#setup-piles .known")).to_have_count(1)
+    expect(page.locator("#setup-stock")).to_contain_text(" ".join(stock))
+    page.click("#setup-remove")
+    page.locator("#setup-picker button").nth(game.view().columns[0][0]).click()
+    expect(page.locator("#setup-text")).to_have_value(text)
+    page.screenshot(path="/tmp/coach_setup.png")
+    page.click("#setup-go")
+    best = advise(View.parse(text)).lines[0]
+    expect(page.locator("#hint-chance")).to_have_text(f"{best.chance:.0%} to win", timeout=60_000)
+    page.keyboard.press("d")
+    expect_table(page, game_after([DEAL]))
 
 
 def test_an_older_games_replay_shows_nothing_of_the_current_game(tab, open_page):
