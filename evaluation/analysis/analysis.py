@@ -15,7 +15,7 @@ import numpy as np
 from easthaven_agents import Engine, Line
 from easthaven_agents.engine import reaches_card
 from easthaven_agents.internal import BUILT_IN, PlannerAgent, second_chances_of
-from easthaven_env import RESTART, Games, Rules
+from easthaven_env import RESTART, UNDO, Games, Rules
 from easthaven_env.internal import InputError, opening_cards, true_or_false, whole_number
 from easthaven_env.kernels import ROUNDS, Array
 from easthaven_evaluation.advice import full_error, full_values
@@ -166,9 +166,7 @@ def analyse(
         if not played:  # in whole batches, as `evaluate` plays them
             size = batch_sizes[0] * -(-GAMES_A_TASK // batch_sizes[0])
             played = [*share("game", "play", labels, size)]
-        tries = sum(1 + game.actions.count(RESTART) for game in played)
-        rollouts = min(max(ROLLOUTS_IN_ALL // tries, FEWEST_ROLLOUTS), ROLLOUTS)
-        judged = share("review", "judge", played, GAMES_A_TASK, rollouts)
+        judged = share("review", "judge", played, GAMES_A_TASK, _rollouts_for(played))
         tallies, luck, suspects = _gather(played, judged, worst and worst + SPARE_SUSPECTS)
         confirmed = [*share("decision", "confirm", suspects, 1, games is not None)]
 
@@ -265,6 +263,13 @@ def _shared(
         for results in in_order(executors, method, calls):
             bar.update(len(results))
             yield from results
+
+
+def _rollouts_for(games: Sequence[PlayedGame]) -> int:
+    """A restart brings about as many decisions as a game, and so do ten undos."""
+    again = (game.actions.count(RESTART) + game.actions.count(UNDO) // 10 for game in games)
+    size = sum(1 + min(each, 3) for each in again)
+    return min(max(ROLLOUTS_IN_ALL // size, FEWEST_ROLLOUTS), ROLLOUTS)
 
 
 def _gather(

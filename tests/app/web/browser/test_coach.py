@@ -119,7 +119,6 @@ def test_set_up_shows_known_cards_and_keeps_them_through_a_tap(tab, open_page):
     page.click("#setup-remove")
     page.locator("#setup-picker button").nth(game.view().columns[0][0]).click()
     expect(page.locator("#setup-text")).to_have_value(text)
-    page.screenshot(path="/tmp/coach_setup.png")
     page.click("#setup-go")
     best = advise(View.parse(text)).lines[0]
     expect(page.locator("#hint-chance")).to_have_text(f"{best.chance:.0%} to win", timeout=60_000)
