@@ -49,7 +49,7 @@ def add_compare(parser: argparse.ArgumentParser) -> None:
         "--without-luck",
         action="store_true",
         help="also give the win rates and differences with the luck of the cards taken out, "
-        "which about halves their intervals",
+        "which narrows their intervals",
     )
     add_shared(parser, "--seed", "--timeout")
 
