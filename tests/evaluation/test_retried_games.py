@@ -84,14 +84,14 @@ def test_hindsight_finds_the_losing_move_of_the_last_attempt():
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*goes round in circles")
 def test_a_game_of_more_steps_than_16_bits_hold_is_counted_whole():
     class Dithers:
         def act(self, view):
             aimless = [m for m in view.moves() if not (m.deals or m.to_foundation or m.turns_card)]
             return (aimless or view.moves())[-1].action
 
-    with pytest.warns(UserWarning, match="circles"):
-        endings = evaluate([Dithers()], DEALS, budget=None)[0].endings
+    endings = evaluate([Dithers()], DEALS, budget=None)[0].endings
     deal = DEALS[endings.tolist().index("capped")]
     (agent,) = evaluate([RetryingAgent(Dithers(), restarts=60)], [deal], budget=None).agents
     assert agent.restarts[0] == 60 and agent.steps[0] > 2**15

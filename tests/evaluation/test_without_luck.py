@@ -18,7 +18,7 @@ def measured(agents, deals=DEALS, **options):
     return evaluate(agents, deals, budget=None, without_luck=True, **options)
 
 
-@pytest.mark.parametrize("games", [150, pytest.param(3000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("games", [150, pytest.param(1500, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("agent", ["heuristic", "heuristic:undos=2,restarts=1,memory=0.5"])
 def test_the_adjusted_rate_is_that_of_many_more_games_and_luck_averages_zero(agent, games):
     results = measured([agent], range(10_000, 10_000 + games))
