@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from easthaven_env import InputError, Moves, Rules, Views, rank
+from easthaven_env import InputError, Moves, Rules, Views, is_red, rank, split_observation
 
 TIPS = {
     "turn_first": "turn face-down cards before dealing",
@@ -76,6 +76,10 @@ KINGS_ONLY = Points(
 )
 COLUMNS, KING = 7, 13
 PATIENCE = 15  # idle moves in a row; more wins it little, and makes its games long
+WILL_BUILD, WILL_BURY = (
+    40,
+    -10,
+)  # points, for a card that it knows the next round to lay on a column
 MOST_POINTS = 10_000  # of a weight, either way
 AT_ONCE, LAST_RESORT, NEVER = 1e9, -1e9, -np.inf  # beyond any sum of weights
 
@@ -125,6 +129,8 @@ class HeuristicAgent:
         points = usual_points(views.rules)._replace(**self._weights)
         moves = views.moves()
         scores = _points_for(views, points, habits)
+        if (known := views.known).any():
+            scores = scores + _points_for_next_round(views, known.astype(np.int64) - 1)
         objections = _objections(views, habits)
         scores = scores + LAST_RESORT * objections
         scores[moves.to_foundation & moves.is_spare & (objections == 0)] = AT_ONCE
@@ -174,6 +180,22 @@ def _points_for(views: Views, points: Points, habits: dict[str, bool]) -> np.nda
         + points.then_takes_run * moves.then_takes_run
         + points.then_clears_column * moves.then_clears_column
     )
+
+
+def _points_for_next_round(views: Views, known: np.ndarray) -> np.ndarray:
+    """After going back: how much better the cards that it remembers will land, for each move."""
+    moves, tops = views.moves(), split_observation(views.observations("rich")).columns["top"]
+    lifted = tops[moves.game, moves.source].astype(np.int64) - 1
+    left = np.where(moves.turns_card, known[moves.game, 2 * moves.source], moves.uncovers)
+
+    def landing(column: np.ndarray, top: np.ndarray) -> np.ndarray:
+        card = known[moves.game, 2 * COLUMNS + column]
+        builds = (rank(card) + 1 == rank(top)) & (is_red(card) != is_red(top))
+        points = WILL_BUILD * builds + WILL_BURY * (rank(card) > rank(top))
+        return points * ((column >= 0) & (card >= 0) & (top >= 0))
+
+    gained = landing(moves.source, left) + landing(moves.target, lifted)
+    return gained - landing(moves.source, lifted) - landing(moves.target, moves.covers)
 
 
 def _objections(views: Views, habits: dict[str, bool]) -> np.ndarray:

@@ -23,8 +23,8 @@ def suit(card: Cards) -> Cards:
     return card // 13
 
 
-def is_red(card: int) -> bool:
-    return 13 <= card < 39
+def is_red(card: Any) -> Any:
+    return (card >= 13) & (card < 39)
 
 
 def card_name(card: int) -> str:

@@ -109,6 +109,7 @@ from easthaven_env.game import (
     MAX_ACTIONS,
     count_unknown,
     every_game,
+    game_at,
     position_of,
     retry_of,
     states_of,

@@ -11,9 +11,12 @@ from typing import Any
 import numpy as np
 
 from easthaven_agents.engine.decisions import ROLLOUT, ROLLOUT_BUDGET, roll_out
+from easthaven_agents.engine.determinisation import is_winnable, knows_stock, plan_by_solver
 from easthaven_agents.engine.lines import (
     ANY_ORDER,
+    NO_PLAN,
     Line,
+    Plan,
     afterstate_of,
     firsts_of_their_kind,
     line_by,
@@ -58,8 +61,6 @@ MOST_LINES = 100
 MODEL_ERROR = 0.02
 FEW_UNSEEN = 2  # after a turn the last of them is known, so the solver plays fair
 _SLICE = 16  # rollouts, between two looks at `stop`
-
-Plan = dict[int, int]  # the action for each `View.key` on a line, but for the safe moves
 
 
 class StoppedError(Exception):
@@ -188,25 +189,34 @@ class Engine:
             write_afterstate_estimates(tree, sampler, *states_of(afterstates), outcomes, chances)
         return chances
 
-    def plan(self, view: View, effort: int = NORMAL_EFFORT) -> Plan:
-        """The planner's, for a view with no safe move. It is empty if there is no way on."""
+    def plan(self, view: View, effort: int = NORMAL_EFFORT, hopeless: bool = False) -> Plan:
+        """The planner's, once the safe moves are made. It is empty if there is no way on.
+
+        Args:
+            hopeless: an earlier plan of this attempt had no chance, so the solver is spared.
+        """
         if count_unknown(view) <= 1:
-            return _solver_plan(view, min(ENDGAME_FACTOR * effort, LONGEST_ENDGAME))
+            actions = _solver_plan(view, min(ENDGAME_FACTOR * effort, LONGEST_ENDGAME))
+            return Plan(actions, float(bool(actions)))
+        if knows_stock(view) and not hopeless and (plan := plan_by_solver(view, effort)).actions:
+            return plan
         effort = effort if view.rounds_left <= LATE_ROUNDS else min(effort, MOST_EARLY_EFFORT)
         with self._guard:
             tree, best, used = self._search(view, min((effort + 1) // 2, WIDEST_SEARCH))
             if best == NO_NODE:
-                return {}
+                return NO_PLAN
             known, seed = retry_of(view)["known"], view.key % 2**62
-            return plan_for(tree.nodes, self._races.choose(tree, best, used, effort, known, seed))
+            best, chance = self._races.choose(tree, best, used, effort, known, seed)
+            # Where the solver won no imagined deal, it plays on to see what cards it can.
+            return Plan(plan_for(tree.nodes, best), chance * (not knows_stock(view)))
 
     def best_line(self, view: View) -> list[int]:
         """The line that the planner plays."""
-        plan: Plan = {}
+        plan: dict[int, int] = {}
 
         def choose(here: View) -> int | None:
             if here.key not in plan and here.safe_action() is None:
-                plan.update(self.plan(here))
+                plan.update(self.plan(here).actions)
             return plan.get(here.key, here.safe_action())
 
         position_of(view)  # refuses what is no view
@@ -222,11 +232,15 @@ class Engine:
         if is_exact(view):
             return np.full(count, np.mean([_chance_after(game, line) for game in every_game(view)]))
         values = np.zeros(count)
-        if reaches_card(view, line):
-            tree, seed = self._tree(view.rules, ROLLOUT_BUDGET), (view.key ^ seed << 32) % 2**62
-            with self._guard:
-                self._rollout["sampler"]["pack"]["known"] = retry_of(view)["known"]
-                roll_out(tree, self._rollout, afterstate_of(view, line), seed, rounds, values)
+        if not reaches_card(view, line):
+            return values
+        if knows_stock(view):
+            rng = np.random.default_rng([view.key % 2**64, seed])
+            return np.array([is_winnable(view.sample_game(rng), line) for _ in values], float)
+        tree, seed = self._tree(view.rules, ROLLOUT_BUDGET), (view.key ^ seed << 32) % 2**62
+        with self._guard:
+            self._rollout["sampler"]["pack"]["known"] = retry_of(view)["known"]
+            roll_out(tree, self._rollout, afterstate_of(view, line), seed, rounds, values)
         return values
 
     @staticmethod
@@ -290,7 +304,7 @@ def _chance_after(game: Game, line: Sequence[int]) -> float:
     return solved_chance(game) if game.view().unseen != unseen else float(game.won)
 
 
-def _solver_plan(view: View, budget: int) -> Plan:
+def _solver_plan(view: View, budget: int) -> dict[int, int]:
     """The one game that an endgame can be is made from the view alone."""
     game, plan = view.sample_game(ANY_ORDER), {}
     for action in solve(game, budget).actions:
@@ -299,7 +313,7 @@ def _solver_plan(view: View, budget: int) -> Plan:
     return plan
 
 
-def _line_of(view: View, plan: Plan) -> list[int]:
+def _line_of(view: View, plan: dict[int, int]) -> list[int]:
     return line_by(lambda here: plan.get(here.key, here.safe_action()), view)
 
 

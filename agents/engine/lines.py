@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -59,6 +59,14 @@ class Line:
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"interval": list(self.interval)}
+
+
+class Plan(NamedTuple):
+    actions: dict[int, int]  # for each `View.key` on the way, but for some of the safe moves
+    chance: float
+
+
+NO_PLAN = Plan({}, 0.0)
 
 
 def standard_error(values: Array) -> float:

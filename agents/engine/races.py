@@ -83,11 +83,13 @@ class Races:
             ROLLOUTS: self._roll_out,
         }
 
-    def choose(self, tree: Tree, best: int, used: int, effort: int, known: Array, seed: int) -> int:
-        """The index of the afterstate to play for, after a search that found one."""
+    def choose(
+        self, tree: Tree, best: int, used: int, effort: int, known: Array, seed: int
+    ) -> tuple[int, float]:
+        """The index of the afterstate to play for, and its chance. The search has found one."""
         nodes, values = tree.nodes, tree.nodes["value"]
         if values[best] > SURE:
-            return best
+            return best, 1.0
         stages = BEFORE_A_DEAL if nodes["turning"][best] == NO_COLUMN else BEFORE_A_TURN
         races = stages[rounds_left(nodes["position"][0])]
         room = self._indices[: max(effort // (4 * OUTCOMES.batch), 1)]
@@ -105,7 +107,7 @@ class Races:
                     break  # their outcomes were searched to the end already
             allowed = min(left, race.most_effort, int(share * effort))
             left -= run_race(race, self._samples[race], nodes[indices], scores, prior, allowed)
-        return int(indices[scores.argmax()])
+        return int(indices[scores.argmax()]), float(scores.max())
 
     def _outcomes(self, afterstate: Record, values: Array, first: int) -> int:
         return sample_values(self._tree, self._sampler, afterstate, values, first)

@@ -9,7 +9,8 @@ from one_game import play_game
 
 from easthaven_agents import RetryingAgent, make_agent, play_out
 from easthaven_agents.loading.specs import BUILT_IN
-from easthaven_env import DEAL, RESTART, UNDO, Deal, Game, Games
+from easthaven_env import DEAL, RESTART, UNDO, Deal, Game, Games, View
+from easthaven_evaluation import advise
 
 DEALS = range(10_000, 10_400)
 
@@ -129,3 +130,30 @@ def test_the_options_go_to_a_class_that_names_them(tmp_path):
 def test_a_bad_option_is_refused(option):
     with pytest.raises(ValueError, match=f"{option.partition('=')[0]} must be"):
         make_agent(f"heuristic:{option}")
+
+
+# The planner loses these at the first attempt, though each can be won.
+LOST_AT_FIRST = [10003, 10005, 10007, 10015, 10016, 10018, 10023, 10026, 10027, 10030, 10031, 10038]
+
+
+@pytest.mark.parametrize(("chances", "least"), [({"restarts": 1}, 7), ({"undos": 10}, 7)])
+def test_the_planner_wins_most_of_its_lost_games_with_what_it_saw(chances, least):
+    agent = make_agent("planner")
+    assert not play_out(agent, Games(LOST_AT_FIRST)).any()
+    assert play_out(agent, games := Games(LOST_AT_FIRST, **chances)).sum() >= least
+    assert "restarts" in chances or games.views().undos_left.any(), "it goes only as far as pays"
+
+
+def test_the_heuristic_gains_by_remembering():
+    agent = make_agent("heuristic")
+    wins = [play_out(agent, Games(DEALS, restarts=2, memory=m)).sum() for m in (0, 1)]
+    assert wins[1] > wins[0] + 5
+
+
+def test_advice_counts_on_the_cards_that_are_known():
+    game = Game(Deal.numbered(LOST_AT_FIRST[0]), restarts=1)
+    blind = advise(game.view(), "low").lines[0].chance
+    play_game(make_agent("planner"), first := Game(game.deal))
+    for action in *first.actions, RESTART:
+        game.play(action)
+    assert advise(View.parse(str(game.view())), "low").lines[0].chance > blind + 0.1
