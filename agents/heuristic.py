@@ -126,16 +126,17 @@ class HeuristicAgent:
 
     def _best_moves(self, views: Views) -> np.ndarray:
         habits = usual_habits(views.rules) | self._habits
-        points = usual_points(views.rules)._replace(**self._weights)
-        moves = views.moves()
-        scores = _points_for(views, points, habits)
-        if (known := views.known).any():
-            scores = scores + _points_for_next_round(views, known.astype(np.int64) - 1)
-        objections = _objections(views, habits)
-        scores = scores + LAST_RESORT * objections
+        moves, objections = views.moves(), _objections(views, habits)
+        scores = self._points(views, habits) + LAST_RESORT * objections
         scores[moves.to_foundation & moves.is_spare & (objections == 0)] = AT_ONCE
         scores[is_futile(views, PATIENCE)] = NEVER
         return moves.best(scores)
+
+    def _points(self, views: Views, habits: dict[str, bool]) -> np.ndarray:
+        points = _points_for(views, usual_points(views.rules)._replace(**self._weights), habits)
+        if (known := views.known).any():
+            points += _points_for_next_round(views, known.astype(np.int64) - 1)
+        return points
 
 
 def is_progress(moves: Moves) -> np.ndarray:
