@@ -614,7 +614,7 @@ class Games:
 
     def __init__(
         self,
-        deals: Iterable[Deal | int],
+        deals: Iterable[Deal | int | str],
         rules: Rules | str = "standard",
         seed: int = 0,
         *,

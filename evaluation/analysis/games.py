@@ -6,6 +6,7 @@ import json
 import os
 import re
 import reprlib
+import unicodedata
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -200,7 +201,8 @@ def _read_game(player: str, deal: Any, moves: Any, rules: Rules) -> PlayedGame:
             actions.append(course.play(move))
         except InputError as error:
             raise InputError(f"move {number}: {error}") from None
-    return PlayedGame(label, actions, player or NO_NAME, finished=bool(actions))
+    name = unicodedata.normalize("NFC", player) or NO_NAME  # macOS stores accents apart
+    return PlayedGame(label, actions, name, finished=bool(actions))
 
 
 def _given_rows(games: Iterable[Any]) -> Iterator[tuple[str, str, Any, Any]]:
@@ -209,7 +211,7 @@ def _given_rows(games: Iterable[Any]) -> Iterator[tuple[str, str, Any, Any]]:
             raise TypeError(
                 f"a game is (deal, moves) or (player, deal, moves), not {reprlib.repr(game)}"
             )
-        yield "", str(game[0]) if game[2:] else NO_NAME, *game[-2:]
+        yield "", str(game[0]) if game[2:] else NO_NAME, game[-2], game[-1]
 
 
 def _file_rows(path: Path, rules: Rules) -> Iterator[tuple[str, str, str, str]]:

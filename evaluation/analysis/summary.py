@@ -138,7 +138,7 @@ def findings(summary: Summary) -> list[str]:
 def log_sections(summary: Summary) -> Sections:
     if "players" not in summary:
         return []
-    players = [*summary["players"], summary | {"player": EVERYONE}]
+    players: list[Summary] = [*summary["players"], summary | {"player": EVERYONE}]
     wins = [["player", "games", "won", "95% interval", "at first try", "95% interval"]]
     points = [["player", "undos", "restarts", "points lost", "95% interval", "costliest kind"]]
     agents = [["on the deals of", *(agent["name"] for agent in summary["agents"])]]

@@ -79,7 +79,10 @@ def test_a_view_knows_just_the_cards_that_were_seen_and_where_they_lie(
         (f'player,deal,moves\nJosé,{NUMBER},"{MOVES}"', "utf-8"),
         (f"player,deal,moves\nJosé,{NUMBER},{MOVES.replace('D', '♦').replace('>', '→')}", "utf-8"),
         (f'sep=;\r\nPlayer;Deal;Moves;;\r\n\r\nJosé;{NUMBER};"{MOVES}";;\r\n;;;;\r\n', "cp1252"),
-        (f"My site\n\nmoves\twhen\tdeal\tplayer\n{MOVES}\tMonday\t{NUMBER}.0\t José ", "utf-16"),
+        (
+            f"My site\n\nmoves\twhen\tdeal\tplayer\n{MOVES}\tMonday\t{NUMBER}.0\t Jose\u0301 ",
+            "utf-16",
+        ),
         (f'"player", "deal", "moves"\r"José", "{NUMBER:,}", "{ACTIONS}"\r# the end', "utf-8-sig"),
     ],
 )
