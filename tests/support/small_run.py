@@ -12,8 +12,9 @@ parse_args = argparse.ArgumentParser.parse_args
 
 def parse_small(parser, words):
     args = parse_args(parser, words)
+    has_log = words[0] == "analyse" and args.games  # which gives the games and the deals
     for name, value in SMALL.items():
-        if getattr(args, name, None) is not None:
+        if getattr(args, name, None) is not None and not (has_log and name in ("games", "deals")):
             setattr(args, name, value)
     if words[0] == "play" or getattr(args, "ray", None) or getattr(args, "human", None):
         args.run_command = lambda _: None  # they need a person or a cluster
