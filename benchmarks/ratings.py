@@ -13,7 +13,7 @@ from easthaven_evaluation.statistics import wilson_interval
 from easthaven_evaluation.tables import format_table, percent, percent_range
 
 OUTSIDERS = ["ppo", "planner:effort=300", "planner"]
-TIMED_ALONE = 20
+FEW = 50  # deals, for the times of short lists
 
 
 def auc(chances: np.ndarray, won: np.ndarray) -> float:
@@ -39,13 +39,13 @@ def main() -> None:
     add_rules(parser)
     args = parser.parse_args()
 
-    rate(args.deals[:TIMED_ALONE], args.rules)  # loads the machine code
-    began = time.process_time()
-    ratings = rate(args.deals, args.rules, progress=True)
-    together = time.process_time()
-    alone = [rate([deal], args.rules) for deal in args.deals[:TIMED_ALONE]]
-    print(f"CPU ms a deal: {1000 * (time.process_time() - together) / len(alone):.0f} alone,")
-    print(f"{1000 * (together - began) / len(ratings):.0f} in a list of {len(ratings):,}\n")
+    rate(args.deals[:FEW], args.rules)  # loads the machine code
+    for size, count in (1, FEW), (5, FEW), (len(args.deals), len(args.deals)):
+        began, deals = time.process_time(), args.deals[:count]
+        for at in range(0, len(deals), size):
+            ratings = rate(deals[at : at + size], args.rules, progress=True)
+        milliseconds = 1000 * (time.process_time() - began) / len(deals)
+        print(f"{milliseconds:.0f} ms of CPU time a deal, in lists of {size:,}")
 
     rows = np.flatnonzero(ratings.verdicts == "solved")
     chances, grades = ratings.chances[rows], ratings.grades[rows]

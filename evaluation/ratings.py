@@ -250,10 +250,8 @@ class Rater:
                 wins[rows, at] = _count_wins(player, openings[rows], MIX[at].games)
             chances = (_SHARES * wins / _GAMES).sum(axis=1)
             in_band &= (chances <= band[1]) & (chances + _SHARES[at + 1 :].sum() >= band[0])
-        return [
-            _rating_of(*each) if is_wanted else None
-            for is_wanted, *each in zip(in_band, labels, verdicts, chances, wins, strict=True)
-        ]
+        ratings = map(_rating_of, labels, verdicts, chances, wins)
+        return [each if is_in else None for each, is_in in zip(ratings, in_band, strict=True)]
 
 
 def _count_wins(player: Any, openings: Games, games: int) -> np.ndarray:
