@@ -90,7 +90,7 @@ def exported_games(store: Store, rules: Rules) -> str:
 
 def export_games(path: Path, rules: Rules | str) -> None:
     store = Store()
-    if path.resolve() == store.path.resolve():
+    if path.exists() and store.path.exists() and path.samefile(store.path):  # macOS ignores case
         raise InputError(f"{path} holds your games; name another file, such as games.csv")
     write_atomically(path, exported_games(store, Rules.parse(rules)))
 

@@ -136,6 +136,8 @@ def test_the_export_reads_back(tab, tmp_path, monkeypatch, capsys):
     tab.start(10_004)
     tab.play([DEAL])
     assert main(["play", "--export", str(Store(tmp_path).path)]) == 2
+    (alias := tmp_path / "alias").hardlink_to(Store(tmp_path).path)  # as GAMES.sqlite3 is on macOS
+    assert main(["play", "--export", str(alias)]) == 2
     assert main(["play", "--export", str(log)]) == 0
     assert log.read_text() == tab.ask("export", rules="standard")["log"]
     assert log.read_text().startswith('player,deal,moves\nyou,10002,"deal, undo, deal, restart, ')
