@@ -1,10 +1,12 @@
 """Serving the browser table."""
 
+import atexit
 import sys
 import threading
 import webbrowser
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
 from ipaddress import ip_address
 from typing import TYPE_CHECKING
 
@@ -16,6 +18,17 @@ PORT = 8052
 _WARM_UP_DEAL = 10_000
 
 
+@dataclass(frozen=True)
+class ServedTable:
+    """A table that is served in the background until `close()`."""
+
+    url: str
+    close: Callable[[], None] = field(repr=False)
+
+
+_in_background: dict[int, ServedTable] = {}  # by the port that was asked for
+
+
 def play(
     agents: Sequence[str] = (),
     rules: "Rules | str | None" = None,
@@ -24,8 +37,11 @@ def play(
     port: int = PORT,
     browser: bool = True,
     timeout: float | None = 20,
-) -> None:
-    """Serve the table until Ctrl-C, or until a notebook is interrupted. It needs the `web` extra.
+) -> ServedTable | None:
+    """Serve the table until Ctrl-C. It needs the `web` extra.
+
+    In a notebook, or any other running event loop, it serves in the background and returns the
+    table, with its `url` and `close()`. A later call with the same `port` closes it too.
 
     Args:
         agents: AGENT names as on the command line, to watch beside the built-in ones.
@@ -41,7 +57,14 @@ def play(
     from easthaven_agents.internal import BUILT_IN
     from easthaven_app.web.coach import Coach
     from easthaven_app.web.routes import Api
-    from easthaven_app.web.server import listen, make_server, serve, url_of
+    from easthaven_app.web.server import (
+        in_event_loop,
+        listen,
+        make_server,
+        serve,
+        serving,
+        url_of,
+    )
     from easthaven_app.web.store import Store
     from easthaven_env import Deal, Game, Rules, solve
     from easthaven_env.internal import whole_number
@@ -51,10 +74,13 @@ def play(
     rules = None if rules is None else Rules.parse(rules)
     names = [*BUILT_IN, *map(str, [agents] if isinstance(agents, str) else agents)]
     store, timeout = Store(), check_timeout(timeout)
-    with (
-        listen(host, whole_number(port, "the port", most=65535)) as listener,
-        closing(Coach(names, timeout=timeout, isolate=True, cache=store.cache)) as coach,
-    ):
+    port = whole_number(port, "the port", most=65535)
+    if port in _in_background:  # as when a cell is run again
+        _in_background.pop(port).close()
+    with ExitStack() as held:
+        listener = held.enter_context(listen(host, port))
+        coach = Coach(names, timeout=timeout, isolate=True, cache=store.cache)
+        held.enter_context(closing(coach))
         # A bad agent or file is refused, and the slowest compiling done, before the page opens.
         coach.load_added_agents(str(rules or Rules()))
         game = Game(Deal.numbered(_WARM_UP_DEAL))
@@ -67,8 +93,15 @@ def play(
         if not ip_address(listener.getsockname()[0]).is_loopback:
             print("Anyone on your network can reach the table and your record.", file=sys.stderr)
         print(f"The table is at {url}", flush=True)
-        print(f"Games are saved in {store.path}. Ctrl-C stops the server.", file=sys.stderr)
+        stop = "The result's close()" if in_event_loop() else "Ctrl-C"
+        print(f"Games are saved in {store.path}. {stop} stops the server.", file=sys.stderr)
         if browser:
             # A text browser would not return until it is closed.
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-        serve(server, listener)
+        if not in_event_loop():
+            serve(server, listener)
+            return None
+        held.enter_context(serving(server, listener))
+        table = _in_background[port] = ServedTable(url, held.pop_all().close)
+        atexit.register(table.close)  # any later, it would wait for a thread that has been stopped
+        return table

@@ -1,12 +1,14 @@
 """The table's web server: its socket, its static files, and the guard before them."""
 
+import asyncio
 import errno
 import mimetypes
 import socket
+import threading
 import time
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -84,17 +86,37 @@ def make_server(api: Api, host: str) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-def serve(server: uvicorn.Server, listener: socket.socket) -> None:
-    """Until Ctrl-C. It has a thread of its own, since a notebook's already runs an event loop."""
-    with ThreadPoolExecutor(1) as thread:
-        running = thread.submit(server.run, [listener])
+@contextmanager
+def serving(server: uvicorn.Server, listener: socket.socket) -> Iterator[Future[None]]:
+    """In a thread of its own, which does not keep a notebook's kernel from ending."""
+    running = Future[None]()
+
+    def run() -> None:
         try:
-            with suppress(KeyboardInterrupt):
-                while not running.done():
-                    time.sleep(0.1)  # on Windows, Ctrl-C does not end a wait for a lock
-        finally:
-            server.should_exit = True
-    running.result()
+            server.run([listener])
+            running.set_result(None)
+        except BaseException as error:
+            running.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        yield running
+    finally:
+        server.should_exit = True
+        running.result()
+
+
+def serve(server: uvicorn.Server, listener: socket.socket) -> None:
+    """Until Ctrl-C."""
+    with serving(server, listener) as running, suppress(KeyboardInterrupt):
+        while not running.done():
+            time.sleep(0.1)  # on Windows, Ctrl-C does not end a wait for a lock
+
+
+def in_event_loop() -> bool:
+    with suppress(RuntimeError):
+        return asyncio.get_running_loop().is_running()
+    return False
 
 
 def names_for(host: str) -> set[str]:

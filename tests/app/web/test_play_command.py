@@ -9,6 +9,7 @@ import sys
 import webbrowser
 from contextlib import closing, contextmanager
 
+import httpx
 import psutil
 import pytest
 from served_table import Tab
@@ -60,8 +61,7 @@ def test_a_killed_server_loses_nothing_and_ctrl_c_ends_quietly(hanging_agent, tm
         assert not psutil.pid_exists(int(mark.read_text()))
 
 
-def test_it_serves_inside_a_running_event_loop_until_it_is_interrupted(monkeypatch):
-    """As in a notebook."""
+def test_it_serves_until_it_is_interrupted(monkeypatch):
     answers = []
 
     def browse(url):
@@ -70,13 +70,26 @@ def test_it_serves_inside_a_running_event_loop_until_it_is_interrupted(monkeypat
         finally:
             _thread.interrupt_main()
 
-    async def cell():
-        play(port=0)
-
     monkeypatch.setattr(webbrowser, "open", browse)
-    with closing(asyncio.new_event_loop()) as loop:
-        loop.run_until_complete(cell())
+    assert play(port=0) is None
     assert answers == [str(WINNABLE)]
+
+
+def test_in_an_event_loop_it_serves_in_the_background_and_a_second_call_takes_over():
+    """As in a notebook."""
+
+    async def cell():
+        return play(port=port, browser=False)
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with closing(asyncio.run(cell())) as first:
+        game = Tab(first.url).start(WINNABLE)
+        with closing(asyncio.run(cell())) as second:
+            first.close()
+            assert second.url == first.url and Tab(second.url).load()["id"] == game["id"]
+    with pytest.raises(httpx.ConnectError):
+        Tab(second.url).load()
 
 
 def refusal(capsys, *flags):
