@@ -353,6 +353,9 @@ class Game:
         core.pass_through(states[0], keys, np.array([view._position for view in self._views]))
         return _games_of(states, keys, self._cards[None], self.rules)
 
+    def __repr__(self) -> str:
+        return f"<Game at step {len(self._actions):,}, rules {self.rules}>"
+
     def _repr_png_(self) -> bytes:
         return self.view()._repr_png_()
 
@@ -379,6 +382,9 @@ class Views:
 
     def __len__(self) -> int:
         return len(self._states)
+
+    def __repr__(self) -> str:
+        return f"<Views: a batch of {len(self):,}, rules {self.rules}>"
 
     @overload
     def __getitem__(self, index: int) -> View: ...
@@ -540,6 +546,9 @@ class Afterstates:
     def __len__(self) -> int:
         return len(self._actions)
 
+    def __repr__(self) -> str:
+        return f"<Afterstates: a batch of {len(self):,}, rules {self.rules}>"
+
     def __getitem__(self, index: Any) -> "Afterstates":
         rows = rows_of([index] if is_one_row(index) else index, len(self))
         return Afterstates(self._views[rows], self._actions[rows])
@@ -654,6 +663,9 @@ class Games:
 
     def __len__(self) -> int:
         return len(self._states)
+
+    def __repr__(self) -> str:
+        return f"<Games: a batch of {len(self):,}, rules {self.rules}>"
 
     def __getitem__(self, index: Any) -> "Games":
         rows = rows_of([index] if is_one_row(index) else index, len(self))

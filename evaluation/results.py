@@ -67,6 +67,9 @@ class AgentResults:
         self.luck = self._game.luck / 1e6 if without_luck else None
         self.adjusted = None if self.luck is None else luck.without_luck(1.0 * self.won, self.luck)
 
+    def __repr__(self) -> str:
+        return f"<AgentResults: {self.name!r} won {self.won.sum():,} of {len(self.won):,}>"
+
     @cached_property
     def endings(self) -> NDArray[np.str_]:
         """One of "won", "resigned", "stuck" and "capped"; or "lost", if it is not known how."""

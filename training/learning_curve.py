@@ -80,6 +80,9 @@ class LearningCurve:
         columns = ["steps", "seconds", "cpu_seconds", "win_rate", "low", "high"]
         return pandas.DataFrame(rows, columns=columns)
 
+    def __repr__(self) -> str:
+        return f"<LearningCurve: {len(self.points):,} measured on {len(self._deals):,} deals>"
+
     def _repr_png_(self) -> bytes | None:
         return _curve_png(self.points, len(self._deals)) if self.points else None
 
