@@ -27,6 +27,7 @@ class _Wrapper(BatchAgent):
     def __init__(self, agent: Any) -> None:
         self.agent, self._player = agent, as_batch_agent(agent)
         self.batch_size, self.goes_back = self._player.batch_size, self._player.goes_back
+        self.retry_game = self._player.retry_game
 
     def reset_batch(self, seeds: Sequence[int]) -> None:
         self._player.reset_batch(seeds)
@@ -129,7 +130,9 @@ def second_chances_of(agent: Any) -> SecondChances:
     """What the agent's games are to allow."""
     while isinstance(agent, SlippingAgent):
         agent = agent.agent
-    return agent.second_chances if isinstance(agent, RetryingAgent) else SecondChances()
+    if isinstance(agent, RetryingAgent):
+        return agent.second_chances
+    return getattr(agent, "retry_game", None) or SecondChances()
 
 
 def _other_moves(views: Views, meant: Array, wanted: Array, stream: int) -> Array:

@@ -14,6 +14,7 @@ from easthaven_agents.protocol import RESIGN, AnswerError, BatchAgent, as_batch_
 from easthaven_env import Games
 from easthaven_env.internal import (
     MAX_ACTIONS,
+    RETRY_ACTIONS,
     IllegalActionError,
     InputError,
     check_actions,
@@ -64,6 +65,7 @@ def play_out(agent: Any, games: Games, seed: int | None = None) -> Array:
     """Let the agent play each game on to its end, or for 1,000 actions. Returns `games.won`.
 
     Where the games have second chances, it is taken back when it loses, as by `RetryingAgent`.
+    A policy of `EasthavenRetry-v0` goes back by itself, and has that game's 3,000 actions.
 
     Args:
         seed: gives each game a new seed. Without it, copies of one game play alike.
@@ -103,12 +105,15 @@ def play_batch(
     lines = np.empty((MAX_ACTIONS, len(rows)), np.int16)
     views = views_in(games, rows)
     chances = int((views.undos_left + views.restarts_left).max(initial=0))
-    if chances and not isinstance(agent, RetryingAgent):
+    most_actions = (MAX_ACTIONS + 1) * (chances + 1) - 1
+    if agent.retry_game is not None and not isinstance(agent, RetryingAgent):
+        most_actions = RETRY_ACTIONS
+    elif chances and not isinstance(agent, RetryingAgent):
         agent = RetryingAgent(agent)
     with _blame(rows, 0):
         agent.reset_batch(views.seeds.tolist())
 
-    for step in range(1, (MAX_ACTIONS + 1) * (chances + 1)):
+    for step in range(1, most_actions + 1):
         live = live[~over_in(games, live)]
         if not len(live):
             break

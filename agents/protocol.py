@@ -9,7 +9,7 @@ import numpy as np
 
 from easthaven_agents.trail import Trail, batch_along
 from easthaven_env import RESTART, Move, View, Views
-from easthaven_env.kernels import Array
+from easthaven_env.kernels import Array, SecondChances
 
 RESIGN = -1
 BATCH_SIZE = 512  # the most games that an agent is shown at once, unless it has a `batch_size`
@@ -39,6 +39,7 @@ class BatchAgent:
 
     batch_size = BATCH_SIZE
     goes_back = False
+    retry_game: SecondChances | None = None  # if it plays EasthavenRetry-v0, and needs no help
     _trail: Trail | None = None
     _seed = _steps = 0
 
@@ -105,6 +106,7 @@ class _Batched(BatchAgent):
         self._agent = agent
         self.batch_size = getattr(agent, "batch_size", BATCH_SIZE)
         self.goes_back = bool(getattr(agent, "goes_back", False))
+        self.retry_game = getattr(agent, "retry_game", None)
 
     def reset_batch(self, seeds: Sequence[int]) -> None:
         if hasattr(self._agent, "reset_batch"):

@@ -11,9 +11,13 @@ from easthaven_env.checks import (
     whole_number,
 )
 from easthaven_env.deals import as_deal, deal_label, is_numbered, opening_cards, stack_deals
-from easthaven_env.envs.options import Options, check_reset_options
+from easthaven_env.envs.options import RETRY_ACTIONS, Options, check_reset_options
 from easthaven_env.envs.single import deal_in
-from easthaven_env.envs.vector import EasthavenOpenVectorEnv, EasthavenVectorEnv
+from easthaven_env.envs.vector import (
+    EasthavenOpenVectorEnv,
+    EasthavenRetryVectorEnv,
+    EasthavenVectorEnv,
+)
 from easthaven_env.extras import MissingExtraError, require_extra
 from easthaven_env.files import (
     atomic_file,

@@ -4,6 +4,7 @@ These functions check nothing, and a wrong argument can crash the process.
 """
 
 from easthaven_env.batches.rows import check_actions
+from easthaven_env.batches.states import choose_best
 from easthaven_env.core.cardsets import (
     ACE,
     ACES,
@@ -104,6 +105,7 @@ from easthaven_env.core.position import (
     rounds_left,
     stock_left,
 )
+from easthaven_env.core.retry import ALL_ACTIONS
 from easthaven_env.core.safety import safe_action
 from easthaven_env.game import (
     MAX_ACTIONS,

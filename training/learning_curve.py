@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from easthaven_agents import PolicyAgent, play_out
+from easthaven_agents.internal import second_chances_of
 from easthaven_env import Games, Rules
 from easthaven_env.internal import InputError, whole_number, write_together
 from easthaven_evaluation.internal import wilson_interval
@@ -62,8 +63,8 @@ class LearningCurve:
         self._cpu_seconds += time.process_time() - self._since[1]
         point = {"seconds": self._seconds, "cpu_seconds": self._cpu_seconds}
         point["steps"] = whole_number(steps, "steps")
-        won = play_out(PolicyAgent(policy, **self._options), Games(self._deals, self._rules))
-        self.points.append(point | win_rate_of(int(won.sum()), len(won)))
+        wins = wins_of(PolicyAgent(policy, **self._options), self._deals, self._rules)
+        self.points.append(point | win_rate_of(wins, len(self._deals)))
         if self._folder is not None:
             card = {"format": RUN_FORMAT, "rules": str(self._rules), "held_out": len(self._deals)}
             write_card(self._folder, card | {"curve": self.points})
@@ -85,6 +86,10 @@ class LearningCurve:
 
     def _repr_png_(self) -> bytes | None:
         return _curve_png(self.points, len(self._deals)) if self.points else None
+
+
+def wins_of(agent: PolicyAgent, deals: Sequence[int], rules: Rules | str) -> int:
+    return int(play_out(agent, Games(deals, rules, **vars(second_chances_of(agent)))).sum())
 
 
 def win_rate_of(wins: int, deals: int) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from dataclasses import Field, dataclass, field, fields
 from typing import Any, ClassVar, NamedTuple
 
 from easthaven_env import Rules
-from easthaven_env.internal import InputError, one_of, whole_number
+from easthaven_env.internal import InputError, one_of, true_or_false, whole_number
 
 
 class Whole(NamedTuple):
@@ -48,7 +48,12 @@ class Text:
         return os.fspath(value)
 
 
-Values = Whole | Real | Choice | Text
+class Switch:
+    def check(self, value: Any, name: str) -> bool:
+        return true_or_false(value, name)
+
+
+Values = Whole | Real | Choice | Text | Switch
 
 RATE = Real(math.ulp(0), 1, "above 0 and at most 1")
 SHARE = Real(0, math.nextafter(1, 0), "from 0 to below 1")
@@ -107,7 +112,7 @@ class Settings:
             value = getattr(self, each.name)
             if value != each.default or each.name in ("rules", "seed"):
                 typed = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-                words += [f"--{each.name.replace('_', '-')}", typed]
+                words += [f"--{each.name.replace('_', '-')}", *[typed] * (value is not True)]
         return shlex.join(words)
 
 
@@ -148,6 +153,12 @@ class PPOSettings(Settings):
         Choice(("hidden", "open")),
         "which game our policy's critic sees; its actor never sees a hidden card",
     )
+    undos: int = setting(0, Whole(0, 255), "in each game; any second chance picks the retry game")
+    restarts: int = setting(0, Whole(0, 255), "in each game")
+    memory: float = setting(
+        0.0, FRACTION, "the chance that the policy is told a card that it has seen before"
+    )
+    recurrent: bool = setting(False, Switch(), "give the policy a learned memory of the cards")
     start_from: str | None = setting(
         None, Text(), "the folder of a run whose actor this one begins with", metavar="DIR"
     )
@@ -209,6 +220,21 @@ class PPOSettings(Settings):
             raise InputError("the planner's games have no hidden cards for the open game's critic")
         if self.policy == "mlp" and self.critic == "open":
             raise InputError("the stock MlpPolicy has no critic of the open game; use policy moves")
+        if self.retries and (self.imitate or self.reward == "planner" or self.critic == "open"):
+            raise InputError(
+                "imitation, the planner's rewards and the open critic are for games of one "
+                "attempt; leave them out, or the undos and restarts"
+            )
+        if not self.retries and (self.memory or self.recurrent):
+            raise InputError("one attempt leaves nothing to remember; give undos or restarts")
+        if self.recurrent and self.policy != "moves":
+            raise InputError(f"policy {self.policy} cannot be recurrent; use policy moves")
+        if self.recurrent and self.batch < self.rollout:
+            raise InputError("a recurrent policy needs a batch of at least one game's rollout")
+
+    @property
+    def retries(self) -> bool:
+        return bool(self.undos or self.restarts)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,9 +13,9 @@ from easthaven_agents.policies.onnx_policy import OnnxPolicy
 from easthaven_agents.policies.options import PolicyOptions, options_shown
 from easthaven_agents.protocol import RESIGN, BatchAgent
 from easthaven_agents.shipped import warn_of_other_rules
-from easthaven_env import Rules, View, Views
+from easthaven_env import UNDO, Rules, View, Views
 from easthaven_env.internal import InputError, allowed_moves, true_or_false, whole_number
-from easthaven_env.kernels import ACTIONS, Array
+from easthaven_env.kernels import Array, choose_best
 
 _STREAM = 2**20 - 1
 
@@ -32,6 +32,8 @@ class PolicyAgent(BatchAgent):
             logits and values; such a torch module; a Stable-Baselines3 model; or an ONNX file.
         observation, avoid_repeats, auto_foundation: by default, as in the file's metadata or the
             model's environment. Failing those, as in a plain `Easthaven-v0`.
+        undos, restarts, memory: likewise. With any of them it plays `EasthavenRetry-v0`, where a
+            mask has 419 entries and the policy itself decides when to go back.
         sample: draw each action from the policy, by the game's seed.
         preprocess: for a model, does to a batch of observations what its wrappers did in training.
         batch_size: the most rows that the policy is called with.
@@ -76,6 +78,8 @@ class PolicyAgent(BatchAgent):
                 f"not {reprlib.repr(policy)}"
             )
         self.options = PolicyOptions(**known)
+        self.retry_game = self.options.second_chances
+        self.goes_back = self.retry_game is not None
         self.is_recurrent = hasattr(self._policy, "initial_state")
         self._needs_reset = hasattr(self._policy, "reset") and not self.is_recurrent
         self.batch_size = 1 if self._needs_reset else self.batch_size
@@ -100,34 +104,54 @@ class PolicyAgent(BatchAgent):
         actions = np.full(len(views), RESIGN)
         if self.options.auto_foundation:
             actions = views.safe_actions()
-        moves = views.moves()
-        allowed = self._allowed(views) & (actions == RESIGN)[moves.game]
+        games, choices, allowed = self._choices(views)
+        allowed &= (actions == RESIGN)[games]
         # A policy without a memory need not be asked about a forced move.
         fewest = 1 if self.is_recurrent or self._needs_reset else 2
-        asked = np.bincount(moves.game[allowed], minlength=len(views)) >= fewest
+        asked = np.bincount(games[allowed], minlength=len(views)) >= fewest
 
         scores = np.where(allowed, 0.0, -np.inf)
         if asked.any():
-            scored = allowed & asked[moves.game]
-            cells = (asked.cumsum() - 1)[moves.game[scored]], moves.action[scored]
-            masks = np.zeros((asked.sum(), ACTIONS), np.bool_)
+            scored = allowed & asked[games]
+            cells = (asked.cumsum() - 1)[games[scored]], choices[scored]
+            masks = np.zeros((asked.sum(), self.options.sizes[1]), np.bool_)
             masks[cells] = True
             values = self._logits(views[asked], masks)[cells]
             if np.isnan(values).any():
                 raise InputError(f"{self._title} gave NaN for an allowed action")
             scores[scored] = np.maximum(values, np.finfo(np.float64).min, dtype=np.float64)
         if self._sample:  # the largest logit after Gumbel noise is a draw from the softmax
-            scores -= np.log(-np.log(np.maximum(moves.random(_STREAM), 1e-300)))
-        return np.where(actions == RESIGN, moves.best(scores, repeats=True), actions)
+            back = [views.random(_STREAM - 1 - way) for way in range(2 * self.goes_back)]
+            noise = np.concatenate([views.moves().random(_STREAM), *back])
+            scores -= np.log(-np.log(np.maximum(noise, 1e-300)))
+        choose_best(games, choices, scores, np.full(len(views), -np.inf), actions)
+        return actions
 
     def dead_ends(self, views: Views) -> Array:
-        return np.bincount(views.moves().game[self._allowed(views)], minlength=len(views)) == 0
+        games, _, allowed = self._choices(views)
+        return np.bincount(games[allowed], minlength=len(views)) == 0
 
-    def _allowed(self, views: Views) -> Array:
-        return allowed_moves(views, self.options.avoid_repeats, self.options.auto_foundation)
+    def _choices(self, views: Views) -> tuple[Array, Array, Array]:
+        """The game and action of each move, then of any UNDO and RESTART; and which are allowed."""
+        moves, options = views.moves(), self.options
+        allowed = allowed_moves(views, options.avoid_repeats, options.auto_foundation)
+        if not self.goes_back:
+            return moves.game, moves.action, allowed
+        undos, restarts = self._chances_left(views) > 0
+        ways, games = np.indices((2, len(views)))
+        allowed = np.append(allowed, [undos & views.can_undo, restarts & ~views.won])
+        return np.append(moves.game, games), np.append(moves.action, UNDO + ways), allowed
+
+    def _chances_left(self, views: Views) -> Array:
+        """The games may allow more than its own did, and it is not shown those."""
+        most: Any = [[self.options.undos], [self.options.restarts]]
+        return np.minimum([views.undos_left, views.restarts_left], most).astype(np.uint8)
 
     def _logits(self, views: Views, masks: Array) -> Array:
         observations = views.observations(self.options.observation)
+        if self.goes_back:
+            known = views.known * bool(self.options.memory)
+            observations = np.hstack([observations, known, self._chances_left(views).T])
         if self.is_recurrent:
             ids, fresh = views.ids.tolist(), _as_array(self._policy.initial_state())
             going_on = zip(ids, views.steps > 0, strict=True)

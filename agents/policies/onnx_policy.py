@@ -1,14 +1,23 @@
 """Reading a policy from an ONNX file, and refusing one that cannot be trusted to play."""
 
 import hashlib
+import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from easthaven_agents.policies.options import SWITCHES
-from easthaven_env.internal import KIND_OF_SIZE, OBSERVATION_VERSION, InputError, one_of
+import numpy as np
+
+from easthaven_agents.policies.options import (
+    KINDS,
+    RETRY,
+    SECOND_FORMAT,
+    SWITCHES,
+    options_fitting,
+)
+from easthaven_env.internal import OBSERVATION_VERSION, InputError, one_of
 from easthaven_env.kernels import ACTIONS, Array
 
 MOST_BYTES = 2**30
@@ -44,11 +53,12 @@ def _why_unreadable(error: str) -> str:
 
 
 class OnnxPolicy:
-    """A function from observations and masks to logits.
+    """A function from observations and masks to logits, perhaps with a state.
 
     Attributes:
         metadata: the file's own, as text.
-        observation: the kind that its input has the size of, if the size is fixed.
+        size: of its observations, if that is fixed.
+        initial_state: only if it has a state, as for `PolicyAgent`.
         takes_one_row: whether it was exported for a batch of one.
     """
 
@@ -62,27 +72,34 @@ class OnnxPolicy:
         self.metadata: dict[str, str] = dict(self._session.get_modelmeta().custom_metadata_map)
         self._check_version()
         self._check_seal()
-        self.observation = self._check_shapes()
+        self.size = self._check_shapes()
         self.takes_one_row = any(each.shape[:1] == [1] for each in self._session.get_inputs())
 
-    def __call__(self, observations: Array, masks: Array) -> Array:
-        return self._session.run(["logits"], {"observation": observations, "action_mask": masks})[0]
+    def __call__(self, observations: Array, masks: Array, states: Array | None = None) -> Any:
+        inputs = {"observation": observations, "action_mask": masks}
+        if states is None:
+            return self._session.run(["logits"], inputs)[0]
+        return self._session.run(["logits", "next_state"], inputs | {"state": states})
 
     def options(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Those in its metadata, and then those `given`."""
-        options: dict[str, Any] = {"observation": self.observation or "compact"}
+        options: dict[str, Any] = {}
         for name, text in self.metadata.items():
             if name in SWITCHES:
                 value = one_of(text.lower(), f"value for {name}", ("true", "false"))
                 options[name] = value == "true"
             elif name in ("observation", "rules"):
                 options[name] = text
+            elif name in RETRY and self.metadata.get("observation_version") == SECOND_FORMAT:
+                options[name] = self._parsed(name, type(RETRY[name]))
         options |= given
-        if self.observation not in (None, options["observation"]):
-            raise InputError(
-                f"{self._path.name} reads the {self.observation} observation, and no other"
-            )
-        return options
+        return options_fitting(self.size, options, self._path.name) if self.size else options
+
+    def _parsed(self, name: str, parse: Callable[[str], Any]) -> Any:
+        try:
+            return parse(self.metadata.get(name, "0"))
+        except (ValueError, TypeError, OverflowError, RecursionError) as error:
+            raise InputError(f"{self._path.name} has a wrong {name} in its metadata") from error
 
     def _open(self) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is read on import
@@ -104,7 +121,7 @@ class OnnxPolicy:
 
     def _check_version(self) -> None:
         version = self.metadata.get("observation_version", str(OBSERVATION_VERSION))
-        if version != str(OBSERVATION_VERSION):
+        if version not in (str(OBSERVATION_VERSION), SECOND_FORMAT):
             raise InputError(
                 f"{self._path.name} was made for observation version {version!r:.20}, "
                 f"and this release has version {OBSERVATION_VERSION}"
@@ -119,21 +136,26 @@ class OnnxPolicy:
                     f"(if you changed it on purpose, remove {CHECKSUM!r} from its metadata)"
                 )
 
-    def _check_shapes(self) -> str | None:
+    def _check_shapes(self) -> int | None:
         inputs = {each.name: each for each in self._session.get_inputs()}
         outputs = [each.name for each in self._session.get_outputs()]
+        if "state" in inputs and "next_state" in outputs:
+            shape = inputs.pop("state").shape[1:]
+            self.initial_state = self._parsed(
+                "initial_state", lambda text: np.full(shape, json.loads(text), np.float32)
+            ).copy
         if {name: each.type for name, each in inputs.items()} != _INPUTS or "logits" not in outputs:
             raise InputError(
                 f"{self._path.name} is not a policy: that has the inputs observation (uint8) and "
                 f"action_mask (bool), and the output logits, one for each of {ACTIONS} actions"
             )
         size = (inputs["observation"].shape or [None])[-1]
-        if isinstance(size, int) and size not in KIND_OF_SIZE:
+        if isinstance(size, int) and size not in KINDS:
             raise InputError(
                 f"{self._path.name} was made for another observation, of {size} bytes; "
-                f"this release has {' and '.join(map(str, KIND_OF_SIZE))}"
+                f"this release has {', '.join(map(str, KINDS))}"
             )
-        return KIND_OF_SIZE.get(size)
+        return size if size in KINDS else None
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_session"}

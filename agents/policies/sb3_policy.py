@@ -16,8 +16,8 @@ from gymnasium import wrappers
 from stable_baselines3.common import vec_env
 from stable_baselines3.common.monitor import Monitor
 
-from easthaven_agents.policies.options import SHOWN, SWITCHES
-from easthaven_env.internal import KIND_OF_SIZE, InputError
+from easthaven_agents.policies.options import KINDS, SHOWN, SWITCHES, options_fitting
+from easthaven_env.internal import InputError, layout_of
 from easthaven_env.kernels import Array
 
 WAY_FORWARD = (
@@ -45,19 +45,19 @@ _KNOWN = (
 
 def read_model(
     model: Any, given: Mapping[str, Any], preprocess: Callable[[Array], Any] | None
-) -> tuple["_ModelPolicy", dict[str, Any]]:
+) -> tuple[torch.nn.Module, dict[str, Any]]:
     """Its function, and its options with those `given`. Refuses a model that met another game."""
     env = model.get_env()
     if env is not None and getattr(env.unwrapped, "closed", False):
         env = None  # the workers of a closed SubprocVecEnv cannot be asked
     frames, pads_with_first = (1, False) if preprocess or env is None else _frame_stack_of(env)
-    observation = None if preprocess else _observation_of(model, frames)
-    if observation and given.get("observation", observation) != observation:
-        raise InputError(f"the model reads the {observation} observation, no other")
+    size = None if preprocess else _observation_size_of(model, frames)
     if env is not None:
         _check_wrappers(env, observations=not preprocess)
     options = _options_of(model, env, given)
-    options["observation"] = observation or options.get("observation", "compact")
+    options = options_fitting(size, options, "the model") if size else options
+    if hasattr(scorer := getattr(model.policy, "scorer", None), "initial_state"):
+        return scorer, options  # type: ignore[return-value]
     if frames > 1 or hasattr(model.policy, "lstm_actor"):
         return _RecurrentPolicy(model.policy, preprocess, frames, pads_with_first), options
     return _ModelPolicy(model.policy, preprocess), options
@@ -72,6 +72,7 @@ def _options_of(model: Any, env: Any, given: Mapping[str, Any]) -> dict[str, Any
     elif env is not None and env.has_attr("easthaven_options"):
         own = env.get_attr("easthaven_options", 0)[0]
         options = {name: getattr(own, name) for name in SHOWN} | {"rules": str(own.rules)}
+        options |= vars(own.second_chances) if own.retries else {}
         is_changed = any(first[name] != options[name] for name in first.keys() - given.keys())
         if is_changed and model._last_obs is None:  # it has not stepped there since it was given it
             doubt = "was given an environment with other options than its first"
@@ -99,7 +100,7 @@ def _learned_only_once(model: Any) -> bool:
     return model._n_updates <= rollouts * getattr(model, "n_epochs", 1)
 
 
-def _observation_of(model: Any, frames: int) -> str:
+def _observation_size_of(model: Any, frames: int) -> int:
     # A saved model keeps the last observation that it met, though not its environment.
     normalizer, last = model.get_vec_normalize_env(), model._last_obs
     was_normalized = model._last_original_obs is not None and last is not None
@@ -110,12 +111,12 @@ def _observation_of(model: Any, frames: int) -> str:
     if model.observation_space.dtype != np.uint8:
         raise InputError(f"a wrapper changed the model's observations; {WAY_FORWARD}")
     if not getattr(model.policy, "actor_sees_hidden_cards", True):
-        return "rich"
+        return layout_of("rich").size
     shape = model.observation_space.shape
     size = int(np.prod(shape))
-    if size % frames == 0 and size // frames in KIND_OF_SIZE:
-        return KIND_OF_SIZE[size // frames]
-    if any(size % one == 0 for one in KIND_OF_SIZE):
+    if size % frames == 0 and size // frames in KINDS:
+        return size // frames
+    if any(size % one == 0 for one in KINDS):
         raise InputError(
             f"the model's observations, shaped {shape}, are a frame stack: load it with its "
             "stacked environment, as in load(path, env=VecFrameStack(...))"

@@ -64,6 +64,8 @@ def _add_flag(parser: argparse.ArgumentParser, setting: Field[Any], alias: str |
         flag |= {"type": arguments.number_type(values.least, values.most), "metavar": "N"}
     elif setting.type in (float, float | None):
         flag["type"] = arguments.argument_type(partial(_parse_real, values))
+    elif setting.type is bool:
+        flag = {"help": details["help"], "action": "store_true", "default": None}
     else:
         flag["choices"] = getattr(values, "choices", None)
     names = filter(None, [setting.name, alias])

@@ -14,8 +14,7 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from easthaven_agents.policies import PolicyAgent, is_sb3_model, options_shown, seal
-from easthaven_env.internal import InputError, layout_of, write_atomically
-from easthaven_env.kernels import ACTIONS
+from easthaven_env.internal import InputError, write_atomically
 from easthaven_training.ppo.network import NEVER, MoveNetwork
 
 
@@ -27,6 +26,7 @@ def export_policy(
     Args:
         model: a Stable-Baselines3 model, or a torch module. The module takes `(observations,
             masks)` or observations alone, and gives logits or a tuple that starts with them.
+            One with `initial_state()` takes and gives states too, as for `PolicyAgent`.
         card: notes on the model, kept as JSON in the file's metadata.
         options: those that built the environment. By default they are those of the model's
             environment, or of a plain `Easthaven-v0`.
@@ -44,31 +44,35 @@ class Exporter:
             self._module = scorer if isinstance(scorer, MoveNetwork) else _Actor(model.policy)
         elif isinstance(model, nn.Module):
             self._module = model
-            options = ({"observation": "rich"} if isinstance(model, MoveNetwork) else {}) | options
+            if isinstance(model, MoveNetwork):
+                env_id = "EasthavenRetry-v0" if model.retries else "Easthaven-v0"
+                options = {"observation": "rich", "env_id": env_id} | options
         else:
             raise TypeError(
                 f"export_policy takes a torch module or a Stable-Baselines3 model, "
                 f"not {model!r:.60}"
             )
         agent = PolicyAgent(model, **options_shown(options))
-        if agent.is_recurrent:
+        if agent.is_recurrent and not hasattr(self._module, "initial_state"):
             raise InputError(
-                "an ONNX policy has no memory or frame stack; evaluate the model itself"
+                "a model's LSTM memory or frame stack cannot be exported; evaluate the model itself"
             )
-        self._metadata = agent.options.as_metadata()
-        observations = torch.zeros(
-            (2, layout_of(agent.options.observation).size), dtype=torch.uint8
-        )
-        inputs = observations, torch.ones((2, ACTIONS), dtype=torch.bool)
+        self._metadata = agent.options.as_metadata(agent.is_recurrent)
+        size, actions = agent.options.sizes
+        inputs = [torch.zeros((2, size)).byte(), torch.ones((2, actions)).bool()]
+        if agent.is_recurrent:
+            state = torch.as_tensor(self._module.initial_state()).detach().cpu().float()  # type: ignore[operator]
+            self._metadata["initial_state"] = json.dumps(state.tolist())
+            inputs.append(torch.stack([state, state]))
         for chatty in ("torch.onnx", "onnx_ir"):  # about torchvision, and about their own defaults
             logging.getLogger(chatty).setLevel(logging.ERROR)
         with warnings.catch_warnings(action="ignore"):  # about torch's own insides
             self._program: Any = torch.onnx.export(
                 _Logits(self._module, *inputs),
-                inputs,
-                input_names=["observation", "action_mask"],
-                output_names=["logits"],
-                dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}] * 2,
+                tuple(inputs),
+                input_names=["observation", "action_mask", "state"][: len(inputs)],
+                output_names=["logits", "next_state"][: len(inputs) - 1],
+                dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}] * len(inputs),
                 optimize=False,  # it would fold the weights; onnxruntime optimises as it loads
                 verbose=False,
             )
@@ -114,7 +118,9 @@ class _CopyWithoutGraphs(TorchFunctionMode):
 class _Logits(nn.Module):
     """A copy of any module, behind the inputs and the output that a policy's file has."""
 
-    def __init__(self, module: nn.Module, observations: Tensor, masks: Tensor) -> None:
+    def __init__(
+        self, module: nn.Module, observations: Tensor, masks: Tensor, *state: Tensor
+    ) -> None:
         super().__init__()
         with _CopyWithoutGraphs():
             self.module = copy.deepcopy(module)
@@ -123,7 +129,7 @@ class _Logits(nn.Module):
         for self.dtype in (torch.uint8, torch.float32):
             try:
                 with torch.no_grad():
-                    shape = tuple(self._logits(observations, masks).shape)
+                    shape = tuple(self._results(observations, masks, *state)[0].shape)
                 break
             except (RuntimeError, TypeError, ValueError, IndexError, AttributeError) as error:
                 failure = error
@@ -135,10 +141,14 @@ class _Logits(nn.Module):
         if shape != masks.shape:
             raise InputError(f"the module gave logits shaped {shape}, not {tuple(masks.shape)}")
 
-    def forward(self, observation: Tensor, action_mask: Tensor) -> Tensor:
-        logits = self._logits(observation, action_mask).float()
-        return logits if isinstance(self.module, MoveNetwork) else logits.where(action_mask, NEVER)
+    def forward(self, observation: Tensor, action_mask: Tensor, state: Tensor | None = None) -> Any:
+        results = self._results(observation, action_mask, *[] if state is None else [state])
+        logits = results[0].float()
+        logits = (
+            logits if isinstance(self.module, MoveNetwork) else logits.where(action_mask, NEVER)
+        )
+        return logits if state is None else (logits, results[1].float())
 
-    def _logits(self, observations: Tensor, masks: Tensor) -> Tensor:
-        result = self.module(observations.to(self.dtype), *[masks][: self.takes_masks])
-        return result[0] if isinstance(result, tuple | list) else result
+    def _results(self, observations: Tensor, masks: Tensor, *state: Tensor) -> Any:
+        result = self.module(observations.to(self.dtype), *[masks][: self.takes_masks], *state)
+        return result if isinstance(result, tuple | list) else [result]

@@ -6,17 +6,23 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from easthaven_env import RESTART, UNDO
 from easthaven_env.internal import LAYOUTS, InputError
 from easthaven_env.kernels import (
     ACTIONS,
+    ALL_ACTIONS,
     CARDS,
     CHILDREN,
     COLUMNS,
     DEAL,
+    FACE_DOWN_SLOTS,
     FOUNDATION,
+    HIDDEN_SLOTS,
     KING,
     PARENTS,
     RANK,
+    ROUNDS,
+    STOCK_CARDS,
     SUIT,
     TARGETS,
     TWIN_SUIT,
@@ -29,6 +35,11 @@ POINTERS = ("beneath", "top", "column")  # these name a card or a column: to fol
 MOVE_INPUTS = 8 * len(CARD) + 2 * len(COLUMN) + 8
 FURTHER_CARDS, FURTHER_FACTS = 9, 12  # that foresight adds to those
 COLUMN_SUMMARY = 32
+RETRY_SIZE = LAYOUT.size + HIDDEN_SLOTS + 2
+PILE = 3 + ROUNDS  # two face-down cards, the top card, and a card from each round
+TURNS, TOP, LANDS = 1, 2, 3  # places in a pile: the next card to turn, and the next to be dealt
+CARD_FACTS = ("rank", "steps_home")
+NOTE = len(CARD_FACTS) + 9  # what `KnownCards` says of each card
 FLAG_SCALE = 2 * 1.01**0.5  # what brings the root of a flag to 2
 NEVER = -1e8  # the logit of a masked action; finite, as in sb3-contrib
 
@@ -114,6 +125,113 @@ class Scores(NamedTuple):
     overview: Tensor
 
 
+def _fits(upper: Tensor, lower: Tensor) -> Tensor:
+    """Whether a card on another is higher, is higher of the same suit, and builds on it."""
+    cards = torch.stack([upper, lower]) - 1
+    suits = cards.clamp(min=0) // KING
+    ranks, is_red = cards - suits * KING, (suits == 1) | (suits == 2)
+    rise = (ranks[0] - ranks[1]) * (upper * lower > 0)
+    fits = [rise > 0, (rise > 0) & (suits[0] == suits[1]), (rise == -1) & (is_red[0] ^ is_red[1])]
+    return torch.stack(fits, -1).long()
+
+
+class HiddenCards(nn.Module):
+    """Sums up each column as it will be: what lies under it, and what will be dealt onto it."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.each_column = layers(
+            len(COLUMN) + PILE * len(CARD_FACTS) + (PILE - 1) * 3, COLUMN_SUMMARY
+        )
+        self.whole_table = nn.Linear(COLUMN_SUMMARY, width)
+
+    def forward(self, observations: Tensor) -> Tensor:
+        return self.whole_table(self._columns(observations)[-1].sum(1) / 2)
+
+    def _columns(self, observations: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Each card's facts; and each column's pile, how its cards fit, and its summary."""
+        observations = observations[:, : LAYOUT.size + HIDDEN_SLOTS].to(torch.uint8)
+        cards, columns, _ = LAYOUT.rows(observations[:, : LAYOUT.size])
+        hidden = observations[:, LAYOUT.size :]
+        face_down, stock = hidden[:, :FACE_DOWN_SLOTS], hidden[:, FACE_DOWN_SLOTS:]
+        rounds = nn.functional.pad(stock, (0, ROUNDS * COLUMNS - STOCK_CARDS))
+        parts = [
+            face_down.unflatten(1, (COLUMNS, 2)).flip(2),
+            columns[:, :, COLUMN["top"], None],
+            rounds.unflatten(1, (ROUNDS, COLUMNS)).transpose(1, 2),
+        ]
+        piles = torch.cat(parts, 2).long()  # from the bottom up; 1 + a card, or 0 for none
+        facts = torch.stack([cards[:, :, CARD[name]] for name in CARD_FACTS], 2)
+        games = torch.arange(piles.shape[0], device=piles.device)
+        facts_of_piles = Rows(facts)(games, piles.flatten(1)).unflatten(1, (COLUMNS, PILE))
+        fits = _fits(piles[:, :, 1:], piles[:, :, :-1])
+        inputs = roots(torch.cat([columns, facts_of_piles.flatten(2)], 2)) / 2
+        inputs = torch.cat([inputs, 2 * fits.transpose(2, 3).flatten(2).to(inputs.dtype)], 2)
+        return facts, piles, fits, self.each_column(inputs)
+
+
+class Known(NamedTuple):
+    """What the retry game adds to the observations of many games."""
+
+    piles: Tensor
+    summaries: Tensor  # of each column
+    places: Tensor  # each card's column, from 1, if it is on top or is known; or else 0
+    notes: Tensor  # on each card
+    counts: Tensor  # of the second chances that are left
+
+
+class KnownCards(HiddenCards):
+    """Reads the retry game's known cards, and adds to the table's summary and to each move."""
+
+    def __init__(self, width: int, note: int = NOTE) -> None:
+        super().__init__(width // 2)
+        self.parents, self.offspring = _constant(_pairs(PARENTS)), _constant(_pairs(CHILDREN))
+        comings = [[max(TOP - at, 0), max(at - TOP, 0), at == LANDS] for at in range(PILE)]
+        self.comings = _constant([[[1 + n, *each] for each in comings] for n in range(COLUMNS)])
+        self.chances = nn.Linear(4, width // 2, bias=False)
+        self.move = nn.Linear(9 * (note + 2) + 2 * COLUMN_SUMMARY + 4 * 3 + 2, width, bias=False)
+
+    def read(self, observations: Tensor) -> Known:
+        """A note says when a card comes, how it fits where it lands, and which kin are near."""
+        facts, piles, fits, summaries = self._columns(observations)
+        comings = self.comings.expand(piles.shape[0], -1, -1, -1)
+        slots = torch.cat([comings, nn.functional.pad(fits, (0, 0, 1, 0))], 3).flatten(1, 2)
+        blank = slots.new_zeros((slots.shape[0], CARDS + 1, slots.shape[2]))
+        own = blank.scatter(1, piles.flatten(1)[:, :, None].expand_as(slots), slots)[:, 1:]
+        tops, next_round = (
+            blank[:, :, 0].scatter(1, piles[:, :, at], piles[:, :, at].clamp(max=1))
+            for at in (TOP, LANDS)
+        )
+        among = (tops, self.parents), (next_round, self.parents), (next_round, self.offspring)
+        kin = [cards[:, pairs[1:]].sum(2) for cards, pairs in among]
+        notes = torch.cat([roots(facts) / 2, roots(own[:, :, 1:]), roots(torch.stack(kin, 2))], 2)
+        left = observations[:, RETRY_SIZE - 2 : RETRY_SIZE].long()
+        counts = roots(torch.cat([left, 4 * (left == 0)], 1))
+        return Known(piles, summaries, own[:, :, :1], notes, counts)
+
+    def of_table(self, known: Known) -> Tensor:
+        return self.whole_table(known.summaries.sum(1) / 2) + self.chances(known.counts)
+
+    def of_moves(self, known: Known, moves: Touched, actions: Tensor) -> Tensor:
+        """The card that a move turns, those that will land on its columns, and how they fit."""
+        games, piles, ends = moves.games, Rows(known.piles), [moves.source, moves.target]
+        turned = piles.field(games, moves.source, TURNS) * (moves.beneath == 0)
+        on_source, on_target = (piles.field(games, end, LANDS) for end in ends)
+        near = [moves.card, moves.twin, moves.follower, moves.beneath, moves.run_top, moves.landing]
+        cards, columns = torch.stack([turned, on_source, on_target, *near], 1), torch.stack(ends, 1)
+        uppers = torch.stack([on_source, on_source, on_target, on_target], 1)
+        lowers = torch.stack([moves.beneath + turned, *[moves.run_top] * 2, moves.landing], 1)
+        places = Rows(known.places)(games, cards)
+        flags = [
+            _fits(uppers, lowers).flatten(1),
+            ((places == columns[:, None]) & (places > 0)).flatten(1).long(),
+            torch.stack([actions == UNDO, actions == RESTART], 1).long(),
+        ]
+        rows = Rows(known.notes)(games, cards), Rows(known.summaries)(games, columns)
+        inputs = [*(each.flatten(1) for each in rows), FLAG_SCALE * roots(torch.cat(flags, 1))]
+        return self.move(torch.cat(inputs, 1))
+
+
 class _AllowedMoves(torch.autograd.Function):
     """`nonzero`, which `vmap` refuses. There it gives the moves that any mapped mask allows."""
 
@@ -138,12 +256,15 @@ class MoveNetwork(nn.Module):
 
     Args:
         width: of the layers that score a move.
+        retries: read `EasthavenRetry-v0`, with its known cards, and give 419 logits.
     """
 
-    def __init__(self, width: int = 96) -> None:
+    size, actions, retries = LAYOUT.size, ACTIONS, False
+
+    def __init__(self, width: int = 96, retries: bool = False) -> None:
         super().__init__()
         card, column, table = map(_scales_of, LAYOUT)
-        self.facts_of_action = _constant([_facts_of(action) for action in range(ACTIONS)])
+        self.facts_of_action = _constant([_facts_of(action) for action in range(ALL_ACTIONS)])
         self.twins = _constant(_TWINS)
         self.column_scales = _constant([*column, *card, FLAG_SCALE])
         self.table_scales = _constant([0.5] * COLUMN_SUMMARY + table)
@@ -155,40 +276,50 @@ class MoveNetwork(nn.Module):
         self.move = nn.Linear(MOVE_INPUTS, width, bias=False)
         last = nn.Linear(width // 2, 1, bias=False)
         self.score = nn.Sequential(nn.ReLU(inplace=True), layers(width, width // 2), last)
+        if retries:
+            self.size, self.actions, self.retries = RETRY_SIZE, ALL_ACTIONS, True
+            self.known = KnownCards(width)
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         device = self.move.weight.device
         observations, masks = (torch.as_tensor(a, device=device) for a in (observations, masks))
-        batch = observations.shape[:-1]
-        if masks.shape != (*batch, ACTIONS):
-            raise InputError(f"masks must be shaped {(*batch, ACTIONS)}, not {tuple(masks.shape)}")
-        allowed = masks.reshape(-1, ACTIONS).bool()
+        batch, count = observations.shape[:-1], self.actions
+        if masks.shape != (*batch, count):
+            raise InputError(f"masks must be shaped {(*batch, count)}, not {tuple(masks.shape)}")
+        allowed = masks.reshape(-1, count).bool()
         rows = observations.reshape(-1, observations.shape[-1])
         games, actions, scores, overview = self.score_moves(rows, *_AllowedMoves.apply(allowed))
-        places = games * ACTIONS + actions
+        places = games * count + actions
         scores = scores.where(allowed.flatten().gather(0, places), NEVER)
-        logits = scores.new_full((rows.shape[0] * ACTIONS,), NEVER).scatter(0, places, scores)
+        logits = scores.new_full((rows.shape[0] * count,), NEVER).scatter(0, places, scores)
         return logits.view(masks.shape), self.values(overview).view(batch)
 
     def score_moves(self, observations: Tensor, games: Tensor, actions: Tensor) -> Scores:
         """Score each pair of a game and an action."""
-        cards, columns, table = _parts(observations)
-        card_rows, column_rows = Rows(cards), Rows(columns)
-        overview = self._overview(card_rows, columns, table)
-        scores = self._score(card_rows, column_rows, overview, *map(_padded, (games, actions)))
+        cards, columns, table, known = self._parts(observations)
+        overview, moves = self._overview(cards, columns, table, known), (games, actions)
+        scores = self._score(cards, Rows(columns), known, overview, *map(_padded, moves))
         return Scores(games, actions, scores[: games.shape[0]], overview)
 
     def overview(self, observations: Tensor) -> Tensor:
         """A summary of each game, which is all that its value needs."""
-        cards, columns, table = _parts(observations)
-        return self._overview(Rows(cards), columns, table)
+        return self._overview(*self._parts(observations))
 
     def values(self, overview: Tensor) -> Tensor:
         return precisely(self.value[1], self.value[0](overview)).flatten()
 
-    def _overview(self, card_rows: Rows, columns: Tensor, table: Tensor) -> Tensor:
+    def _parts(self, observations: Tensor) -> tuple[Rows, Tensor, Tensor, Known | None]:
+        if observations.ndim != 2 or observations.shape[1] != self.size:
+            raise InputError(
+                f'MoveNetwork needs observation="rich", shaped (games, {self.size}), '
+                f"not {tuple(observations.shape)}"
+            )
+        cards, columns, table = LAYOUT.rows(observations[:, : LAYOUT.size].to(torch.uint8))
+        return Rows(cards), columns, table, self.known.read(observations) if self.retries else None
+
+    def _overview(self, cards: Rows, columns: Tensor, table: Tensor, known: Known | None) -> Tensor:
         games = torch.arange(columns.shape[0], device=columns.device)
-        tops = card_rows(games, columns[:, :, COLUMN["top"]].long())
+        tops = cards(games, columns[:, :, COLUMN["top"]].long())
         # Where only Kings fill spaces, emptying a column without one at hand locks the stock.
         rank, run, down, up = (
             columns[:, :, COLUMN[name]].int()
@@ -198,14 +329,19 @@ class MoveNetwork(nn.Module):
         inputs = roots(torch.cat([columns, tops, king_at_hand[:, :, None].to(torch.uint8)], 2))
         summary = _scaled(self.each_column[0], inputs, self.column_scales).relu_().sum(1)
         inputs = torch.cat([summary, roots(table)], 1)
-        return _scaled(self.whole_table[0], inputs, self.table_scales).relu_()
+        hidden = _scaled(self.whole_table[0], inputs, self.table_scales)
+        return (hidden if known is None else hidden + self.known.of_table(known)).relu_()
 
     def _score(
-        self, cards: Rows, columns: Rows, overview: Tensor, games: Tensor, actions: Tensor
+        self, cards: Rows, columns: Rows, known: Known | None, overview: Tensor, *moves: Tensor
     ) -> Tensor:
-        parts = self._describe(cards, columns, self._locate(cards, columns, games, actions))
+        games, actions = moves
+        touched = self._locate(cards, columns, games, actions)
+        parts = self._describe(cards, columns, touched)
         hidden = _scaled(self.move, roots(torch.cat(parts, 1)), self.move_scales)
         hidden += self.setting(overview).index_select(0, games)
+        if known is not None:
+            hidden += self.known.of_moves(known, touched, actions)
         return precisely(self.score[-1], self.score[:-1](hidden)).flatten()
 
     def _locate(self, cards: Rows, columns: Rows, games: Tensor, actions: Tensor) -> Touched:
@@ -239,8 +375,8 @@ class MoveNetwork(nn.Module):
 class ForesightNetwork(MoveNetwork):
     """Also follows the run that a move uncovers: where that can go, and which cards it can take."""
 
-    def __init__(self, width: int) -> None:
-        super().__init__(width)
+    def __init__(self, width: int, retries: bool = False) -> None:
+        super().__init__(width, retries)
         self.parents, self.offspring = _constant(_pairs(PARENTS)), _constant(_pairs(CHILDREN))
         self.followers = _constant(_FOLLOWERS)
         further = FURTHER_CARDS * _scales_of(LAYOUT[0]) + FURTHER_FACTS * [FLAG_SCALE / 2]
@@ -317,18 +453,9 @@ def _padded(moves: Tensor) -> Tensor:
     return nn.functional.pad(moves, (0, -len(moves) % 256))
 
 
-def _parts(observations: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    if observations.ndim != 2 or observations.shape[1] != LAYOUT.size:
-        raise InputError(
-            f'MoveNetwork needs observation="rich", shaped (games, {LAYOUT.size}), '
-            f"not {tuple(observations.shape)}"
-        )
-    return LAYOUT.rows(observations.to(torch.uint8))
-
-
 def _facts_of(action: int) -> list[int]:
-    if action == DEAL:
-        return [0, 0, 0, 0, 1, 0]
+    if action >= DEAL:  # these touch no card, and are scored from the table's summary
+        return [0, 0, 0, 0, int(action == DEAL), 0]
     card, goes_home = action // TARGETS + 1, action % TARGETS == FOUNDATION
     target = (action % TARGETS + 1) % (COLUMNS + 1)
     return [card, _TWINS[card], _FOLLOWERS[card], target, 0, int(goes_home)]

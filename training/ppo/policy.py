@@ -11,8 +11,15 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
 from easthaven_env.internal import InputError
-from easthaven_env.kernels import ACTIONS
-from easthaven_training.ppo.network import LAYOUT, NEVER, ForesightNetwork, MoveNetwork, Scores
+from easthaven_env.kernels import ALL_ACTIONS
+from easthaven_training.ppo.network import (
+    LAYOUT,
+    NEVER,
+    RETRY_SIZE,
+    ForesightNetwork,
+    MoveNetwork,
+    Scores,
+)
 
 
 class MoveScoringPolicy(MaskableActorCriticPolicy):
@@ -21,6 +28,7 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
     `policy_kwargs={"width": 96}` sets the size of its layers.
     With `"half_precision": True` it learns in bfloat16, which is faster on some processors.
     With `"foresight": True` it also sees what each move makes possible, and is slower.
+    On `EasthavenRetry-v0` it also reads the known cards, and may go back.
     """
 
     observation_size = LAYOUT.size
@@ -36,15 +44,19 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
         foresight: bool = False,
         **kwargs: Any,
     ) -> None:
-        if observation_space.shape != (self.observation_size,):
+        self.retries = action_space == spaces.Discrete(ALL_ACTIONS)
+        if observation_space.shape != (RETRY_SIZE if self.retries else self.observation_size,):
             raise InputError('MoveScoringPolicy needs an environment with observation="rich"')
         self.width, self.half_precision, self.foresight = width, half_precision, foresight
         super().__init__(observation_space, action_space, lr_schedule, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.scorer = (ForesightNetwork if self.foresight else MoveNetwork)(self.width)
+        self.scorer = self._network()
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
+
+    def _network(self) -> MoveNetwork:
+        return (ForesightNetwork if self.foresight else MoveNetwork)(self.width, self.retries)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | {
@@ -61,7 +73,7 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
         noise = 0 if deterministic else -torch.rand_like(scored.scores).log_().neg_().log_()
         actions = _best(scored, scored.scores + noise)
         log_probs = _log_softmax(scored)
-        self.last_choices = scored.games * ACTIONS + scored.actions, log_probs.detach()
+        self.last_choices = scored.games * self.scorer.actions + scored.actions, log_probs.detach()
         return actions, values, _log_prob_of(scored, log_probs, actions)
 
     def evaluate_actions(
@@ -76,20 +88,20 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
         return self.action_dist.proba_distribution(self.logits(obs, self._masks(obs, action_masks)))
 
     def predict_values(self, obs: Any) -> Tensor:
-        return self._values(obs, self.scorer.overview(obs[:, : LAYOUT.size]))
+        return self._values(obs, self.scorer.overview(obs[:, : self.scorer.size]))
 
     def logits(self, observations: Tensor, masks: Tensor) -> Tensor:
-        """One for each of the 417 actions, in full precision."""
-        return self.scorer(observations[:, : LAYOUT.size], masks)[0]
+        """One for each action, in full precision."""
+        return self.scorer(observations[:, : self.scorer.size], masks)[0]
 
     def _judge(self, observations: Tensor, masks: Any) -> tuple[Scores, Tensor]:
         masks = self._masks(observations, masks).bool()
         if masks.is_cpu:  # NumPy finds them four times as fast
-            allowed = map(torch.as_tensor, np.divmod(np.flatnonzero(masks.numpy()), ACTIONS))
+            allowed = map(torch.as_tensor, np.divmod(np.flatnonzero(masks.numpy()), masks.shape[1]))
         else:
             allowed = masks.nonzero().unbind(1)
         with torch.autocast(observations.device.type, torch.bfloat16, self.half_precision):
-            scored = self.scorer.score_moves(observations[:, : LAYOUT.size], *allowed)
+            scored = self.scorer.score_moves(observations[:, : self.scorer.size], *allowed)
             return scored, self._values(observations, scored.overview)
 
     def _values(self, observations: Tensor, overview: Tensor) -> Tensor:
@@ -97,8 +109,8 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
 
     def _masks(self, observations: Tensor, masks: Any) -> Tensor:
         if masks is None:
-            return observations.new_ones((len(observations), ACTIONS))
-        return torch.as_tensor(masks, device=observations.device).reshape(-1, ACTIONS)
+            return observations.new_ones((len(observations), self.scorer.actions))
+        return torch.as_tensor(masks, device=observations.device).reshape(-1, self.scorer.actions)
 
 
 # These work on the allowed moves alone, game by game: rows of all 417 would cost more than the
@@ -122,7 +134,7 @@ def _highest(scored: Scores, values: Tensor) -> Tensor:
 def _best(scored: Scores, values: Tensor) -> Tensor:
     """The first action of the highest value, as `argmax` would give."""
     is_best = values == _highest(scored, values).gather(0, scored.games)
-    return -_highest(scored, -scored.actions.where(is_best, ACTIONS))
+    return -_highest(scored, -scored.actions.where(is_best, ALL_ACTIONS))
 
 
 def _log_prob_of(scored: Scores, log_probs: Tensor, actions: Tensor) -> Tensor:

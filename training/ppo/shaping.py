@@ -53,9 +53,27 @@ class ShapedVecEnv(EasthavenVecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, progress, ended, infos = super().step_wait()
-        self._idle = (self._idle + 1) * ~((progress > 0) | ended | (self._actions == DEAL))
+        self._idle = (self._idle + 1) * ~((progress > 0) | ended | (self._actions >= DEAL))
         self._costs = np.float32(self._idle_cost) * (self._idle > FREE_IDLE_MOVES)
         return observations, progress - self._costs, ended, infos
+
+
+class RetryVecEnv(ShapedVecEnv):
+    """The retry game, in which the discounted return is the last attempt's, paid at the end.
+
+    Going back takes off the progress that it undoes. Under a discount, progress would be a free
+    loan until then, and a policy would put off going back. So each step pays the interest.
+    """
+
+    def __init__(self, num_envs: int, idle_cost: float, discount: float, **options: Any) -> None:
+        super().__init__(num_envs, idle_cost, **options | {"env_id": "EasthavenRetry-v0"})
+        self._interest = 1 - discount
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, ended, infos = super().step_wait()
+        for game in np.flatnonzero(ended):  # its value would need a recurrent policy's state
+            infos[game]["TimeLimit.truncated"] = False
+        return observations, rewards - np.float32(self._interest * self._returns), ended, infos
 
 
 class PlannerRewardVecEnv(ShapedVecEnv):

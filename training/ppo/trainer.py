@@ -1,5 +1,6 @@
 """sb3-contrib's MaskablePPO on the native vector environment."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,18 +16,19 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import update_learning_rate
 
-from easthaven_agents import Engine, PolicyAgent, play_out
+from easthaven_agents import Engine, PolicyAgent
 from easthaven_agents.internal import POLICY_FILE
-from easthaven_env import Games, Rules
+from easthaven_env import Rules
 from easthaven_env.internal import InputError
-from easthaven_env.kernels import ACTIONS, Array
-from easthaven_training.learning_curve import ModelCard
+from easthaven_env.kernels import Array
+from easthaven_training.learning_curve import ModelCard, wins_of
 from easthaven_training.ppo.export import Exporter
 from easthaven_training.ppo.imitation import Examples
 from easthaven_training.ppo.muon import MuonWithAdam
 from easthaven_training.ppo.open_critic import OpenCriticPolicy
 from easthaven_training.ppo.policy import MoveScoringPolicy
-from easthaven_training.ppo.shaping import PlannerRewardVecEnv, ShapedVecEnv, Teacher
+from easthaven_training.ppo.recurrent import CarryStates, RecurrentPolicy
+from easthaven_training.ppo.shaping import PlannerRewardVecEnv, RetryVecEnv, ShapedVecEnv, Teacher
 from easthaven_training.settings import PPOSettings
 from easthaven_training.training_run import CHECKPOINT_FILE, check_device, read_checkpoint
 
@@ -45,7 +47,7 @@ class PPOTrainer:
         self.model = MaskablePPO(
             env=self._environment(),
             **self._policy(device),
-            rollout_buffer_class=LeanRolloutBuffer,
+            rollout_buffer_class=SequenceBuffer if settings.recurrent else LeanRolloutBuffer,
             learning_rate=lambda _: self._rate,
             n_steps=settings.rollout,
             batch_size=settings.batch,
@@ -59,8 +61,9 @@ class PPOTrainer:
         self.model.set_logger(Logger(None, []))
         if settings.start_from is not None:
             self._start_from(Path(settings.start_from))
-        prunes = settings.policy != "mlp" and settings.least_chance > 0
-        self._callback = MaskUnlikelyMoves(settings.least_chance) if prunes else None
+        self._callbacks: list[BaseCallback] = [CarryStates()] * settings.recurrent
+        if settings.policy != "mlp" and settings.least_chance > 0:
+            self._callbacks.append(MaskUnlikelyMoves(settings.least_chance))
         self._warm_up()
 
     def _policy(self, device: torch.device) -> dict[str, Any]:
@@ -79,7 +82,10 @@ class PPOTrainer:
             else settings.precision != "float32",
         }
         policy = OpenCriticPolicy if settings.critic == "open" else MoveScoringPolicy
-        return {"policy": policy, "policy_kwargs": options}
+        return {
+            "policy": RecurrentPolicy if settings.recurrent else policy,
+            "policy_kwargs": options,
+        }
 
     def _environment(self) -> ShapedVecEnv:
         settings = self.settings
@@ -88,6 +94,11 @@ class PPOTrainer:
             "rules": settings.rules,
             "max_episode_steps": settings.longest_game,
         }
+        if settings.retries:
+            options |= {name: getattr(settings, name) for name in ("undos", "restarts", "memory")}
+            options["max_episode_steps"] *= 1 + settings.undos + settings.restarts
+            options["auto_foundation"] = not settings.undos  # as `PolicyOptions` explains
+            return RetryVecEnv(settings.games, settings.idle_cost, settings.discount, **options)
         if settings.reward == "progress":
             return ShapedVecEnv(settings.games, settings.idle_cost, **options)
         effort = settings.reward_effort, settings.outcomes, torch.get_num_threads()
@@ -145,7 +156,7 @@ class PPOTrainer:
         settings, model = self.settings, self.model
         self._rate = settings.learning_rate * (1 - progress)
         model.ent_coef = settings.entropy * (1 - progress)
-        model.learn(1, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        model.learn(1, self._callbacks, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         figures = dict(model.logger.name_to_value)
         if model.ep_success_buffer and model.ep_info_buffer:
             self.games += len(model.ep_success_buffer)
@@ -160,7 +171,7 @@ class PPOTrainer:
         with TemporaryDirectory() as folder:
             self.export(Path(folder), {})
             agent = PolicyAgent(Path(folder, POLICY_FILE), batch_size=len(deals))
-        return int(play_out(agent, Games(deals, self.settings.rules)).sum())
+        return wins_of(agent, deals, self.settings.rules)
 
     def export(self, folder: Path, card: ModelCard) -> None:
         self._exporter.write(folder / POLICY_FILE, card)
@@ -215,7 +226,8 @@ class LeanRolloutBuffer(MaskableRolloutBuffer):
         steps = self.buffer_size, self.n_envs
         if not hasattr(self, "action_masks"):
             RolloutBuffer.reset(self)
-            self.mask_dims, self.action_masks = ACTIONS, np.ones((*steps, ACTIONS), np.bool_)
+            self.mask_dims = int(self.action_space.n)  # type: ignore[attr-defined]
+            self.action_masks = np.ones((*steps, self.mask_dims), np.bool_)
         for name in ("observations", "actions", "action_masks"):
             setattr(self, name, getattr(self, name).reshape(*steps, -1))
         for name in ("values", "log_probs", "advantages", "returns"):
@@ -230,3 +242,26 @@ class LeanRolloutBuffer(MaskableRolloutBuffer):
     def to_torch(self, array: Array, copy: bool = False) -> torch.Tensor:
         """A minibatch is a copy already."""
         return super().to_torch(array, copy)
+
+
+class SequenceBuffer(LeanRolloutBuffer):
+    """A minibatch is the whole rollout of some games, so that gradients pass through time."""
+
+    first_states: torch.Tensor
+
+    def get(self, batch_size: Any = None) -> Iterator[Any]:  # type: ignore[override]
+        goes_on, steps = 1 - self.episode_starts, np.arange(self.buffer_size)[:, None]
+        names = "observations", "actions", "values", "log_probs", "advantages", "returns"
+        for name in () if self.generator_ready else (*names, "action_masks"):
+            setattr(self, name, self.swap_and_flatten(getattr(self, name)))
+        self.generator_ready = True
+        order, size = np.random.permutation(self.n_envs), batch_size // self.buffer_size
+        for games in np.split(order, range(size, self.n_envs, size)):
+            samples = self._get_samples((steps * self.n_envs + games).ravel())
+            observations = samples.observations.unflatten(0, (self.buffer_size, -1))
+            sequences: Any = (
+                observations,
+                self.first_states[games],
+                self.to_torch(goes_on[:, games]),
+            )
+            yield samples._replace(observations=sequences)

@@ -12,6 +12,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from easthaven_env import Rules
 from easthaven_env.internal import (
     EasthavenOpenVectorEnv,
+    EasthavenRetryVectorEnv,
     EasthavenVectorEnv,
     InputError,
     check_reset_options,
@@ -19,13 +20,17 @@ from easthaven_env.internal import (
 )
 from easthaven_env.kernels import Array
 
-_GAMES = {"Easthaven-v0": EasthavenVectorEnv, "EasthavenOpen-v0": EasthavenOpenVectorEnv}
+_GAMES = {
+    "Easthaven-v0": EasthavenVectorEnv,
+    "EasthavenOpen-v0": EasthavenOpenVectorEnv,
+    "EasthavenRetry-v0": EasthavenRetryVectorEnv,
+}
 
 
 class EasthavenVecEnv(VecEnv):
     """Takes the options of `gymnasium.make_vec("Easthaven-v0")`, and resets in the same step.
 
-    `env_id="EasthavenOpen-v0"` gives the open game.
+    `env_id="EasthavenOpen-v0"` gives the open game, and `"EasthavenRetry-v0"` the retry game.
 
     A game's info is empty until it ends. Then it has "terminal_observation", "TimeLimit.truncated",
     "is_success", and the "episode" that a `Monitor` would add.
