@@ -103,7 +103,7 @@ def test_a_stored_recurrent_policy_plays_with_its_own_second_chances():
     assert vars(second_chances_of(agent)) == {"undos": 0, "restarts": 2, "memory": 0}
     assert second_chances_of(make_agent(f"{FIXTURE}:restarts=5")).restarts == 5
     (results,) = evaluate([FIXTURE], DEALS, budget=None).agents
-    assert list(results.cards_home) == "HOMES"
+    assert list(results.cards_home) == [10, 1, 16, 4]
     metadata = {each.key: each.value for each in onnx.load(FIXTURE).metadata_props}
     assert metadata["observation_version"] != "0"  # the only one that earlier releases take
 
