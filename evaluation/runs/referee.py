@@ -126,8 +126,11 @@ class Referee:
             shares = (played.steps + 1) / np.sum(played.steps + 1)
             home, microseconds = ends.foundations.sum(axis=1), np.round(1e6 * seconds * shares)
             allowed = second_chances_of(self._agents[player])
-            used = allowed.undos - ends.undos_left, allowed.restarts - ends.restarts_left
-            row = GameRow(played.endings, played.steps, home, *losses, microseconds, *used)
+            row = GameRow(played.endings, played.steps, home, losses[0], losses[1], microseconds)
+            row = row._replace(
+                undos=allowed.undos - ends.undos_left,
+                restarts=allowed.restarts - ends.restarts_left,
+            )
             parts.append(as_rows(row))
         rows = np.concatenate(parts)
         if lines:
