@@ -135,14 +135,16 @@ def _deal_cells(text: str) -> Iterator[tuple[int, list[str]]]:
 
 def _rows(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
     """With their numbers. A quoted cell may run on over several lines."""
-    numbered = enumerate(lines, 1)
+    numbered, usual = enumerate(lines, 1), ""
     for number, line in numbered:
         if len(line) > _LONGEST_LINE:
             raise InputError(f"line {number}: too long for a deal; give one deal a line")
         if _COMMENT.match(line.lstrip(' \t"')):
             continue
         unquoted = "".join(line.split('"')[::2])
-        delimiter = next((mark for mark in "\t;" if mark in unquoted), ",")
+        marks = [mark for mark in "\t;," if mark in unquoted]
+        usual = usual if usual in marks else "".join(marks[:1])  # a note may hold the others
+        delimiter = usual or ","
         onward = chain([line], (f" {later}" for _, later in numbered))
         try:
             row = next(csv.reader(onward, delimiter=delimiter, skipinitialspace=True, strict=True))

@@ -47,7 +47,9 @@ def test_format_1_gives_the_same_files_from_the_same_journal(tmp_path):
         text = (folder / reports.SUMMARY).read_text()
         return json.loads(text, parse_float=lambda number: round(float(number), 9))
 
-    assert figures(tmp_path) == figures(FIXTURE) | {"groups": []}
+    old = figures(FIXTURE)
+    agents = [agent | {"second_chances": None} for agent in old["agents"]]
+    assert figures(tmp_path) == old | {"agents": agents, "groups": []}
     assert (tmp_path / reports.CSV).read_text() == (FIXTURE / reports.CSV).read_text()
     page = Page(tmp_path / reports.PAGE)
     assert len(page.texts_of_plots()) == 4

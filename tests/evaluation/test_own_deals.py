@@ -82,3 +82,8 @@ def test_bad_deals_are_refused_before_any_work(given, cause, tmp_path, monkeypat
 def test_a_repeated_deal_is_named(deals, cause):
     with pytest.raises(ValueError, match=cause):
         study(deals)
+
+
+def test_a_note_beside_a_deal_may_hold_a_semicolon_or_a_tab(tmp_path):
+    (tmp_path / "deals.csv").write_text("deal,note\n10001,Monday; easy\npysol:7,a\tb\n")
+    assert study(tmp_path / "deals.csv", budget=1).deals == [10_001, "pysol:7"]
