@@ -3,21 +3,22 @@
 import functools
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.error import ResetNeeded
 
-from easthaven_env.checks import InputError
+from easthaven_env.checks import InputError, OneThread
 from easthaven_env.core import episodes as core
 from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.history import FIRST_STRIDE, new_keys, with_room
 from easthaven_env.core.observing import HIDDEN_SLOTS
 from easthaven_env.core.position import Array
 from easthaven_env.deals import Deal
-from easthaven_env.envs.options import NO_POOL, Options, Pool, deal_pool, start_pool
+from easthaven_env.envs.options import NO_POOL, Options, PlainSpec, Pool, deal_pool, start_pool
 from easthaven_env.game import View, Views, views_of_episodes
 from easthaven_env.observations import layout_of
 from easthaven_env.rules import rule_bits
@@ -171,6 +172,36 @@ class Episodes:
     def _blank_outputs(self) -> tuple[Array, Array]:
         sizes = self.final_observations.shape[1], self.final_masks.shape[1]
         return np.empty((self.games, sizes[0]), np.uint8), np.empty((self.games, sizes[1]), np.int8)
+
+
+class OnEpisodes:
+    """What a single and a vector environment have in common."""
+
+    spec: Any = PlainSpec()
+    _variant: Mapping[str, Any] = {}  # the further `Options` of a subclass
+    _seeded_from: np.random.Generator | None = None
+    _episodes: Episodes
+    _one_thread: OneThread
+
+    @property
+    def easthaven_options(self) -> Options:
+        """Lets `PolicyAgent` find, through any wrappers, how a model was trained."""
+        return self._episodes.options
+
+    def set_deals(self, deals: Iterable[Deal | int] | None) -> None:
+        """Replace the pool that later resets draw from. With None, they shuffle."""
+        with self._one_thread:
+            self._episodes.set_deals(deals)
+
+    def views(self) -> Views:
+        """What the players see, with what `avoid_repeats` remembers."""
+        with self._one_thread:
+            return self._started().views()
+
+    def _started(self) -> Episodes:
+        if not self._episodes.started:
+            raise ResetNeeded("call reset() first, for all games")
+        return self._episodes
 
 
 @functools.cache

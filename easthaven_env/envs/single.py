@@ -5,28 +5,26 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.error import ResetNeeded
 
 from easthaven_env.checks import OneThread, whole_number
 from easthaven_env.core.chance import new_generator
 from easthaven_env.core.position import Array
 from easthaven_env.deals import Deal
-from easthaven_env.envs.episodes import Episodes
+from easthaven_env.envs.episodes import Episodes, OnEpisodes
 from easthaven_env.envs.options import (
     RENDER_FPS,
     RENDER_MODES,
     RESET_OPTIONS,
     Options,
-    PlainSpec,
     check_reset_options,
     pool_for_reset,
 )
 from easthaven_env.envs.rendering import Renderer
-from easthaven_env.game import View, Views
+from easthaven_env.game import View
 from easthaven_env.rules import Rules, SecondChances
 
 
-class EasthavenEnv(gymnasium.Env[Array, Any]):
+class EasthavenEnv(OnEpisodes, gymnasium.Env[Array, Any]):
     """Easthaven solitaire, showing only what a player sees.
 
     ## Description
@@ -60,8 +58,6 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
-    spec: Any = PlainSpec()
-    _variant: Mapping[str, Any] = {}  # the further `Options` of a subclass
 
     def __init__(
         self,
@@ -80,17 +76,10 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
         self._one_thread = OneThread("environment")
         self._episodes = Episodes(1, options, deals, starts)
         self._renderer = Renderer(render_mode)
-        self._last_action = options.actions - 1
-        self._action = np.zeros(1, np.int64)
-        self._seeded_from: np.random.Generator | None = None
+        self._action, self._last_action = np.zeros(1, np.int64), options.actions - 1
         self.render_mode = render_mode
         self.observation_space = self._episodes.observation_space()
         self.action_space = gymnasium.spaces.Discrete(options.actions)
-
-    @property
-    def easthaven_options(self) -> Options:
-        """Lets `PolicyAgent` find, through any wrappers, how a model was trained."""
-        return self._episodes.options
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -114,11 +103,6 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
         info = self._finish(masks[0], won, illegal)
         return observations[0], rewards.item(), terminated, False, info
 
-    def set_deals(self, deals: Iterable[Deal | int] | None) -> None:
-        """Replace the pool that later resets draw from. With None, they shuffle."""
-        with self._one_thread:
-            self._episodes.set_deals(deals)
-
     def action_masks(self) -> Array:
         """An int8 array: 1 for each action that is allowed now."""
         with self._one_thread:
@@ -129,21 +113,11 @@ class EasthavenEnv(gymnasium.Env[Array, Any]):
         with self._one_thread:
             return self._started().view(0)
 
-    def views(self) -> Views:
-        """The same as a batch of one, which knows what `avoid_repeats` remembers."""
-        with self._one_thread:
-            return self._started().views()
-
     def render(self) -> Any:
         return self._renderer.render(self.view())
 
     def close(self) -> None:
         self._renderer.close()
-
-    def _started(self) -> Episodes:
-        if not self._episodes.started:
-            raise ResetNeeded("call reset() first")
-        return self._episodes
 
     def _finish(self, mask: Array, won: bool, illegal: bool) -> dict[str, Any]:
         if self.render_mode == "human":

@@ -6,7 +6,6 @@ from typing import Any
 import loky
 import numpy as np
 from gymnasium import spaces
-from gymnasium.error import ResetNeeded
 from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
@@ -16,19 +15,18 @@ from easthaven_env.core import episodes as core
 from easthaven_env.core.chance import new_generator
 from easthaven_env.core.position import Array
 from easthaven_env.deals import Deal
-from easthaven_env.envs.episodes import NO_STEP_LIMIT, Episodes
+from easthaven_env.envs.episodes import NO_STEP_LIMIT, Episodes, OnEpisodes
 from easthaven_env.envs.options import (
     RENDER_FPS,
     RENDER_MODES,
     RESET_OPTIONS,
     RETRY_ACTIONS,
     Options,
-    PlainSpec,
     check_reset_options,
     pool_for_reset,
 )
 from easthaven_env.envs.rendering import Renderer
-from easthaven_env.game import MAX_ACTIONS, View, Views
+from easthaven_env.game import MAX_ACTIONS, View
 from easthaven_env.rules import Rules, SecondChances
 
 MAX_GAMES = 1_000_000
@@ -41,7 +39,7 @@ _AUTORESET = {
 }
 
 
-class EasthavenVectorEnv(VectorEnv):
+class EasthavenVectorEnv(OnEpisodes, VectorEnv):
     """Plays exactly as a `SyncVectorEnv` over `EasthavenEnv` would, and takes the same options.
 
     ## Further arguments
@@ -50,8 +48,6 @@ class EasthavenVectorEnv(VectorEnv):
     - `num_threads`: by default one for each 2,048 games, up to the number of cores.
     """
 
-    spec: Any = PlainSpec()
-    _variant: Mapping[str, Any] = {}  # the further `Options` of a subclass
     _usual_limit = MAX_ACTIONS
 
     def __init__(
@@ -89,7 +85,6 @@ class EasthavenVectorEnv(VectorEnv):
             whole_number(num_threads, "num_threads", 1, 1024),
         )
         self._renderer = Renderer(render_mode)
-        self._seeded_from: np.random.Generator | None = None
         self.render_mode = render_mode
         self.metadata = {
             "render_modes": RENDER_MODES,
@@ -100,10 +95,6 @@ class EasthavenVectorEnv(VectorEnv):
         self.single_action_space = spaces.Discrete(options.actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-
-    @property
-    def easthaven_options(self) -> Options:
-        return self._episodes.options
 
     def reset(
         self,
@@ -128,30 +119,18 @@ class EasthavenVectorEnv(VectorEnv):
             observations, masks, rewards, flags = self._started().step(self._check_actions(actions))
             terminated, truncated, won, illegal = flags
             everyone = np.ones(self.num_envs, np.bool_)
-            if (
-                self.autoreset_mode == AutoresetMode.SAME_STEP
-                and (ended := terminated | truncated).any()
-            ):
+            has_finals = self.autoreset_mode == AutoresetMode.SAME_STEP
+            if has_finals and (ended := terminated | truncated).any():
                 info = _info(everyone, masks, won & ~ended, illegal & ~ended)
                 info |= self._final_info(ended, won, illegal)
             else:
                 info = _info(everyone, masks, won, illegal)
         return observations, rewards, terminated, truncated, self._shown(info)
 
-    def set_deals(self, deals: Iterable[Deal | int] | None) -> None:
-        """Replace the pool that later resets draw from. With None, they shuffle."""
-        with self._one_thread:
-            self._episodes.set_deals(deals)
-
     def action_masks(self) -> Array:
         """One int8 row for each game: 1 for each action that is allowed now."""
         with self._one_thread:
             return self._started().show()[1]
-
-    def views(self) -> Views:
-        """What the players see, with what `avoid_repeats` remembers."""
-        with self._one_thread:
-            return self._started().views()
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """As in Gymnasium's own vector environments: each game's attribute, or method's result."""
@@ -179,11 +158,6 @@ class EasthavenVectorEnv(VectorEnv):
     def close_extras(self, **kwargs: Any) -> None:
         if hasattr(self, "_renderer"):  # also called on an object whose arguments were refused
             self._renderer.close()
-
-    def _started(self) -> Episodes:
-        if not self._episodes.started:
-            raise ResetNeeded("call reset() first, for all games")
-        return self._episodes
 
     def _shown(self, info: dict[str, Any]) -> dict[str, Any]:
         if self.render_mode == "human":
