@@ -1,4 +1,4 @@
-"""The one loop in which agents play games."""
+"""The one place in which agents play games."""
 
 import traceback
 from collections.abc import Callable, Iterator
@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from easthaven_agents.people import RetryingAgent
-from easthaven_agents.protocol import RESIGN, AnswerError, BatchAgent, as_batch_agent
-from easthaven_env import Games
+from easthaven_agents.protocol import RESIGN, AnswerError, BatchAgent, OneAtATime, as_batch_agent
+from easthaven_env import Games, Views
 from easthaven_env.internal import (
     MAX_ACTIONS,
     RETRY_ACTIONS,
@@ -21,6 +21,7 @@ from easthaven_env.internal import (
     over_in,
     play_in,
     reseed,
+    view_in,
     views_in,
     whole_number,
 )
@@ -100,9 +101,7 @@ def play_batch(
     Raises:
         AgentError: with a text such as "picked the illegal action 7 at step 3", counting from 1.
     """
-    rows = live = np.arange(batch.start, batch.stop)
-    endings, steps = np.full(len(rows), _CAPPED), np.zeros(len(rows), np.int64)
-    lines = np.empty((MAX_ACTIONS, len(rows)), np.int16)
+    rows = np.arange(batch.start, batch.stop)
     views = views_in(games, rows)
     chances = int((views.undos_left + views.restarts_left).max(initial=0))
     most_actions = (MAX_ACTIONS + 1) * (chances + 1) - 1
@@ -113,40 +112,73 @@ def play_batch(
     with _blame(rows, 0):
         agent.reset_batch(views.seeds.tolist())
 
-    for step in range(1, most_actions + 1):
+    steps, on_step = range(1, most_actions + 1), on_step or (lambda _: None)
+    if isinstance(agent, OneAtATime):
+        played = _play_alone(agent, games, rows, steps, on_step)
+    else:
+        played = _play_side_by_side(agent, games, rows, steps, on_step)
+    played.endings[over_in(games, rows)] = _STUCK
+    played.endings[views_in(games, rows).won] = _WON
+    return played
+
+
+def _play_side_by_side(
+    agent: BatchAgent, games: Games, live: Array, steps: range, on_step: Callable[[int], None]
+) -> Played:
+    first, endings, lengths = live[0], np.full(len(live), _CAPPED), np.zeros(len(live), np.int64)
+    lines = np.empty((MAX_ACTIONS, len(live)), np.int16)
+    for step in steps:
         live = live[~over_in(games, live)]
         if not len(live):
             break
-        if on_step is not None:
-            on_step(step)
+        on_step(step)
         if step > len(lines):
             lines = np.concatenate([lines, np.empty_like(lines)])
-        views, ids = views_in(games, live, batch.start), live - batch.start
+        views, ids = views_in(games, live, first), live - first
         with _blame(live, step):
             answer = agent.act_batch(views)
-        lines[step - 1, ids] = actions = _play(games, live, answer, step)
-        steps[ids] = step
+        try:
+            actions = check_actions(answer, len(live))
+        except (TypeError, InputError) as error:
+            raise _fault(live, f"gave no actions at step {step}: {error}") from None
+        _play(games, live, actions, step)
+        lines[step - 1, ids], lengths[ids] = actions, step
         if (gives_up := actions == RESIGN).any():
-            endings[ids[gives_up]] = np.where(agent.dead_ends(views[gives_up]), _STUCK, _RESIGNED)
-            steps[ids[gives_up]] -= 1
+            endings[ids[gives_up]] = _giving_up(agent, views[gives_up])
+            lengths[ids[gives_up]] -= 1
             live = live[~gives_up]
-
-    endings[over_in(games, rows)] = _STUCK
-    endings[views_in(games, rows).won] = _WON
-    return Played(endings, steps, lines)
+    return Played(endings, lengths, lines)
 
 
-def _play(games: Games, rows: Array, answer: Any, step: int) -> Array:
-    try:
-        actions = check_actions(answer, len(rows))
-    except (TypeError, InputError) as error:
-        raise _fault(rows, f"gave no actions at step {step}: {error}") from None
+def _play_alone(
+    agent: OneAtATime, games: Games, row: Array, steps: range, on_step: Callable[[int], None]
+) -> Played:
+    """The same for one game, where keeping arrays would take most of the time."""
+    endings, line = np.array([_CAPPED]), []
+    for step in steps:
+        if (view := view_in(games, row)) is None:
+            break
+        on_step(step)
+        with _blame(row, step):
+            action = agent.choose(view)
+        if action == RESIGN:
+            endings = _giving_up(agent, views_in(games, row, row[0]))
+            break
+        _play(games, row, np.array([action], np.int64), step)
+        line.append(action)
+    return Played(endings, np.array([len(line)]), np.array(line, np.int16)[:, None])
+
+
+def _giving_up(agent: BatchAgent, views: Views) -> Array:
+    return np.where(agent.dead_ends(views), _STUCK, _RESIGNED)
+
+
+def _play(games: Games, rows: Array, actions: Array, step: int) -> None:
     try:
         play_in(games, rows, actions)
     except IllegalActionError as error:
         text = f"picked the illegal action {actions[error.index]} at step {step}"
         raise _fault(rows[[error.index]], text) from None
-    return actions
 
 
 @contextmanager

@@ -73,7 +73,7 @@ def is_agent(candidate: object) -> bool:
 
 
 def as_batch_agent(agent: Any) -> BatchAgent:
-    """The form in which the one loop plays any agent."""
+    """The form in which `play_batch` plays any agent."""
     if isinstance(agent, type):
         raise TypeError(f"give an instance, {agent.__name__}(), and not the class")
     if not is_agent(agent):
@@ -82,7 +82,7 @@ def as_batch_agent(agent: Any) -> BatchAgent:
             "wrap a policy function in PolicyAgent"
         )
     if not _plays_batches(agent):
-        return _OneAtATime(agent)
+        return OneAtATime(agent)
     return agent if isinstance(agent, BatchAgent) else _Batched(agent)
 
 
@@ -118,7 +118,7 @@ class _Batched(BatchAgent):
         return self._agent.act_batch(views)
 
 
-class _OneAtATime(_Batched):
+class OneAtATime(_Batched):
     """It meets one game from `reset` to its end before the next."""
 
     def __init__(self, agent: Any) -> None:
@@ -133,7 +133,10 @@ class _OneAtATime(_Batched):
 
     def act_batch(self, views: Views) -> Array:
         (view,) = views
-        return np.array([_action_in(self._agent.act(view))])
+        return np.array([self.choose(view)])
+
+    def choose(self, view: View) -> int:
+        return _action_in(self._agent.act(view))
 
     def dead_ends(self, views: Views) -> Array:
         is_ours = isinstance(self._agent, BatchAgent)

@@ -708,7 +708,7 @@ class Games:
 
         An illegal action raises ValueError, and no game changes.
         """
-        play_in(self, np.arange(len(self)), actions)
+        play_in(self, np.arange(len(self)), check_actions(actions, len(self)))
 
 
 # The loop that plays games leaves the ended ones out, so it works on some rows. It owns `rows`,
@@ -723,13 +723,20 @@ def views_in(games: Games, rows: Array, first_id: int = 0) -> Views:
     return Views(states, keys, rows - first_id, games.rules)
 
 
+def view_in(games: Games, row: Array) -> View | None:
+    """For an array of one row, without the cost of a batch. None if that game is over."""
+    with games._guard:
+        state = games._states.take(row)[0]
+    return None if state["over"] else View(state["position"], games._rules, state["retry"])
+
+
 def over_in(games: Games, rows: Array) -> Array:
     with games._guard:
         return games._states["over"][rows]
 
 
-def play_in(games: Games, rows: Array, actions: Any) -> None:
-    actions = check_actions(actions, len(rows))
+def play_in(games: Games, rows: Array, actions: Array) -> None:
+    """The actions are as `check_actions` returns them."""
     with games._guard:
         _check_legal(games._states, rows, actions, ALL_ACTIONS, games.rules)
         held = games._states, games._keys, games._deals, games._line_starts

@@ -35,6 +35,7 @@ from easthaven_env.game import (
     over_in,
     play_in,
     reseed,
+    view_in,
     views_in,
 )
 from easthaven_env.levels import LEVELS
