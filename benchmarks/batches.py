@@ -16,7 +16,7 @@ import numpy as np
 import easthaven_agents
 import easthaven_env
 from easthaven_agents import PolicyAgent, make_agent
-from easthaven_env import Deal, Game
+from easthaven_env import Deal, Game, View
 from easthaven_training import evaluate
 
 LAPS = 3
@@ -24,10 +24,10 @@ _FIRST_DEALS = itertools.count(20_000, 3000)
 HAS_BATCHES = hasattr(easthaven_env, "Games")
 
 
-def _evaluated(agent: Any) -> tuple[int, float]:
+def _evaluated(agent: Any, has_batches: bool = HAS_BATCHES) -> tuple[int, float]:
     """One game at a time costs the same on fewer deals. Each lap has its own, so none is cached."""
     first, began = next(_FIRST_DEALS), time.process_time()
-    deals = range(first, first + (3000 if HAS_BATCHES else 300))
+    deals = range(first, first + (3000 if has_batches else 300))
     evaluate([agent], deals, budget=None)
     return len(deals), began
 
@@ -45,6 +45,26 @@ def _network() -> PolicyAgent:
         return layers(torch.as_tensor(observations) / 13).masked_fill(~torch.as_tensor(masks), -1e8)
 
     return PolicyAgent(logits, "rich", avoid_repeats=True)
+
+
+class _OnlyAct:
+    """It does next to nothing, so the time is the loop's. It resigns after a hundred steps."""
+
+    steps = 0
+
+    def reset(self, seed: int | None = None) -> None:
+        self._last_step = self.steps + 100
+
+    def act(self, view: View) -> int | None:
+        self.steps += 1
+        actions = view.legal_actions()
+        return actions[self.steps % len(actions)] if self.steps < self._last_step else None
+
+
+def _only_act() -> tuple[int, float]:
+    agent = _OnlyAct()
+    _, began = _evaluated(agent, has_batches=False)
+    return agent.steps, began
 
 
 def _random_steps() -> tuple[int, float]:
@@ -87,6 +107,7 @@ CASES: dict[str, Callable[[], tuple[int, float]]] = {
     "heuristic": lambda: _evaluated("heuristic"),
     "ppo": lambda: _evaluated("ppo"),
     "function": lambda: _evaluated(_network()),
+    "only_act": _only_act,
     "random_steps": _random_steps,
     "rollouts": _rollouts,
 }

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 
 import batches
+import chance
 import planner
 import ppo
 import scaling
@@ -60,11 +61,24 @@ def environment_rows() -> Iterator[Row]:
         yield f"memory, {games:,} games", f"{used:,.0f} bytes a game", beside, f"{used / usual:.2f}"
 
 
+def chance_rows() -> Iterator[Row]:
+    rates = chance.measure()
+    for what, unit, case, name, baseline in (
+        ("every move's outcomes", "outcomes", "outcomes", "a Python loop", "looped_outcomes"),
+        ("single, `EasthavenRetry-v0`", "steps", "retry_single", "`Easthaven-v0`", "single"),
+        ("vector, `EasthavenRetry-v0`", "steps", "retry_vector", "`Easthaven-v0`", "vector"),
+    ):
+        rate, other = rates[case], rates[baseline]
+        beside = f"{name}: {round(other, -3):,.0f}"
+        yield what, f"{round(rate, -3):,.0f} {unit}/s", beside, f"{rate / other:.3g}"
+
+
 def batch_rows() -> Iterator[Row]:
     cases = {
         "heuristic": ("`heuristic` in `evaluate`", "games"),
         "ppo": ("`ppo` in `evaluate`", "games"),
         "function": ("a small torch network in `PolicyAgent`", "games"),
+        "only_act": ("an agent with only `act`, in `evaluate`", "steps"),
         "rollouts": ("`heuristic` rollouts from one position", "games"),
         "random_steps": ("random legal steps through `Games`", "steps"),
     }
@@ -141,6 +155,7 @@ def _seconds(words: list[str]) -> float:
 
 PARTS = {
     "environment": environment_rows,
+    "chance": chance_rows,
     "batches": batch_rows,
     "planner": planner_rows,
     "ppo": ppo_rows,

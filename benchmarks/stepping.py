@@ -32,16 +32,16 @@ def measure() -> dict[str, float]:
 
     cases = {
         "open_spiel": _open_spiel(),
-        "single": _single(),
-        "sync_vector": _vector(1024, steps=20, vectorization_mode="sync"),
-        "compact_64": _vector(64, steps=2000),
-        "compact_1024": _vector(1024, steps=300),
-        "compact_16384": _vector(16384, steps=40, num_threads=1),
-        "compact_16384_two_threads": _vector(16384, steps=40, num_threads=2),
-        "rich_1024": _vector(1024, steps=200, observation="rich"),
-        "open_single": _single("EasthavenOpen-v0"),
-        "open_compact_1024": _vector(1024, steps=300, name="EasthavenOpen-v0"),
-        "open_rich_1024": _vector(1024, steps=200, name="EasthavenOpen-v0", observation="rich"),
+        "single": single(),
+        "sync_vector": vector(1024, steps=20, vectorization_mode="sync"),
+        "compact_64": vector(64, steps=2000),
+        "compact_1024": vector(1024, steps=300),
+        "compact_16384": vector(16384, steps=40, num_threads=1),
+        "compact_16384_two_threads": vector(16384, steps=40, num_threads=2),
+        "rich_1024": vector(1024, steps=200, observation="rich"),
+        "open_single": single("EasthavenOpen-v0"),
+        "open_compact_1024": vector(1024, steps=300, name="EasthavenOpen-v0"),
+        "open_rich_1024": vector(1024, steps=200, name="EasthavenOpen-v0", observation="rich"),
         "filling_1024": _filling(1024),
         "released_compact_1024": lambda: float(output_of(__file__, "compact", released=True)),
     }
@@ -51,6 +51,10 @@ def measure() -> dict[str, float]:
         psutil.Process().cpu_affinity(cores[:1])
         cases |= {f"pgx_{game}": _pgx(game, 1024) for game in ("2048", "connect_four")}
         psutil.Process().cpu_affinity(cores)
+    return best_laps(cases)
+
+
+def best_laps(cases: dict[str, Lap]) -> dict[str, float]:
     laps = [{name: lap() for name, lap in cases.items()} for _ in range(LAPS)]
     return {name: max(lap[name] for lap in laps) for name in cases}
 
@@ -71,8 +75,8 @@ def _any_allowed(masks: Array, rng: np.random.Generator) -> Array:
     return (masks * rng.integers(1, 128, masks.shape, np.int8)).argmax(-1)
 
 
-def _vector(games: int, steps: int, name: str = "Easthaven-v0", **options: Any) -> Lap:
-    recorder, rng = gymnasium.make_vec("Easthaven-v0", games), np.random.default_rng(0)
+def vector(games: int, steps: int, name: str = "Easthaven-v0", **options: Any) -> Lap:
+    recorder, rng = gymnasium.make_vec(name, games), np.random.default_rng(0)
     _, info = recorder.reset(seed=0)
     script = []
     for _ in range(WARM_UP + LAPS * steps):
@@ -97,7 +101,7 @@ def _vector(games: int, steps: int, name: str = "Easthaven-v0", **options: Any) 
     return lap
 
 
-def _single(name: str = "Easthaven-v0", steps: int = 20_000) -> Lap:
+def single(name: str = "Easthaven-v0", steps: int = 20_000) -> Lap:
     env, rng = gymnasium.make(name), np.random.default_rng(0)
     _, info = env.reset(seed=0)
     script = []
@@ -187,7 +191,7 @@ def _filling(games: int, steps: int = 2000) -> Lap:
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["compact"]:  # how `measure` runs the first release
-        compact = _vector(1024, steps=300)
+        compact = vector(1024, steps=300)
         print(max(compact() for _ in range(LAPS)))
     else:
         print(json.dumps(measure(), indent=2))
