@@ -45,6 +45,7 @@ def test_the_network_tells_twin_deals_apart_only_by_the_cards_that_it_is_told(me
     observations, masks = twins_after([DEAL, RESTART], memory)
     logits, _ = MoveNetwork(retries=True)(observations[-1], masks)
     assert torch.equal(logits > -1e7, masks > 0) and masks[:, RESTART].all()
+    assert (logits.softmax(1)[:, RESTART] < 0.01).all()
     assert torch.allclose(*logits, rtol=0, atol=1e-6) != memory
 
 

@@ -41,6 +41,9 @@ TURNS, TOP, LANDS = 1, 2, 3  # places in a pile: the next card to turn, and the 
 CARD_FACTS = ("rank", "steps_home")
 NOTE = len(CARD_FACTS) + 9  # what `KnownCards` says of each card
 FLAG_SCALE = 2 * 1.01**0.5  # what brings the root of a flag to 2
+# Off the logits of going back. A policy that goes back at random learns to waste its second
+# chances in the opening, where that costs nothing, and never finds what they are worth.
+RELUCTANCE = 6.0
 NEVER = -1e8  # the logit of a masked action; finite, as in sb3-contrib
 
 # Here cards and columns count from 1, and 0 stands for none.
@@ -342,7 +345,8 @@ class MoveNetwork(nn.Module):
         hidden += self.setting(overview).index_select(0, games)
         if known is not None:
             hidden += self.known.of_moves(known, touched, actions)
-        return precisely(self.score[-1], self.score[:-1](hidden)).flatten()
+        scores = precisely(self.score[-1], self.score[:-1](hidden)).flatten()
+        return scores - RELUCTANCE * (actions > DEAL) if self.retries else scores
 
     def _locate(self, cards: Rows, columns: Rows, games: Tensor, actions: Tensor) -> Touched:
         facts = self.facts_of_action.index_select(0, actions)
