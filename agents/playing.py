@@ -156,7 +156,7 @@ def _play_alone(
     """The same for one game, where keeping arrays would take most of the time."""
     endings, line = np.array([_CAPPED]), []
     for step in steps:
-        if (view := view_in(games, row)) is None:
+        if (view := view_in(games, row[0])) is None:
             break
         on_step(step)
         with _blame(row, step):

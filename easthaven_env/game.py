@@ -723,10 +723,10 @@ def views_in(games: Games, rows: Array, first_id: int = 0) -> Views:
     return Views(states, keys, rows - first_id, games.rules)
 
 
-def view_in(games: Games, row: Array) -> View | None:
-    """For an array of one row, without the cost of a batch. None if that game is over."""
+def view_in(games: Games, row: int) -> View | None:
+    """None if that game is over. Copying bytes is several times faster than copying a record."""
     with games._guard:
-        state = games._states.take(row)[0]
+        state = np.frombuffer(bytearray(games._states[row].tobytes()), core.STATE)[0]
     return None if state["over"] else View(state["position"], games._rules, state["retry"])
 
 
