@@ -7,7 +7,6 @@ from easthaven_env.batches.rows import check_actions
 from easthaven_env.batches.states import choose_best
 from easthaven_env.core.cardsets import (
     ACE,
-    ACES,
     ALL_CARDS,
     CARDS,
     CHILDREN,
@@ -36,7 +35,6 @@ from easthaven_env.core.chance import (
     imagine_outcome,
     new_generator,
     random_below,
-    shuffle,
     shuffle_new_deal,
     slots_due,
 )
@@ -61,8 +59,6 @@ from easthaven_env.core.moves import (
     can_build_on,
     can_deal,
     card_moved,
-    column_turned_by,
-    deal_round,
     is_next_home,
     landing_place,
     liftable,
@@ -70,11 +66,9 @@ from easthaven_env.core.moves import (
     move,
     reveal,
     set_up,
-    turn_top_card,
 )
 from easthaven_env.core.observing import FACE_DOWN_SLOTS, HIDDEN_SLOTS, observe
 from easthaven_env.core.position import (
-    ANY_PILE,
     BASE,
     COLUMN_CARDS,
     COLUMNS,
@@ -85,11 +79,9 @@ from easthaven_env.core.position import (
     LAST_ROUND_COLUMNS,
     POSITION,
     ROUNDS,
-    SINGLE_CARDS,
     STOCK_CARDS,
     STOCK_START,
     TAKE_BACK,
-    UNSEEN,
     Array,
     Position,
     Record,

@@ -5,6 +5,8 @@ cards. It only advises the planner, and proves nothing. The pinned set may also 
 face-down cards, as the bit `CARDS + column`.
 """
 
+from typing import Any
+
 import numpy as np
 
 from easthaven_env.kernels import (
@@ -32,7 +34,7 @@ from easthaven_env.kernels import (
     without_first,
 )
 
-_IN_RUNS = np.bool_(False)  # cards do not move singly
+_IN_RUNS: Any = np.bool_(False)  # cards do not move singly
 
 
 @compiled

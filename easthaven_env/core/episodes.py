@@ -58,9 +58,15 @@ EPISODE = np.dtype(
 )
 # A position that an episode may start from.
 START = np.dtype([("position", POSITION), ("known", np.uint8, CARDS)], align=True)
-# Working room for one thread.
+# Working room for one thread, with the settings: each array that a call takes costs it time.
 SCRATCH = np.dtype(
-    [("trial", POSITION, 1), ("actions", np.int16, ACTIONS), ("cards", np.int8, CARDS)], align=True
+    [
+        ("settings", SETTINGS),
+        ("trial", POSITION, 1),
+        ("actions", np.int16, ACTIONS),
+        ("cards", np.int8, CARDS),
+    ],
+    align=True,
 )
 
 
@@ -177,7 +183,6 @@ def reset_games(
     keys: Array,
     line_starts: Array,
     kept: Array,
-    all_settings: Array,
     deals: Array,
     starts: Array,
     scratches: Array,
@@ -187,7 +192,7 @@ def reset_games(
     masks: Array,
 ) -> None:
     """Start the chosen games from their rows of the pool, and show all games."""
-    settings, scratch = all_settings[0], scratches[0]
+    settings, scratch = scratches[0].settings, scratches[0]
     for game, episode in enumerate(episodes):
         if chosen[game]:
             lay_table(episode, settings, deals, starts, rows[game], scratch)
@@ -202,7 +207,6 @@ def step_games(
     keys: Array,
     line_starts: Array,
     kept: Array,
-    all_settings: Array,
     deals: Array,
     starts: Array,
     scratches: Array,
@@ -217,7 +221,7 @@ def step_games(
     final_masks: Array,
 ) -> int:
     """Step the games `first` to `stop`. Returns the longest history, which may need room."""
-    settings, scratch = all_settings[0], scratches[0]
+    settings, scratch = scratches[0].settings, scratches[0]
     longest = 0
     for game in range(first, stop):
         episode, action = episodes[game], actions[game]

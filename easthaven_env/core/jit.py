@@ -90,7 +90,7 @@ def _modules_called_by(module: str) -> set[str]:
 @functools.cache
 def _fingerprint(folders: frozenset[Path]) -> str:
     """Names the cache. numba alone would not notice an edited callee, or bounds checks."""
-    digest = hashlib.sha256(os.environ.get("NUMBA_BOUNDSCHECK", "").encode())
+    digest = hashlib.sha256(f"{numba.__version__} {os.environ.get('NUMBA_BOUNDSCHECK')}".encode())
     for source in sorted(source for folder in folders for source in folder.glob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]

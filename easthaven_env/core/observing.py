@@ -18,7 +18,7 @@ from easthaven_env.core.position import (
 )
 from easthaven_env.core.rich import RICH, Sets, update_rich, write_rich
 
-COMPACT_SIZE, RICH_SIZE = COMPACT.itemsize, RICH.itemsize
+COMPACT_SIZE = COMPACT.itemsize
 FACE_DOWN_SLOTS = (COLUMN_CARDS - 1) * COLUMNS
 HIDDEN_SLOTS = FACE_DOWN_SLOTS + STOCK_CARDS  # what EasthavenOpen-v0 appends
 NO_STAGE = -1

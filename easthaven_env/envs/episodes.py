@@ -63,8 +63,8 @@ class Episodes:
         self._line_starts = options.second_chances.line_starts(games)
         self._scratches = [np.zeros(1, core.SCRATCH) for _ in range(threads)]
         self._watched = self._illegal = 0
-        self._settings = np.zeros(1, core.SETTINGS)
-        self._settings[0] = (
+        settings = np.zeros(1, core.SETTINGS)
+        settings[0] = (
             rule_bits(options.rules),
             max_steps,
             autoreset,
@@ -73,7 +73,10 @@ class Episodes:
             options.avoid_repeats,
             options.auto_foundation,
         )
-        self._settings["retry"]["allowed"] = options.retries
+        settings["retry"]["allowed"] = options.retries
+        for scratch in self._scratches:
+            scratch["settings"] = settings
+        self._shapes = (games, len(self._bounds)), (games, options.actions)
         # Under SAME_STEP, the rows of games that have just ended hold their last step.
         final_rows = games * (autoreset == core.SAME_STEP)
         self.final_observations = np.zeros((final_rows, len(self._bounds)), np.uint8)
@@ -143,14 +146,15 @@ class Episodes:
             pool = _thread_pool(os.getpid(), threads - 1)
             shares = [pool.submit(self._step_share, t, actions, step) for t in range(1, threads)]
             longest = max(self._step_share(0, actions, step), *(s.result() for s in shares))
-        self._keys = with_room(self._keys, self._records, longest)
+        if longest:
+            self._keys = with_room(self._keys, self._records, longest)
         if self._watched < WATCHED_STEPS:
             self._watch(flags[core.ILLEGAL] & ~flags[core.TERMINATED])
         return step
 
     def _watch(self, illegal: Array) -> None:
         self._watched += self.games
-        self._illegal += np.count_nonzero(illegal)
+        self._illegal += int(np.count_nonzero(illegal))
         if self._watched >= WATCHED_STEPS and self._illegal > MOSTLY * self._watched:
             warnings.warn(
                 f"{self._illegal / self._watched:.0%} of the first actions were illegal, and did "
@@ -165,13 +169,14 @@ class Episodes:
         state, finals = self._state(thread, self._pool), (self.final_observations, self.final_masks)
         return core.step_games(*state, first, stop, actions, *step, *finals)
 
-    def _state(self, thread: int, pool: Pool) -> Any:
+    def _state(
+        self, thread: int, pool: Pool
+    ) -> tuple[Array, Array, Array, Array, Array, Array, Array]:
         games = self._records, self._keys, self._line_starts, self._kept
-        return *games, self._settings, pool.deals, pool.starts, self._scratches[thread]
+        return *games, pool.deals, pool.starts, self._scratches[thread]
 
     def _blank_outputs(self) -> tuple[Array, Array]:
-        sizes = self.final_observations.shape[1], self.final_masks.shape[1]
-        return np.empty((self.games, sizes[0]), np.uint8), np.empty((self.games, sizes[1]), np.int8)
+        return np.empty(self._shapes[0], np.uint8), np.empty(self._shapes[1], np.int8)
 
 
 class OnEpisodes:

@@ -48,7 +48,8 @@ def test_a_whole_game_is_won_by_dragging_and_tapping(open_page):
             break
     expect(page.locator("#banner")).to_contain_text("You won!")
     page.click("#open-record")
-    expect(page.locator("#record-standings tr")).to_have_count(4)
+    expect(page.locator("#record-standings tr")).to_have_count(3)
+    expect(page.locator("#record-helped tr").first).to_contain_text("with help")
     expect(page.locator("#record-standings tr").first).to_contain_text("You1 of 1")
 
 
