@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PACKAGES := -p easthaven_env -p easthaven_agents -p easthaven_evaluation -p easthaven_training -p easthaven_app
 
-.PHONY: compare test test-slow test-lowest lint types bounds benchmark
+.PHONY: compare test test-slow test-lowest test-windows lint types bounds benchmark
 
 compare: $(VENV)/.base
 	$(BIN)/easthaven compare
@@ -21,6 +21,9 @@ test-lowest:
 		| sed -E 's/^"//; s/\[.*\]//; s/>=/==/' > build/lowest/constraints.txt
 	build/lowest/bin/pip install -q -c build/lowest/constraints.txt -e ".[dev]"
 	build/lowest/bin/pytest -q -n 2 --dist loadfile
+
+test-windows: $(VENV)/.base
+	PIP=$(BIN)/pip tests/windows.sh
 
 lint: $(VENV)/.dev types
 	$(BIN)/ruff check .

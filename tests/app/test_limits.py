@@ -1,7 +1,6 @@
 """A full disk, short memory and Ctrl-C each get one line, and lose nothing."""
 
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -14,6 +13,8 @@ from long_runs import start, wait_until
 from easthaven_app.cli import main
 from easthaven_env import memory
 from easthaven_env.files import write_atomically
+
+resource = pytest.importorskip("resource", reason="Windows has no rlimits or process groups")
 
 
 def under(limit, size, *words, **options):

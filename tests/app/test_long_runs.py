@@ -75,6 +75,7 @@ def stopped_by(stop, words, project):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(not hasattr(os, "killpg"), reason="Windows has no process groups to signal")
 def test_after_ctrl_c_and_a_kill_the_same_command_ends_as_an_unbroken_run(project, capsys):
     words, out = ["compare", "random", "mine.py:Mine", *FLAGS, "--out=out"], project / "out"
     unbroken = evaluate(["random", "mine.py:Mine"], range(10_000, 10_030), budget=1000)
@@ -146,7 +147,7 @@ def test_other_settings_are_refused_and_nothing_is_overwritten(project, monkeypa
         assert main(words) == 2
         assert cause in capsys.readouterr().err
     with monkeypatch.context() as patch:
-        patch.setattr("easthaven_agents.greedy.is_futile", lambda views: views.moves().deals)
+        patch.setattr("easthaven_agents.greedy.is_futile", lambda views, _: views.moves().deals)
         assert main(["compare", "greedy", *flags]) == 2
     assert "agent 'greedy' plays deal 10000 differently now" in capsys.readouterr().err
     assert contents(project / "out") == before

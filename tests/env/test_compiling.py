@@ -83,6 +83,7 @@ def test_a_cut_cache_is_written_again(run, tmp_path):
     assert run(1, tmp_path / "cache") == (2, "")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on a file's size")
 def test_a_cache_that_cannot_be_written_in_full_stops_nothing(run, tmp_path):
     full_disk = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (2000, 2000))"
     assert run(1, tmp_path / "cache", full_disk)[0] == 2

@@ -1,7 +1,6 @@
 """Agents that hang, crash or change in a worker, and the sharing out of work."""
 
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -76,12 +75,13 @@ def test_a_worker_that_is_killed_once_costs_nothing_and_is_mentioned(tmp_path, c
         warnings.warn("mind the gap", stacklevel=1)
         if not killed.exists():
             killed.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), 9)
 
     with pytest.warns(UserWarning) as warned:
         results = in_a_worker(Dealer(die_once), make_agent(f"{source}:Lone"), deals=[3, 4])
+    cause = "exit status" if sys.platform == "win32" else "signal"
     assert [str(each.message) for each in warned] == [
-        "a worker died (signal 9), and a new one took over its work",
+        f"a worker died ({cause} 9), and a new one took over its work",
         "mind the gap",
     ]
     assert [agent.steps.tolist() for agent in results.agents] == [[1, 1], [0, 0]]

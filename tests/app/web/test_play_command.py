@@ -36,6 +36,7 @@ def running(*flags):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send a process SIGINT")
 def test_a_killed_server_loses_nothing_and_ctrl_c_ends_quietly(hanging_agent, tmp_path):
     with running("--port", "0") as (_, tab):
         assert tab.url.startswith("http://127.0.0.1:")

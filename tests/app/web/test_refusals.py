@@ -1,5 +1,6 @@
 """Bad requests get one clear error, and leave the game as it was."""
 
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -113,6 +114,7 @@ def test_the_table_answers_to_its_own_names(tab):
     assert names_for("0.0.0.0") - {"0.0.0.0"} > names_for("127.0.0.1")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="making a link takes a privilege there")
 def test_static_files_may_be_links(tmp_path, monkeypatch):
     (tmp_path / "static").mkdir()
     (tmp_path / "static" / "index.html").symlink_to(server.STATIC / "index.html")
