@@ -8,9 +8,9 @@ from typing import Any
 
 from easthaven_agents.engine import follow
 from easthaven_app.web import moves
-from easthaven_app.web.attempt import Attempt
 from easthaven_app.web.coach import Hint
 from easthaven_app.web.store import RETRY, Status, StoredGame
+from easthaven_app.web.table import Attempt
 from easthaven_env import Move, Rules, View
 from easthaven_env.internal import InputError, known_cards
 from easthaven_evaluation.internal import as_tallies, costliest_kind, standing, wilson_interval
@@ -27,13 +27,8 @@ _GROUPS = {
 
 
 def describe_position(view: View) -> Message:
-    return {
-        "columns": view.columns,
-        "face_down": view.face_down,
-        "foundations": view.foundations,
-        "stock": view.stock,
-        "rounds_left": view.rounds_left,
-    }
+    names = "columns", "face_down", "foundations", "stock", "rounds_left"
+    return {name: getattr(view, name) for name in names}
 
 
 def describe_move(move: Move) -> Message:
@@ -41,23 +36,18 @@ def describe_move(move: Move) -> Message:
     return {"action": move.action, "card": move.card, "target": target}
 
 
-def describe_action(view: View, action: int) -> Message:
-    return describe_move(moves.legal_move(view, action))
-
-
 def describe_line(view: View, actions: Sequence[int]) -> list[Message]:
     """Each move has the card that it goes `onto`, and the `key` of the position before it."""
-    described = []
-    for here, action in zip(follow(view, actions)[0], actions, strict=False):
-        move = moves.legal_move(here, action)
-        described.append(describe_move(move) | {"onto": move.covers, "key": str(here.key)})
-    return described
+    return [
+        describe_move(move) | {"onto": move.covers, "key": str(before.key)}
+        for before, move in zip(*follow(view, actions), strict=False)
+    ]
 
 
 def describe_hint(view: View, hint: Hint) -> Message:
     best = hint.advice.lines[0] if hint.actions else None
     return {
-        "move": describe_action(view, hint.actions[0]) if best else None,
+        "move": describe_move(moves.legal_move(view, hint.actions[0])) if best else None,
         "line": describe_line(view, hint.actions),
         "chance": best.chance if best else 0.0,
         "interval": best.interval if best else (0.0, 0.0),
@@ -116,7 +106,7 @@ def describe_frame(line: moves.Playthrough, step: int) -> Message:
     position, move = describe_position(game.view()), None
     if step:
         game.undo()
-        move = describe_action(game.view(), line.actions[step - 1])
+        move = describe_move(moves.legal_move(game.view(), line.actions[step - 1]))
     ending = line.ending if step == steps else None
     return {"step": step, "steps": steps, "position": position, "move": move, "ending": ending}
 

@@ -80,12 +80,21 @@ def one_tap_actions(view: View) -> dict[int, int]:
     return {move.card: move.action for move in ranked if move.card is not None}
 
 
-def safe_actions(game: Game) -> Iterator[int]:
-    """Auto Play: the foundation moves that cannot lose the game, one after another."""
+def whole_turn(game: Game, actions: list[int], auto_play: bool) -> Iterator[tuple[int, View]]:
+    """Each action and the view after it: those given, any Auto Play, and any that finish.
+
+    Auto Play makes the foundation moves that cannot lose the game.
+    """
     game = game.copy()
-    while (action := game.view().safe_action()) is not None:
+
+    def play(action: int) -> tuple[int, View]:
         game.play(action)
-        yield action
+        return action, game.view()
+
+    yield from map(play, actions)
+    while auto_play and (safe := game.view().safe_action()) is not None:
+        yield play(safe)
+    yield from map(play, finishing_actions(game))
 
 
 def finishing_actions(game: Game) -> list[int]:

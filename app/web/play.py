@@ -55,16 +55,9 @@ def play(
 
     require_extra("web")
     from easthaven_agents.internal import BUILT_IN
+    from easthaven_app.web import server
     from easthaven_app.web.coach import Coach
     from easthaven_app.web.routes import Api
-    from easthaven_app.web.server import (
-        in_event_loop,
-        listen,
-        make_server,
-        serve,
-        serving,
-        url_of,
-    )
     from easthaven_app.web.store import Store
     from easthaven_env import Deal, Game, Rules, solve
     from easthaven_env.internal import whole_number
@@ -78,7 +71,7 @@ def play(
     if port in _in_background:  # as when a cell is run again
         _in_background.pop(port).close()
     with ExitStack() as held:
-        listener = held.enter_context(listen(host, port))
+        listener = held.enter_context(server.listen(host, port))
         coach = Coach(names, timeout=timeout, isolate=True, cache=store.cache)
         held.enter_context(closing(coach))
         # A bad agent or file is refused, and the slowest compiling done, before the page opens.
@@ -89,19 +82,20 @@ def play(
         solve(game, budget=1000)
         advise(game.view())
 
-        server, url = make_server(Api(store, coach, rules), host), url_of(listener)
+        web_server = server.make_server(Api(store, coach, rules), host)
+        url, in_background = server.url_of(listener), server.in_event_loop()
         if not ip_address(listener.getsockname()[0]).is_loopback:
             print("Anyone on your network can reach the table and your record.", file=sys.stderr)
         print(f"The table is at {url}", flush=True)
-        stop = "The result's close()" if in_event_loop() else "Ctrl-C"
+        stop = "The result's close()" if in_background else "Ctrl-C"
         print(f"Games are saved in {store.path}. {stop} stops the server.", file=sys.stderr)
         if browser:
             # A text browser would not return until it is closed.
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-        if not in_event_loop():
-            serve(server, listener)
+        if not in_background:
+            server.serve(web_server, listener)
             return None
-        held.enter_context(serving(server, listener))
+        held.enter_context(server.serving(web_server, listener))
         table = _in_background[port] = ServedTable(url, held.pop_all().close)
         atexit.register(table.close)  # any later, it would wait for a thread that has been stopped
         return table

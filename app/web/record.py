@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from easthaven_app.web.attempt import Attempt
 from easthaven_app.web.store import Status, Store, StoredGame
+from easthaven_app.web.table import Attempt
 from easthaven_env import RESTART, Rules
 from easthaven_env.internal import MOST_CHANCES, InputError, write_atomically
 from easthaven_evaluation import Results, load_results

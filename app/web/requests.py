@@ -133,8 +133,8 @@ async def _respond(request: Request, handler: Handler, fields: Fields) -> Respon
             return JSONResponse(await to_thread.run_sync(handler, fields))
         except Pending as pending:
             with move_on_after(POLL_SECONDS if polls else LEASE / 2):
-                while not pending.task.finished:
+                while not pending.task.done():
                     await sleep(0.01)
-            if polls and not pending.task.finished:
+            if polls and not pending.task.done():
                 return JSONResponse(pending.task.progress._asdict(), 202)
     raise ClientDisconnect

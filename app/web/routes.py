@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from itertools import islice
 
 from easthaven_app.web import messages, moves
-from easthaven_app.web.attempt import Attempt
 from easthaven_app.web.coach import Allowance, Coach
 from easthaven_app.web.messages import Message
 from easthaven_app.web.record import (
@@ -20,7 +19,7 @@ from easthaven_app.web.record import (
 )
 from easthaven_app.web.requests import Fields
 from easthaven_app.web.store import Status, Store
-from easthaven_app.web.table import Shown, Table, take_turn
+from easthaven_app.web.table import Attempt, Shown, Table
 from easthaven_env import Rules, View, draw_deals
 from easthaven_env.internal import LEVELS, PRESETS, InputError
 from easthaven_env.kernels import CARDS, DEAL, TARGETS
@@ -73,13 +72,13 @@ class Api:
         with self._as_shown(fields) as attempt:
             move = moves.legal_move(attempt.game.view(), action)
             takes_back = move.card is not None and move.source is None
-            return take_turn(attempt, [action], auto_play and not takes_back)
+            return _take_turn(attempt, [action], auto_play and not takes_back)
 
     def auto_play(self, fields: Fields) -> Message:
         with self._as_shown(fields) as attempt:
             if attempt.game.view().safe_action() is None:
                 raise InputError("no card is safe to send up")
-            return take_turn(attempt, [], auto_play=True)
+            return _take_turn(attempt, [], auto_play=True)
 
     def undo(self, fields: Fields) -> Message:
         return self._change(fields, Attempt.undo)
@@ -251,6 +250,14 @@ class Api:
     def _table(self) -> Iterator[Table]:
         with self._store.transaction() as games:
             yield Table(games)
+
+
+def _take_turn(attempt: Attempt, actions: list[int], auto_play: bool) -> Message:
+    """Adds the automatic moves. `steps` has the position after each, for the page to show."""
+    turn = [*moves.whole_turn(attempt.game, actions, auto_play)]
+    attempt.play(action for action, _ in turn)
+    steps = [messages.describe_position(view) for _, view in turn]
+    return messages.describe_attempt(attempt) | {"steps": steps}
 
 
 def _replaces(fields: Fields) -> Shown:

@@ -6,7 +6,7 @@ import mimetypes
 import socket
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from ipaddress import ip_address
@@ -15,11 +15,11 @@ from urllib.parse import urlsplit
 
 import uvicorn
 from starlette.applications import Starlette
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from easthaven_app.web.requests import route
 from easthaven_app.web.routes import Api
@@ -78,6 +78,7 @@ def make_server(api: Api, host: str) -> uvicorn.Server:
         ws="none",
         proxy_headers=False,
         server_header=False,
+        headers=[*_RESPONSE_HEADERS.items()],
         loop="asyncio",  # these two leave a notebook's event loop and logging as they are
         log_config=None,
         log_level="warning",
@@ -131,21 +132,15 @@ def names_for(host: str) -> set[str]:
 class Guard:
     """A foreign `Host` is how DNS rebinding shows; a foreign `Origin` is another site's script."""
 
-    def __init__(self, app: ASGIApp, names: Iterable[str]) -> None:
-        self._app = app
-        self._names = set(names)
+    def __init__(self, app: ASGIApp, names: set[str]) -> None:
+        self._app, self._names = app, names
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_RESPONSE_HEADERS)
-            await send(message)
-
         answer = self._app
         if refusal := self._refusal(scope):
             status, reason = refusal
             answer = JSONResponse({"error": reason}, status, {"connection": "close"})
-        await answer(scope, receive, send_with_headers)
+        await answer(scope, receive, send)
 
     def _refusal(self, scope: Scope) -> tuple[int, str] | None:
         headers = Headers(scope=scope)

@@ -1,16 +1,92 @@
-"""The card table. The latest stored game is the one on it."""
+"""The card table, and the game on it, which is the latest stored one."""
 
-from easthaven_app.web.attempt import Attempt
-from easthaven_app.web.messages import Message, describe_attempt, describe_position
-from easthaven_app.web.moves import Playthrough, finishing_actions, safe_actions
-from easthaven_app.web.store import RETRY, Status, Transaction
+from collections.abc import Iterable
+
+from easthaven_app.web.moves import Playthrough
+from easthaven_app.web.store import RETRY, Event, Status, StoredGame, Transaction
+from easthaven_env import UNDO, Deal, Game
 from easthaven_env.internal import InputError
 
+Turn = tuple[int, ...]  # what one Undo takes back: a move, and the automatic ones after it
 Shown = tuple[int | None, int | None]  # the game that a page shows, and its revision, if it says
 
 
 class StaleError(InputError):
     """The page asked about a state that the table has left."""
+
+
+class Attempt:
+    """One game, with its Undo and Redo, rebuilt from its stored events for one transaction."""
+
+    def __init__(self, games: Transaction, stored: StoredGame) -> None:
+        self._games = games
+        self.stored = stored
+        self.game = Game(Deal.numbered(stored.deal), stored.rules)
+        self.turns: list[Turn] = []
+        self.undone: list[Turn] = []
+        self.log: list[int] = []  # every move, with an UNDO for each that was taken back
+        self.revision = 0
+        for event in games.events(stored):
+            self._follow(event)
+
+    @property
+    def undo_hides_a_card(self) -> bool:
+        """Whether the last turn showed a new card, which the person would go on knowing."""
+        if not self.turns:
+            return False
+        before = self.game.copy()
+        for _ in self.turns[-1]:
+            before.undo()
+        return before.view().unseen != self.game.view().unseen
+
+    def play(self, turn: Iterable[int]) -> None:
+        self._record(Event("play", tuple(turn)))
+
+    def undo(self) -> None:
+        if not self.turns:
+            raise InputError("there is no move to undo")
+        if self.undo_hides_a_card:
+            self.note_help("undo")
+        self._record(Event("undo"))
+
+    def redo(self) -> None:
+        if not self.undone:
+            raise InputError("there is no move to redo")
+        self._record(Event("redo"))
+
+    def note_help(self, kind: str) -> None:
+        self.stored.first_help = self.stored.first_help or kind
+        self._games.save(self.stored)
+
+    def close(self) -> None:
+        if self.stored.status == Status.PLAYING:
+            self.stored.status = Status.ABANDONED
+        self.stored.closed = True
+        self._games.save(self.stored)
+
+    def _follow(self, event: Event) -> None:
+        self.revision += 1
+        if event.kind == "undo":
+            self.undone.append(self.turns.pop())
+            for _ in self.undone[-1]:
+                self.game.undo()
+                self.log.append(UNDO)
+            return
+        self.turns.append(self.undone.pop() if event.kind == "redo" else event.actions)
+        for action in self.turns[-1]:
+            self.game.play(action)
+            self.log.append(action)
+        if event.kind == "play":
+            self.undone.clear()
+
+    def _record(self, event: Event) -> None:
+        self._follow(event)
+        stored, game = self.stored, self.game
+        stored.moves = len(game.actions)
+        stored.closed = game.won
+        stored.status = Status.WON if game.won else Status.STUCK if game.over else Status.PLAYING
+        self._games.append(stored, self.revision, event)
+        self._games.save(stored)
 
 
 class Table:
@@ -71,22 +147,3 @@ class Table:
             raise InputError("this deal is still being played: finish it or give up first")
         actions = Attempt(self.games, stored).game.actions
         return Playthrough(stored.deal, stored.rules, actions, stored.status)
-
-
-def take_turn(attempt: Attempt, actions: list[int], auto_play: bool) -> Message:
-    """Adds the automatic moves. `steps` has the position after each, for the page to show."""
-    ahead = attempt.game.copy()
-    played, steps = [], []
-
-    def play(more: list[int]) -> None:
-        for action in more:
-            ahead.play(action)
-            played.append(action)
-            steps.append(describe_position(ahead.view()))
-
-    play(actions)
-    if auto_play:
-        play(list(safe_actions(ahead)))
-    play(finishing_actions(ahead))
-    attempt.play(played)
-    return describe_attempt(attempt) | {"steps": steps}

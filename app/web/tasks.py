@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Generator, Hashable
+from concurrent.futures import Future
 from typing import Any, NamedTuple, TypeVar
 
 Value = TypeVar("Value")
@@ -19,13 +20,10 @@ class Progress(NamedTuple):
 Steps = Generator[Progress, None, Value]  # a task can be paused wherever it yields
 
 
-class Task:
+class Task(Future[Any]):
     def __init__(self, steps: Steps[Any]) -> None:
-        self._steps = steps
-        self.progress = Progress(0, 0)
-        self.finished = False
-        self.value: Any = None
-        self.error: BaseException | None = None
+        super().__init__()
+        self._steps, self.progress = steps, Progress(0, 0)
         self.error_told = False
         self.asked_at = self.stepped_at = 0.0
 
@@ -37,9 +35,9 @@ class Task:
         try:
             self.progress = next(self._steps)
         except StopIteration as end:
-            self.value, self.finished = end.value, True
+            self.set_result(end.value)
         except BaseException as error:
-            self.error, self.finished = error, True
+            self.set_exception(error)
         self.stepped_at = time.monotonic()
 
 
@@ -67,15 +65,13 @@ class Tasks:
             self._tasks[key], task.asked_at = task, time.monotonic()
             if len(self._tasks) > MOST_TASKS:
                 del self._tasks[next(iter(self._tasks))]
-            if not task.finished:
+            if not task.done():
                 if not self._working:
                     self._working = True
                     threading.Thread(target=self._work, daemon=True).start()
                 raise Pending(task)
-            if task.error is not None:
-                task.error_told = True
-                raise task.error
-            return task.value
+            task.error_told = task.exception() is not None
+            return task.result()
 
     def call(self, function: Callable[..., Value], *arguments: Hashable) -> Value:
         """Like `result`, for work that is a single step."""
@@ -92,6 +88,6 @@ class Tasks:
 
     def _next_task(self) -> Task | None:
         with self._lock:
-            waiting = [task for task in self._tasks.values() if task.wanted and not task.finished]
+            waiting = [task for task in self._tasks.values() if task.wanted and not task.done()]
             self._working = bool(waiting)
             return min(waiting, key=lambda task: task.stepped_at, default=None)

@@ -13,10 +13,10 @@ from table_games import (
     winning_line,
 )
 
-from easthaven_app.web.attempt import Attempt
 from easthaven_app.web.messages import describe_attempt
 from easthaven_app.web.moves import finishing_actions, one_tap_actions
 from easthaven_app.web.store import Store
+from easthaven_app.web.table import Attempt
 from easthaven_env import Deal, Game, solve
 from easthaven_env.rules import PRESETS
 
