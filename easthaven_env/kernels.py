@@ -67,7 +67,7 @@ from easthaven_env.core.moves import (
     reveal,
     set_up,
 )
-from easthaven_env.core.observing import FACE_DOWN_SLOTS, HIDDEN_SLOTS, observe
+from easthaven_env.core.observing import FACE_DOWN_SLOTS, HIDDEN_SLOTS, hidden_slots, observe
 from easthaven_env.core.position import (
     BASE,
     COLUMN_CARDS,

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from easthaven_env.cards import CARD_NAMES
+from easthaven_env.cards import CARD_NAMES, rank, suit
 from easthaven_env.checks import InputError, whole_number
 from easthaven_env.core.cardsets import CARDS, CHILDREN, KING, SUITS
 from easthaven_env.core.observing import FACE_DOWN_SLOTS, HIDDEN_SLOTS
@@ -51,20 +51,12 @@ class SeenCards(Protocol):
     def legal_actions(self) -> list[int]: ...
 
 
-class ColumnError(InputError):
-    """`column` is the one at fault, counted from 0."""
+class PlaceError(InputError):
+    """`place` is the column, or the entry of `known`, that is at fault, counted from 0."""
 
-    def __init__(self, text: str, column: int = 0) -> None:
+    def __init__(self, text: str, place: int = 0) -> None:
         super().__init__(text)
-        self.column = column
-
-
-class KnownCardError(InputError):
-    """`slot` is the entry of `known` that is at fault."""
-
-    def __init__(self, text: str, slot: int = 0) -> None:
-        super().__init__(text)
-        self.slot = slot
+        self.place = place
 
 
 def position_from(
@@ -76,9 +68,9 @@ def position_from(
     position = new_position()
     beneath = position["beneath"]
     beneath[:], position["rules"] = UNSEEN, rule_bits(rules)
-    for suit, reached in enumerate(_sized(foundations, "foundations", SUITS)):
-        position["foundation"][suit] = reached = whole_number(reached, "a foundation", most=KING)
-        beneath[suit * KING : suit * KING + reached] = HOME
+    for pile, reached in enumerate(_sized(foundations, "foundations", SUITS)):
+        position["foundation"][pile] = reached = whole_number(reached, "a foundation", most=KING)
+        beneath[pile * KING : pile * KING + reached] = HOME
     piles = _sized(columns, "columns", COLUMNS), _sized(face_down, "face_down", COLUMNS)
     for column, (cards, hidden) in enumerate(zip(*piles, strict=True)):
         _lay_column(position, column, cards, whole_number(hidden, "a count of face-down cards"))
@@ -98,7 +90,7 @@ def check_known(position: Position, known: Sequence[int] | Array | None) -> Arra
     for slot, entry in enumerate(() if known is None else _sized(known, "known", HIDDEN_SLOTS)):
         if whole_number(entry, "an entry of known (1 + a card, or 0)", most=CARDS):
             if fault := _why_not_known(position, slot, entry - 1, twice=entry in slots):
-                raise KnownCardError(f"{CARD_NAMES[entry - 1]} {fault}", slot)
+                raise PlaceError(f"{CARD_NAMES[entry - 1]} {fault}", slot)
             slots[slot] = entry
     return slots
 
@@ -112,6 +104,10 @@ def known_cards(seen: SeenCards) -> tuple[list[Hidden], Hidden]:
         stock.pop()
     columns = enumerate(seen.face_down)
     return [cards[MOST_FACE_DOWN * column :][:count][::-1] for column, count in columns], stock
+
+
+def is_home(card: int, seen: SeenCards) -> bool:
+    return rank(card) <= seen.foundations[suit(card)]
 
 
 def _why_not_known(position: Position, slot: int, card: int, twice: bool) -> str | None:
@@ -137,9 +133,9 @@ def _lay_column(position: Position, column: int, cards: Sequence[int], hidden: i
     name, beneath, place = f"column {column + 1}", position["beneath"], BASE + column
     if hidden > MOST_FACE_DOWN:
         text = f"{name} has {hidden} face-down cards, and can have {MOST_FACE_DOWN} at most"
-        raise ColumnError(text, column)
+        raise PlaceError(text, column)
     if hidden and not len(cards):
-        raise ColumnError(f"{name} ends in a face-down card, which would have been turned", column)
+        raise PlaceError(f"{name} ends in a face-down card, which would have been turned", column)
     for card in cards:
         card = whole_number(card, "a card", most=CARDS - 1)
         if beneath[card] != UNSEEN:
@@ -147,7 +143,7 @@ def _lay_column(position: Position, column: int, cards: Sequence[int], hidden: i
             while other < BASE:
                 other = beneath[other]
             first = "on its foundation" if other == HOME else f"in column {other - BASE + 1}"
-            raise ColumnError(f"{CARD_NAMES[card]} appears twice, {first} and in {name}", column)
+            raise PlaceError(f"{CARD_NAMES[card]} appears twice, {first} and in {name}", column)
         beneath[card], place = place, card
     position["top"][column], position["face_down"][column] = place, hidden
 
@@ -175,7 +171,7 @@ def _check_breaks(columns: Sequence[Sequence[int]], dealt: int, rules: Rules) ->
         received = len(range(column, dealt, COLUMNS))
         if total > dealt if rules.groups == "any" else len(breaks) > received:
             lower, upper = (CARD_NAMES[card] for card in breaks[-1])
-            raise ColumnError(
+            raise PlaceError(
                 f"column {column + 1} cannot be: {upper} does not build on {lower}, and the "
                 f"{dealt} cards dealt from the stock are too few to explain all such pairs; "
                 "a column runs from its deepest card to its top",

@@ -30,8 +30,7 @@ _OTHER_HEADER = re.compile(r"(game|seed|number|card)s?|[^0-9:]*\bdeals\b[^0-9]*"
 
 def read_deal(spec: Source) -> Deal:
     """Numbers win over file names: `./17` or `Path("17")` is the file."""
-    path = _file_in(spec)
-    return _parse_file(path, Deal.parse) if path else as_deal(spec)  # type: ignore[arg-type]
+    return read_game(spec, "standard").deal
 
 
 def read_game(spec: Source | Deal, rules: Rules | str | None = None) -> Game:
@@ -73,9 +72,9 @@ def _file_in(spec: Source | Deal) -> Path | None:
     if isinstance(spec, str) and not spec.strip():
         raise InputError("the deal is empty; give a number, pysol:N or a file")
     is_label = isinstance(spec, str) and (is_numbered(spec) or len(spec.split()) == CARDS)
-    is_file = isinstance(spec, str | os.PathLike) and not is_label
-    # Path's own expanduser raises on "~nobody".
-    return Path(os.path.expanduser(str(spec))) if is_file else None  # noqa: PTH111
+    if is_label or not isinstance(spec, str | os.PathLike):
+        return None
+    return Path(os.path.expanduser(spec))  # noqa: PTH111 (Path's own raises on "~nobody")
 
 
 def _parse_file(path: Path, parse: Callable[[bytes], Parsed], limit: int = SIZE_LIMIT) -> Parsed:

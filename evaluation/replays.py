@@ -92,6 +92,7 @@ def replay(
     """
     gif = None if out is None else _gif_path(out)
     opening = read_game(deal, rules)
+    deal = os.fspath(deal) if isinstance(deal, os.PathLike) else deal
     title = "given" if isinstance(deal, Deal) else str(deal)
     with open_player(agent, opening.rules, seed, timeout) as player:
         ((ending, actions),) = player.play([opening.deal], "on deal", [title])

@@ -11,6 +11,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.abc import Loader
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -34,7 +35,7 @@ class _Folder:
         package = ModuleSpec(name, None, is_package=True)
         package.submodule_search_locations = path
         if not _folders:
-            sys.meta_path[:] = [_FindInFolder, *sys.meta_path, _FindByPlainName]
+            sys.meta_path[:] = [_FindInFolder, *sys.meta_path, _FindByPlainName()]
         sys.modules[name], _folders[name] = module_from_spec(package), self
 
     @property
@@ -95,24 +96,18 @@ class _FindInFolder:
         return spec
 
 
-class _FindByPlainName:
+class _FindByPlainName(Loader):
     """The last resort, for `importlib` and pickles, which do not say whose module they want."""
 
-    @classmethod
-    def find_spec(cls, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         building = [each for each in _folders.values() if each.search_path_before is not None]
         newest = {each.path[-1]: each for each in building or _folders.values()}
         holders = [] if path else [each for each in newest.values() if each.holds(name)]
         if len(holders) > 1:
             raise ImportError(f"several agents' folders have a {name}; use an import statement")
-        return ModuleSpec(name, cls, loader_state=holders[0].name) if holders else None  # type: ignore[arg-type]
+        return ModuleSpec(name, self, loader_state=holders[0].name) if holders else None
 
-    @staticmethod
-    def create_module(spec: ModuleSpec) -> None:
-        return None
-
-    @staticmethod
-    def exec_module(module: Any) -> None:
+    def exec_module(self, module: Any) -> None:
         name = module.__name__
         sys.modules[name] = importlib.import_module(f"{module.__spec__.loader_state}.{name}")
 

@@ -1,6 +1,7 @@
 """A game as a GIF: a frame for each position, with its caption and the cards that just came."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from math import dist
 from pathlib import Path
 from typing import BinaryIO
@@ -8,11 +9,11 @@ from typing import BinaryIO
 import numpy as np
 from PIL import GifImagePlugin, Image, ImageDraw, ImageFont
 
-from easthaven_env.core.cardsets import CARDS, KING
+from easthaven_env.core.cardsets import CARDS
 from easthaven_env.drawing import sprites
 from easthaven_env.drawing.table import HEIGHT, WIDTH, draw_picture
 from easthaven_env.files import atomic_file
-from easthaven_env.seen_cards import SeenCards
+from easthaven_env.seen_cards import SeenCards, is_home
 
 Scene = tuple[str, SeenCards]
 
@@ -37,8 +38,7 @@ def write_gif(path: Path, scenes: Sequence[Scene]) -> None:
 
 def _frames(scenes: Sequence[Scene]) -> Iterator[tuple[Image.Image, int]]:
     yield _draw(*scenes[0], marked=set()), _FIRST_MS
-    for number, (caption, view) in enumerate(scenes[1:], 1):
-        before = scenes[number - 1][1]
+    for number, ((_, before), (caption, view)) in enumerate(pairwise(scenes), 1):
         arrived = {card for card, _ in _places(view) - _places(before)}
         pause = _LAST_MS if number == len(scenes) - 1 else _pause(before, view)
         yield _draw(caption, view, arrived), pause
@@ -59,12 +59,8 @@ def _draw(caption: str, view: SeenCards, marked: set[int]) -> Image.Image:
 
 def _places(view: SeenCards) -> set[tuple[int, int | None]]:
     """Each card that has been seen, with its column, or with None if it is home."""
-    places: set[tuple[int, int | None]] = set()
-    for column, cards in enumerate(view.columns):
-        places.update((card, column) for card in cards)
-    for suit, reached in enumerate(view.foundations):
-        places.update((suit * KING + rank, None) for rank in range(reached))
-    return places
+    home = {(card, None) for card in range(CARDS) if is_home(card, view)}
+    return home | {(card, column) for column, cards in enumerate(view.columns) for card in cards}
 
 
 def _pause(before: SeenCards, after: SeenCards) -> int:

@@ -8,8 +8,8 @@ from easthaven_env.checks import InputError, whole_number
 from easthaven_env.core.moves import DEAL, FOUNDATION, TARGETS
 from easthaven_env.core.position import COLUMNS
 from easthaven_env.core.retry import RESTART, UNDO
-from easthaven_env.seen_cards import SeenCards
-from easthaven_env.text.reasons import is_home, why_it_stays
+from easthaven_env.seen_cards import SeenCards, is_home
+from easthaven_env.text.reasons import why_it_stays
 from easthaven_env.text.scanner import RANK, SUIT, SYMBOL, plain_text, scan
 
 MOVES_LIMIT = 1024 * 1024  # characters of one game's moves

@@ -11,8 +11,7 @@ from easthaven_env.core.position import COLUMNS, STOCK_CARDS, Array, Position
 from easthaven_env.rules import PRESETS, Rules
 from easthaven_env.seen_cards import (
     MOST_FACE_DOWN,
-    ColumnError,
-    KnownCardError,
+    PlaceError,
     SeenCards,
     check_known,
     known_cards,
@@ -79,8 +78,8 @@ def parse_position(
     face_up, face_down = [up for _, up in piles], [len(down) for down, _ in piles]
     try:
         position = position_from(face_up, face_down, foundations, rules)
-    except ColumnError as error:
-        raise InputError(f"{name_lines(columns[error.column])}: {error}") from None
+    except PlaceError as error:
+        raise InputError(f"{name_lines(columns[error.place])}: {error}") from None
     except InputError as error:
         raise InputError(f"{name_lines(groups)}: {error}") from None
     for stock in stocks:
@@ -211,11 +210,7 @@ def _groups(tokens: list[Token], after_foundations: bool) -> Iterator[Group]:
         if group.place == "foundations":
             group.tokens = foundation_places(group)
         elif group.place not in ("rules", "stock"):
-            if (
-                group.tokens
-                and (first := of_kind(group.tokens, "number")[:1])
-                and first == solid[:1]
-            ):
+            if (first := of_kind(group.tokens, "number")[:1]) and first == solid[:1]:
                 group.place, group.number = "column", first[0].number
                 group.tokens = group.tokens[group.tokens.index(first[0]) + 1 :]
             group.tokens = _places(group)
@@ -458,5 +453,5 @@ def _known(position: Position, face_down: list[list[Token]], stocks: list[Group]
     cards = {slot: token.card for slot, token in places.items() if token.kind == "card"}
     try:
         return check_known(position, [cards.get(slot, -1) + 1 for slot in range(HIDDEN_SLOTS)])
-    except KnownCardError as error:
-        raise fault(places[error.slot], str(error)) from None
+    except PlaceError as error:
+        raise fault(places[error.place], str(error)) from None

@@ -3,7 +3,7 @@
 from easthaven_env.cards import is_red, rank, suit
 from easthaven_env.core.cardsets import KING
 from easthaven_env.core.moves import DEAL, FOUNDATION, TARGETS, liftable
-from easthaven_env.seen_cards import SeenCards, position_from
+from easthaven_env.seen_cards import SeenCards, is_home, position_from
 
 _RANKS = ("Ace", *map(str, range(2, 11)), "Jack", "Queen", "King")
 _SUITS = ("clubs", "diamonds", "hearts", "spades")
@@ -44,10 +44,6 @@ def why_it_stays(card: int, seen: SeenCards) -> str | None:
     )
     kings = "" if all(seen.columns) else f" {_ONLY_KINGS}"
     return f"The {_name(card)} has nowhere to go: it needs {free}.{kings}"
-
-
-def is_home(card: int, seen: SeenCards) -> bool:
-    return rank(card) <= seen.foundations[suit(card)]
 
 
 def _why_no_deal(seen: SeenCards) -> str:

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import tracemalloc
 from pathlib import Path
@@ -214,6 +215,12 @@ def test_a_number_wins_over_a_file_of_that_name(tmp_path, monkeypatch):
     Path("17").write_text(LAYOUT)
     assert read_deal("17") == Deal.numbered(17)
     assert read_deal("./17") == read_deal(Path("17")) == DEAL
+
+
+def test_any_path_like_object_names_its_file(tmp_path):
+    (tmp_path / "deal.txt").write_text(LAYOUT)
+    (entry,) = os.scandir(tmp_path)
+    assert read_deal(entry) == DEAL
 
 
 def test_a_huge_file_is_refused_unread(tmp_path):
