@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from easthaven_env import Rules
 
 Value = TypeVar("Value")
+Parser = argparse._ActionsContainer  # or a group of its flags
 
 LARGEST_NUMBER = 2**63 - 1
 MOST_PYSOL_GAMES = 1_000_000
@@ -51,7 +52,7 @@ def _parse_deals_or_file(text: str) -> Sequence[int | str]:
         return parse_deals(text)
     if text.lower().startswith("pysol:"):
         games = text.partition(":")[2]
-        return [f"pysol:{game}" for game in _pysol_games(games)] if ":" in games else [text]
+        return _pysol_range(games) if ":" in games else [text]
     from easthaven_env.sources import read_deals
 
     try:
@@ -60,10 +61,10 @@ def _parse_deals_or_file(text: str) -> Sequence[int | str]:
         raise ValueError(f"{error}; give a count (3000), a range (5000:6000) or a file") from None
 
 
-def _pysol_games(text: str) -> range:
+def _pysol_range(text: str) -> list[str]:
     if (games := parse_deals(text))[MOST_PYSOL_GAMES:]:
         raise ValueError(f"a range has at most {MOST_PYSOL_GAMES:,} of PySolFC's games")
-    return games
+    return [f"pysol:{game}" for game in games]
 
 
 def parse_seconds(text: str) -> float:
@@ -107,22 +108,20 @@ def _parse_workers(text: str) -> int:
     return cpu_count() if text == "all" else parse_number(text, least=1)
 
 
-def add_number(
-    parser: argparse._ActionsContainer, flag: str, default: int | None, text: str, **limits: int
-) -> None:
+def add_flag(parser: Parser, flag: str, default: Any, text: str, **details: Any) -> None:
+    """Its help ends with any default."""
     text += "" if default is None else f" (default: {default})"
-    parser.add_argument(flag, type=number_type(**limits), default=default, metavar="N", help=text)
+    parser.add_argument(flag, default=default, help=text, **details)
 
 
-def add_rules(parser: argparse.ArgumentParser, default: str | None = "standard") -> None:
+def add_number(parser: Parser, flag: str, default: int | None, text: str, **limits: int) -> None:
+    add_flag(parser, flag, default, text, type=number_type(**limits), metavar="N")
+
+
+def add_rules(parser: Parser, default: str | None = "standard") -> None:
     """`args.rules` is a `Rules`."""
-    parser.add_argument(
-        "--rules",
-        type=argument_type(_parse_rules),
-        default=default,
-        help="standard, kings, single, takeback or loose, with any fields, as in "
-        "kings,take_back=true" + (f" (default: {default})" if default else ""),
-    )
+    text = "standard, kings, single, takeback or loose, with any fields, as in kings,take_back=true"
+    add_flag(parser, "--rules", default, text, type=argument_type(_parse_rules))
 
 
 def add_rules_of_file(parser: argparse.ArgumentParser) -> None:
@@ -131,17 +130,14 @@ def add_rules_of_file(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Without --rules, a line such as 'Rules: kings' counts, or else standard."
 
 
-def add_deals(parser: argparse._ActionsContainer, default: str | None = "3000") -> None:
+def add_deals(parser: Parser, default: str | None = "3000") -> None:
     """`args.deals` is a `range`, or a list of numbers and labels."""
-    parser.add_argument(
-        "--deals",
-        type=argument_type(_parse_deals_or_file),
-        default=default,
-        metavar="N|FROM:TO|FILE",
-        help="deals 0..N-1, a half-open range such as 5000:6000 or pysol:1:101, or a file with one "
+    text = (
+        "deals 0..N-1, a half-open range such as 5000:6000 or pysol:1:101, or a file with one "
         "deal a line; write ./17 for a file called 17"
-        + (f" (default: {default})" if default else ""),
     )
+    parse = argument_type(_parse_deals_or_file)
+    add_flag(parser, "--deals", default, text, type=parse, metavar="N|FROM:TO|FILE")
 
 
 def add_out(parser: argparse.ArgumentParser, text: str) -> None:
@@ -187,7 +183,7 @@ _SHARED: dict[str, dict[str, Any]] = {
 }
 
 
-def add_shared(parser: argparse._ActionsContainer, *names: str) -> None:
+def add_shared(parser: Parser, *names: str) -> None:
     for name in names:
         parser.add_argument(name, **_SHARED[name])
 

@@ -173,13 +173,9 @@ def _rolled_out(
     stop: Event | None,
 ) -> Advice:
     """A line drops out once it cannot be much better than the leader."""
-    values, racing, batches = (
-        [np.empty(0)] * len(lines),
-        [*range(len(lines))],
-        range(0, most, BATCH),
-    )
+    values, racing = [np.empty(0)] * len(lines), [*range(len(lines))]
     with progress_bar(most, 0, progress, "rollout") as bar:
-        for batch, done in enumerate(batches):
+        for batch, done in enumerate(range(0, most, BATCH)):
             count = min(BATCH, most - done)
             for at in racing:
                 more = full_values(planner, view, lines[at], count, batch, stop)

@@ -12,14 +12,8 @@ from easthaven_evaluation.results import AgentResults
 from easthaven_evaluation.runs.experiment import Deals
 
 
-class Habits(dict[str, Any]):
+class Habits(dict[str, Any], tables.Tabled):
     """What `easthaven habits --json` prints. `print` it for a table."""
-
-    def __str__(self) -> str:
-        return tables.sections_text(self._sections())
-
-    def _repr_html_(self) -> str:
-        return tables.sections_html(self._sections())
 
     def _sections(self) -> tables.Sections:
         head = ["tip", "switch", "default", "with", "without", "points", "95% interval", "verdict"]

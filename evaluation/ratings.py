@@ -60,7 +60,7 @@ class Rating(NamedTuple):
     grade: str
 
 
-class Ratings:
+class Ratings(tables.Tabled):
     """What `rate` found. `print` it for a table.
 
     Attributes:
@@ -96,12 +96,6 @@ class Ratings:
         """As "text", "markdown", "latex" or "csv". The last has plain fractions."""
         exact = [[*map(str, row)] for row in self._flat_rows()] if format == "csv" else None
         return tables.format_table(exact or self._cells(), format)
-
-    def __repr__(self) -> str:
-        return tables.sections_text(self._sections())
-
-    def _repr_html_(self) -> str:
-        return tables.sections_html(self._sections())
 
     def _flat_rows(self) -> list[list[Any]]:
         return [["deal", "verdict", "chance", "low", "high", "grade"]] + [

@@ -137,7 +137,7 @@ class GroupResults(NamedTuple):
         }
 
 
-class _Run:
+class _Run(tables.Tabled):
     def __init__(self, experiment: Experiment, rows: Rows, finished: Array | None = None) -> None:
         self.finished = finished is None or bool(finished.all())
         self._experiment, self._places = experiment, slice(None) if self.finished else finished
@@ -176,15 +176,6 @@ class _Run:
         yield "deal", self.deals
         if self.budget is not None:
             yield from [("verdict", self.verdicts), ("positions", self.positions)]
-
-    def _sections(self) -> tables.Sections:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        return tables.sections_text(self._sections())
-
-    def _repr_html_(self) -> str:
-        return tables.sections_html(self._sections())
 
     def _settings(self) -> dict[str, Any]:
         return {

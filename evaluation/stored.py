@@ -38,20 +38,17 @@ def _load(folder: Path) -> tuple[Results | Study, dict[str, Any]]:
     settings = journal.settings = journal.stored_settings()
     try:
         experiment = Experiment.from_settings(settings)
-        if "guests" not in settings and experiment.config.names:
-            experiment = replace(
-                experiment, external=_external_in_report(folder, len(experiment.config.names))
-            )
+        agents = len(experiment.config.names)
+        if agents and "guests" not in settings:
+            experiment = replace(experiment, external=_external_in_report(folder, agents))
     except (ValueError, TypeError, LookupError) as error:
         raise InputError(f"{folder} is damaged, or holds no run of compare or study") from error
 
-    rows = np.zeros(
-        (len(experiment.deals), columns_of(len(experiment.config.names)).stop), np.int64
-    )
+    rows = np.zeros((len(experiment.deals), columns_of(agents).stop), np.int64)
     finished = journal.read_into(rows)
     if not finished.any():
         raise InputError(f"the run in {folder} has not finished a deal yet")
-    outcome = Results if experiment.config.names or experiment.external else Study
+    outcome = Results if agents or experiment.external else Study
     return outcome(experiment, rows, finished), settings
 
 

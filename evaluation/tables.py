@@ -37,6 +37,21 @@ CHANCES = {  # each key of a row's second chances, and its heading
 }
 
 
+class Tabled:
+    """Its sections are printed as text, and shown in a notebook as HTML."""
+
+    def _sections(self) -> Sections:
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return sections_text(self._sections())
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        return sections_html(self._sections())
+
+
 def format_table(cells: Cells, format: str = "text") -> str:
     head, *rows = [[printable(cell) for cell in row] for row in cells]
     if one_of(format, "format", FORMATS) == "csv":
@@ -194,13 +209,9 @@ def standing_cells(summary: Summary, exact: bool) -> Cells:
     rows = standings(summary)
     has_chances = any(row["second_chances"] for row in rows)
     prefixes = ["", "adjusted_"] if "adjusted_interval" in rows[0] else [""]
+    head = ["win rate", "95% interval", "without luck", "95% interval"][: 2 * len(prefixes)]
     if exact:
-        head = [
-            "deals",
-            *(start + key for start in prefixes for key in ("win_rate", "low", "high")),
-        ]
-    else:
-        head = ["win rate", "95% interval", "without luck", "95% interval"][: 2 * len(prefixes)]
+        head = ["deals", *(p + key for p in prefixes for key in ("win_rate", "low", "high"))]
     cells = [["agent", "runs", *head, *list(CHANCES if exact else CHANCES.values()) * has_chances]]
     for row in rows:
         line = [row["name"], str(row.get("runs", 1)), *[str(summary["deals"])] * exact]
@@ -272,12 +283,11 @@ def difference_cells(summary: Summary) -> Cells:
 
 def hindsight_cells(summary: Summary) -> Cells:
     """No rows follow the head unless losing moves were looked for."""
-    cells = [["agent", "games", *LOSS_KINDS]]
-    for agent in summary["agents"]:
-        if lost := agent.get("hindsight"):
-            counts = [lost["games"], *hindsight_counts(lost)]
-            cells.append([agent["name"], *(f"{count:,}" for count in counts)])
-    return cells
+    return [["agent", "games", *LOSS_KINDS]] + [
+        [agent["name"], *map(_count, [lost["games"], *hindsight_counts(lost)])]
+        for agent in summary["agents"]
+        if (lost := agent.get("hindsight"))
+    ]
 
 
 def hindsight_counts(lost: Summary) -> list[int]:

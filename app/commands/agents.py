@@ -6,6 +6,7 @@ import sys
 
 from easthaven_app.arguments import (
     add_deals,
+    add_flag,
     add_number,
     add_out,
     add_rules,
@@ -39,13 +40,13 @@ def add_analyse(parser: argparse.ArgumentParser) -> None:
 def run_analyse(args: argparse.Namespace) -> None:
     from easthaven_app.web.record import games_to_analyse
     from easthaven_evaluation import analyse
-    from easthaven_evaluation.reports import place_of
+    from easthaven_evaluation.reports import page_of
 
     if args.human:
         args.agent = games_to_analyse(args.rules)
     analysis = analyse(**options(args, "human"), progress=True, isolate=True)
     if args.out is not None:
-        print(f"easthaven: the report is {place_of(args.out).page}", file=sys.stderr)
+        print(f"easthaven: the report is {page_of(args.out)}", file=sys.stderr)
     print(json.dumps(analysis.to_dict()) if args.json else analysis)
 
 
@@ -78,12 +79,7 @@ def add_record(parser: argparse.ArgumentParser) -> None:
     )
     add_rules(parser)
     for option, choices in ("observation", ("compact", "rich")), ("reward", ("win", "progress")):
-        parser.add_argument(
-            f"--{option}",
-            choices=choices,
-            default=choices[0],
-            help=f"the environment's {option} (default: %(default)s)",
-        )
+        add_flag(parser, f"--{option}", choices[0], f"the environment's {option}", choices=choices)
 
 
 def run_record(args: argparse.Namespace) -> None:
@@ -123,9 +119,7 @@ def add_tune(parser: argparse.ArgumentParser) -> None:
         metavar="AGENT",
         help="heuristic, file.py:Class or module:Class; any options are the starting values",
     )
-    parser.add_argument(
-        "--minutes", type=float, default=5, help="for the whole run (default: %(default)s)"
-    )
+    add_flag(parser, "--minutes", 5, "for the whole run", type=float)
     add_out(parser, "keep each generation here; the same command goes on with an interrupted run")
     add_rules(parser)
     parser.add_argument(
@@ -134,13 +128,8 @@ def add_tune(parser: argparse.ArgumentParser) -> None:
         metavar="NAME,...",
         help="the options to fit (default: all)",
     )
-    parser.add_argument(
-        "--spread",
-        type=float,
-        default=0.4,
-        help="how far the first trials stray, as a share of each option's size "
-        "(default: %(default)s)",
-    )
+    spread = "how far the first trials stray, as a share of each option's size"
+    add_flag(parser, "--spread", 0.4, spread, type=float)
     add_number(parser, "--generations", None, "run this many, whatever the time", least=1)
     games = "for each trial (default: enough for about 30 generations in the time)"
     add_number(parser, "--games", None, games, least=1)

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from easthaven_app.arguments import (
+    add_flag,
     add_number,
     add_rules,
     add_rules_of_file,
@@ -95,12 +96,8 @@ def add_play(parser: argparse.ArgumentParser) -> None:
         "agents", nargs="*", metavar="AGENT", help="more agents to watch, beside the built-in ones"
     )
     add_number(parser, "--port", PORT, "0 takes any free port", most=65535)
-    parser.add_argument(
-        "--host",
-        default=HOST,
-        metavar="ADDRESS",
-        help="0.0.0.0 opens the table to your network, with no password (default: %(default)s)",
-    )
+    host = "0.0.0.0 opens the table to your network, with no password"
+    add_flag(parser, "--host", HOST, host, metavar="ADDRESS")
     add_rules(parser, default=None)
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parser.add_argument(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from easthaven_app.arguments import (
     add_deals,
+    add_flag,
     add_number,
     add_out,
     add_rules,
@@ -157,12 +158,9 @@ def _add_run(parser: argparse.ArgumentParser) -> None:
 def _add_format(parser: argparse.ArgumentParser) -> None:
     either = parser.add_mutually_exclusive_group()
     add_shared(either, "--json")
-    either.add_argument(
-        "--format",
-        choices=("text", "markdown", "latex", "csv"),
-        default="text",
-        help="any but text prints the main table alone (default: %(default)s)",
-    )
+    formats = "text", "markdown", "latex", "csv"
+    text = "any but text prints the main table alone"
+    add_flag(either, "--format", "text", text, choices=formats)
 
 
 def _print_results(results: "Results | Study | Ratings", args: argparse.Namespace) -> None:

@@ -3,9 +3,10 @@
 import copy
 import hashlib
 import heapq
+import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ from easthaven_evaluation.evaluation import evaluate
 from easthaven_evaluation.luck import luck_along, opening_luck
 from easthaven_evaluation.parallel.executors import MOST_WORKERS, TIMEOUT, Executor, open_executors
 from easthaven_evaluation.parallel.scheduler import in_order, progress_bar
-from easthaven_evaluation.reports import prepare_place, write_analysis
+from easthaven_evaluation.reports import out_path, prepare_analysis, write_analysis
 from easthaven_evaluation.runs.experiment import (
     Deals,
     Label,
@@ -56,12 +57,12 @@ CONFIRMING_ROLLOUTS = 64  # for each line
 _FRESH_DEALS = 1  # a seed, so that the noise which made a decision look bad does not confirm it
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, repr=False)
 class Analysis:
     """`print` it for the tables and the worst decisions. `to_dict` has every figure."""
 
     _summary: Summary
-    _columns: dict[str, Any]
+    _columns: dict[str, Any] = field(compare=False)
 
     @property
     def win_rate(self) -> float:
@@ -86,9 +87,6 @@ class Analysis:
         import pandas
 
         return pandas.DataFrame(self._columns)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Analysis) and self._summary == other._summary
 
     def __repr__(self) -> str:
         return summaries.as_text(self._summary)
@@ -153,18 +151,19 @@ def analyse(
         "weights": None if weights is None else os.fspath(weights),
         "weights_sha256": path and hashlib.sha256(path.read_bytes()).hexdigest(),
     }
-    place = None if out is None else prepare_place(out, summary)
+    if out is not None:
+        prepare_analysis(out_path(out), summary)
 
     with open_executors(
         partial(Analyst, job, path),
-        min(workers, -(-len(played or labels) // GAMES_A_TASK)),
+        min(workers, math.ceil(len(played or labels) / GAMES_A_TASK)),
         isolate=(isolate or workers > 1) and not job.all_built_in,
         timeout=timeout,
     ) as executors:
         share = partial(_shared, executors, progress)
-        batch_sizes, files = executors[0].submit("describe").result()
+        batch_sizes, files, _ = executors[0].submit("describe").result()
         if not played:  # in whole batches, as `evaluate` plays them
-            size = batch_sizes[0] * -(-GAMES_A_TASK // batch_sizes[0])
+            size = batch_sizes[0] * math.ceil(GAMES_A_TASK / batch_sizes[0])
             played = [*share("game", "play", labels, size)]
         judged = share("review", "judge", played, GAMES_A_TASK, _rollouts_for(played))
         tallies, luck, suspects = _gather(played, judged, worst and worst + SPARE_SUSPECTS)
@@ -179,9 +178,9 @@ def analyse(
         wins = {each.name: each.won for each in results.agents}
         summary |= _players(agent, tallies, wins, places)
     columns = _columns(played, tallies, luck)
-    if place is not None:
+    if out is not None:
         origin = {"versions": versions(), "code_sha256": code_digest(), "agent_files": files}
-        write_analysis(place, summary | {"rule_fields": asdict(rules)} | origin, columns)
+        write_analysis(Path(out), summary | {"rule_fields": asdict(rules)} | origin, columns)
     return Analysis(summary, columns)
 
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from easthaven_env import RESTART, UNDO, Game, InputError, Rules, View
 from easthaven_env.internal import SecondChances, as_deal, whole_number
-from easthaven_env.kernels import CARDS, COLUMN_CARDS
+from easthaven_env.kernels import hidden_slots, position_of
 from easthaven_env.text import read_move, split_moves, why_illegal, write_move
 from easthaven_evaluation.parallel.scheduler import progress_bar
 from easthaven_evaluation.runs.experiment import Label, checked_deals
@@ -80,11 +80,8 @@ class Course:
         self.undos = self.restarts = 0
         self._start, self._known = (0, self.game.view()), set[int]()
         self._first_try: tuple[int, ...] | None = None
-        self._agents_game = None
-        if played.allowed:
-            self._agents_game = Game(
-                self.game.deal, rules, seed=played.seed, **vars(played.allowed)
-            )
+        options = {"seed": played.seed, **vars(played.allowed)}
+        self._agents_game = Game(self.game.deal, rules, **options) if played.allowed else None
         for action in played.actions:
             self.play(action)
         if (played.finished or self.game.won) and self._start[1].legal_actions():
@@ -140,12 +137,9 @@ class Course:
     def _knowing(self, view: View) -> View:
         if not self._known:
             return view
-        cards, hidden = self.game.deal.cards, list[int]()
-        for column, count in enumerate(view.face_down):  # two places each, from the top
-            hidden += [*cards[COLUMN_CARDS * column :][:count][::-1], -1, -1][:2]
-        hidden += cards[CARDS - view.stock :]
+        cards = self.game.deal.cards
+        hidden = [cards[slot] if slot >= 0 else -1 for slot in hidden_slots(position_of(view))]
         known = [card + 1 if card in self._known else 0 for card in hidden]
-        known += [0] * (len(view.known) - len(known))
         return View.from_cards(view.columns, view.face_down, view.foundations, view.rules, known)
 
 

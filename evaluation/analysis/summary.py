@@ -204,8 +204,7 @@ def lines_told(worst: Summary) -> list[tuple[str, list[str]]]:
 
 
 def _rate(figures: Summary, prefix: str = "") -> str:
-    interval = tables.percent_range(figures[f"{prefix}interval"])
-    return f"{percent(figures[f'{prefix}win_rate'])} (95% interval {interval})"
+    return "{} (95% interval {})".format(*rate_cells(figures, prefix))
 
 
 def _lost(points: float, interval: list[float]) -> list[str]:

@@ -9,7 +9,7 @@ import re
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -70,43 +70,33 @@ def _cell(value: Any) -> Any:
     return int(value) if isinstance(value, np.bool_) else value
 
 
-class Place(NamedTuple):
-    """Where an analysis goes: a page and its figures in a folder, or a page alone."""
-
-    page: Path
-    figures: Path | None
-
-
-def place_of(out: str | os.PathLike[str]) -> Place:
+def page_of(out: str | os.PathLike[str]) -> Path:
+    """An analysis goes into a folder, as a page with its figures beside it, or into a page."""
     path = out_path(out)
-    is_page = path.suffix.lower() == ".html"
-    return Place(path, None) if is_page else Place(path / PAGE, path / FIGURES)
+    return path if path.suffix.lower() == ".html" else path / PAGE
 
 
-def prepare_place(out: str | os.PathLike[str], subject: Summary) -> Place:
+def prepare_analysis(out: Path, subject: Summary) -> None:
     """Checked before the games, which take a while. `subject` says whose and which they are."""
-    page, _ = place = place_of(out)
-    if page.is_dir():
+    if (page := page_of(out)).is_dir():
         raise InputError(f"{page} is a folder")
-    _check_replaceable(place, subject)
+    _check_replaceable(out, subject)
     page.parent.mkdir(parents=True, exist_ok=True)
     if not os.access(page.parent, os.W_OK):
         raise InputError(f"cannot write in {page.parent}")
-    return place
 
 
-def write_analysis(place: Place, summary: Summary, columns: dict[str, Any]) -> None:
+def write_analysis(out: Path, summary: Summary, columns: dict[str, Any]) -> None:
     """`columns` have an entry for each game."""
     from easthaven_evaluation.reports.pages import render_analysis  # it is slow to import
 
     games = {key: summary[key] for key in _GAMES_KEYS if key in summary}
-    files = {place.page: render_analysis(summary, json.dumps(games))}
-    if place.figures is not None:
-        files[place.figures] = json.dumps({"format": FORMAT} | summary, indent=2) + "\n"
-        rows = zip(*columns.values(), strict=True)
-        cells = [[_game_cell(each) for each in row] for row in rows]
-        files[place.page.with_name(GAMES)] = csv_file([[*columns], *cells])
-    _check_replaceable(place, summary)
+    files = {page_of(out): render_analysis(summary, json.dumps(games))}
+    if page_of(out) != out:
+        files[out / FIGURES] = json.dumps({"format": FORMAT} | summary, indent=2) + "\n"
+        cells = [[*map(_game_cell, row)] for row in zip(*columns.values(), strict=True)]
+        files[out / GAMES] = csv_file([[*columns], *cells])
+    _check_replaceable(out, summary)
     write_together(files)
 
 
@@ -116,16 +106,16 @@ def _game_cell(value: Any) -> str:
     return str(_cell(value))
 
 
-def _check_replaceable(place: Place, new: Summary) -> None:
+def _check_replaceable(out: Path, new: Summary) -> None:
     """An analysis replaces only one of the same games, or of some of them."""
-    page, figures = place
-    beside = map(page.with_name, [FIGURES, GAMES, JOURNAL] if figures else [])
-    if not any(path.exists() for path in [page, *beside]):
+    is_page = page_of(out) == out
+    taken = [out] if is_page else [out / name for name in (PAGE, FIGURES, GAMES, JOURNAL)]
+    if not any(path.exists() for path in taken):
         return
-    refusal = f"{page.parent if figures else page} holds another report"
+    refusal = f"{out} holds another report"
     with suppress(OSError, ValueError, LookupError, TypeError):
-        text = (figures or page).read_text(encoding="utf-8")
-        mark = None if figures else re.search('name="games" content="([^"]*)"', text)
+        text = (out if is_page else out / FIGURES).read_text(encoding="utf-8")
+        mark = re.search('name="games" content="([^"]*)"', text) if is_page else None
         old = json.loads(html.unescape(mark[1]) if mark else text)
         deals, new_deals = ({*described_deals(each["deal_numbers"])} for each in (old, new))
         # On the same deals, other results mean another agent that goes by the same name.

@@ -62,6 +62,7 @@ _LUCK_BATCH = 128  # games; each batch is stepped as long as its longest game
 class Description(NamedTuple):
     batch_sizes: list[int]
     files: list[str]  # the digests of the agents' own files
+    second_chances: list[SecondChances]
 
 
 class Measured(NamedTuple):
@@ -85,10 +86,8 @@ class Referee:
         self._files = file_digests(file for spec in specs for file in spec.files())
 
     def describe(self) -> Description:
-        return Description([len(next(batches_for(a, 2**62))) for a in self._agents], self._files)
-
-    def second_chances(self) -> list[SecondChances]:
-        return [*map(second_chances_of, self._agents)]
+        sizes = [len(next(batches_for(agent, 2**62))) for agent in self._agents]
+        return Description(sizes, self._files, [*map(second_chances_of, self._agents)])
 
     def solve(self, deals: Sequence[Label]) -> Measured:
         """A `DealRow` for each deal."""
@@ -219,17 +218,15 @@ def retrace(deal: Deal | Label, rules: Rules, actions: list[int]) -> Retraced:
     if not (undos := actions.count(UNDO)) and RESTART not in actions:
         return Retraced([*range(len(actions))], {})
     game = Game(as_deal(deal), rules, undos=undos, restarts=actions.count(RESTART))
-    steps, taken_back, starts = list[int](), {}, [0]  # `starts`: each line's, among the steps
+    steps, taken_back, unseen = list[int](), {}, list[int]()  # `unseen`: before each action
     for step, action in enumerate(actions):
-        unseen = len(game.view().unseen)
+        unseen.append(len(game.view().unseen))
         game.play(action)
-        if action in (UNDO, RESTART):
-            starts = starts[:-1] if action == UNDO else [0]
-            taken_back[step], steps = len(steps) - starts[-1], steps[: starts[-1]]
-            continue
-        steps.append(step)
-        if len(game.view().unseen) < unseen:
-            starts.append(len(steps))
+        if action in (UNDO, RESTART):  # it leads to just after the last new card that still shows
+            kept = [earlier for earlier in steps if unseen[earlier] > len(game.view().unseen)]
+            taken_back[step], steps = len(steps) - len(kept), kept
+        else:
+            steps.append(step)
     return Retraced(steps, taken_back)
 
 
@@ -253,18 +250,14 @@ def open_player(
     config = RunConfig(Rules.parse(rules), None, (name,), (player,), whole_number(seed, "the seed"))
     isolate = timeout is not None and not config.all_built_in
     with open_executors(partial(Referee, config), isolate=isolate, timeout=timeout) as (executor,):
-        (batch_size,), _ = executor.submit("describe").result()
-        (chances,) = executor.submit("second_chances").result()
-        yield Player(
-            name, batch_size, lambda *game: executor.submit("lines", 0, *game).result(), chances
-        )
+        (size,), _, (chances,) = executor.submit("describe").result()
+        yield Player(name, size, lambda *game: executor.submit("lines", 0, *game).result(), chances)
 
 
 def warm_up(config: RunConfig) -> None:
     """Compile or load our machine code, so that workers find it ready."""
-    Referee(RunConfig(config.rules, config.budget and min(config.budget, 1000))).solve(
-        [_WARM_UP_DEAL]
-    )
+    budget = config.budget and min(config.budget, 1000)
+    Referee(RunConfig(config.rules, budget)).solve([_WARM_UP_DEAL])
     names = {spec.name if is_built_in(spec) else "greedy" for spec in config.players}
     with warnings.catch_warnings(action="ignore"):
         for name in sorted(names):

@@ -70,8 +70,7 @@ def run_experiment(
         descriptions = [executor.submit("describe") for executor in executors]
         if workers > 1 and ray is None:
             warm_up(config)  # once for all the workers, while they do their imports
-        sheet.batch_sizes[1:], sheet.files = descriptions[0].result()
-        chances = executors[0].submit("second_chances").result()
+        sheet.batch_sizes[1:], sheet.files, chances = descriptions[0].result()
         sheet.experiment = replace(experiment, second_chances=chances)
         if journal is not None:
             _join(journal, sheet, lambda *call: executors[0].submit(*call).result())
