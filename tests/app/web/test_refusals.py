@@ -105,6 +105,7 @@ def test_foreign_hosts_and_origins(seated, header, values):
         refusal = seated.http.post("api/move", json=move, headers={header: value})
         assert refusal.status_code == 403
         assert header.title() in refusal.json()["error"]
+        assert refusal.headers["x-content-type-options"] == "nosniff"
 
 
 def test_the_table_answers_to_its_own_names(tab):
