@@ -1,5 +1,7 @@
 """The report's plots. Each takes results or their summary, and gives a figure."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -22,7 +24,7 @@ from easthaven_evaluation.tables import (
 
 BLUE, ORANGE, GREEN, GREY = "#1f6fb2", "#d9730d", "#3d9162", "#7b838c"
 
-STYLE = {
+STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.spines.right": False,
     "axes.spines.top": False,
