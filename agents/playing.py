@@ -11,21 +11,20 @@ import numpy as np
 
 from easthaven_agents.people import RetryingAgent
 from easthaven_agents.protocol import RESIGN, AnswerError, BatchAgent, OneAtATime, as_batch_agent
-from easthaven_env import Games, Views
-from easthaven_env.internal import (
+from easthaven_env import Games, InputError, Views
+from easthaven_env.checks import whole_number
+from easthaven_env.envs.options import RETRY_ACTIONS
+from easthaven_env.kernels import (
     MAX_ACTIONS,
-    RETRY_ACTIONS,
+    Array,
     IllegalActionError,
-    InputError,
     check_actions,
     over_in,
     play_in,
     reseed,
     view_in,
     views_in,
-    whole_number,
 )
-from easthaven_env.kernels import Array
 
 
 class Ending(StrEnum):

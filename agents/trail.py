@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from easthaven_env import Move, View, Views
-from easthaven_env.internal import batch_of_one, whole_number
+from easthaven_env.checks import whole_number
+from easthaven_env.kernels import batch_of_one
 
 
 class _Progress(NamedTuple):

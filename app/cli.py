@@ -147,7 +147,8 @@ def _is_closed_pipe(error: BaseException) -> bool:
 
 
 def _is_bad_input(error: Exception) -> bool:
-    from easthaven_env.internal import InputError, MissingExtraError
+    from easthaven_env import InputError
+    from easthaven_env.checks import MissingExtraError
 
     return isinstance(error, InputError | OSError | MissingExtraError)
 

@@ -10,7 +10,7 @@ import numpy as np
 from stepping import Lap, best_laps, single, vector
 
 from easthaven_agents import make_agent
-from easthaven_agents.internal import as_batch_agent
+from easthaven_agents.protocol import as_batch_agent
 from easthaven_env import Games, Views
 
 POSITIONS = 1000

@@ -16,7 +16,7 @@ from easthaven_agents.engine.outcomes import (
 from easthaven_agents.engine.search import NO_NODE, chance_of, new_tree, search
 from easthaven_env import Deal, Game, View, solve
 from easthaven_env.kernels import DEAL, NO_COLUMN, ROUNDS, position_of
-from easthaven_evaluation.internal import wilson_interval
+from easthaven_evaluation.statistics import wilson_interval
 
 SOLVER_BUDGET = 20_000
 SEARCH_BUDGET = 200

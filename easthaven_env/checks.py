@@ -1,12 +1,20 @@
-"""Checks on values from users, made before compiled code can trust them."""
+"""Checks on what users give and have installed, made before any code relies on it."""
 
 import operator
 import reprlib
 import threading
 from collections.abc import Collection, Mapping
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+
+_EXTRAS = {
+    "train": ("torch", "sb3_contrib", "tensorboard", "onnx", "onnxscript"),
+    "web": ("starlette", "uvicorn"),
+    "ray": ("ray",),
+    "datasets": ("minari", "h5py"),
+}
 
 
 class InputError(ValueError):
@@ -73,3 +81,15 @@ def named_amount(value: Any, what: str, names: Mapping[str, int], most: int, uni
     raise InputError(
         f"{what} must be {', '.join(names)} or from 1 to {most:,} {unit}, not {reprlib.repr(value)}"
     )
+
+
+class MissingExtraError(ImportError):
+    """An optional dependency is not installed."""
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """If `modules` are named, the rest of the extra is not needed."""
+    if any(find_spec(module) is None for module in modules or _EXTRAS[extra]):
+        raise MissingExtraError(
+            f"this needs the '{extra}' extra: in Easthaven's folder, run pip install \".[{extra}]\""
+        )

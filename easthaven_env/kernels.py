@@ -3,7 +3,7 @@
 These functions check nothing, and a wrong argument can crash the process.
 """
 
-from easthaven_env.batches.rows import check_actions
+from easthaven_env.batches.rows import IllegalActionError, check_actions
 from easthaven_env.batches.states import choose_best
 from easthaven_env.core.cardsets import (
     ACE,
@@ -101,11 +101,18 @@ from easthaven_env.core.retry import ALL_ACTIONS
 from easthaven_env.core.safety import safe_action
 from easthaven_env.game import (
     MAX_ACTIONS,
+    allowed_moves,
+    batch_of_one,
     count_unknown,
     every_game,
     game_at,
+    over_in,
+    play_in,
     position_of,
+    reseed,
     retry_of,
     states_of,
+    view_in,
+    views_in,
 )
 from easthaven_env.rules import SecondChances, rule_bits

@@ -12,7 +12,8 @@ import numpy as np
 
 from easthaven_agents import Engine, Line
 from easthaven_agents.engine import check_stop, is_exact, reaches_card, standard_error
-from easthaven_agents.internal import PlannerAgent, batches_for, play_batch
+from easthaven_agents.planner import PlannerAgent
+from easthaven_agents.playing import batches_for, play_batch
 from easthaven_env import Game, Verdict, View, solve
 from easthaven_env.checks import named_amount
 from easthaven_env.kernels import Array, count_unknown, every_game

@@ -15,16 +15,13 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from easthaven_agents.internal import AgentSpec, Ending
-from easthaven_env import Rules
-from easthaven_env.internal import (
-    MAX_ACTIONS,
-    InputError,
-    deal_in,
-    draft_prefix,
-    require_extra,
-    whole_number,
-)
+from easthaven_agents.loading.specs import AgentSpec
+from easthaven_agents.playing import Ending
+from easthaven_env import InputError, Rules
+from easthaven_env.checks import require_extra, whole_number
+from easthaven_env.envs.single import deal_in
+from easthaven_env.files import draft_prefix
+from easthaven_env.kernels import MAX_ACTIONS
 from easthaven_evaluation.parallel.executors import TIMEOUT
 from easthaven_evaluation.parallel.scheduler import progress_bar
 from easthaven_evaluation.runs.experiment import Deals, Label, checked_deals

@@ -8,8 +8,9 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from easthaven_agents import Engine
-from easthaven_env import Rules
-from easthaven_env.internal import MAX_ACTIONS, InputError, true_or_false, whole_number
+from easthaven_env import InputError, Rules
+from easthaven_env.checks import true_or_false, whole_number
+from easthaven_env.kernels import MAX_ACTIONS
 from easthaven_evaluation import reports
 from easthaven_evaluation.luck import average_opening
 from easthaven_evaluation.parallel.executors import TIMEOUT

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from easthaven_agents.internal import TIPS, usual_habits
+from easthaven_agents.heuristic import TIPS, usual_habits
 from easthaven_env import Rules
 from easthaven_evaluation import statistics, tables
 from easthaven_evaluation.evaluation import evaluate

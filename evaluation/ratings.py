@@ -11,9 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from easthaven_agents import SlippingAgent, play_out
-from easthaven_agents.internal import PlannerAgent, WaveringAgent
-from easthaven_env import Game, Games, Rules, Verdict, draw_deals, solve
-from easthaven_env.internal import InputError, as_deal, one_of, real_number, reseed, whole_number
+from easthaven_agents.planner import PlannerAgent
+from easthaven_agents.wavering import WaveringAgent
+from easthaven_env import Game, Games, InputError, Rules, Verdict, draw_deals, solve
+from easthaven_env.checks import one_of, real_number, whole_number
+from easthaven_env.deals import as_deal
+from easthaven_env.kernels import reseed
 from easthaven_env.solver import check_budget
 from easthaven_evaluation import tables
 from easthaven_evaluation.parallel import in_order, open_executors, progress_bar

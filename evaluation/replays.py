@@ -7,10 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from easthaven_agents.internal import Ending
-from easthaven_env import RESTART, UNDO, Deal, Game, Rules, View
+from easthaven_agents.playing import Ending
+from easthaven_env import RESTART, UNDO, Deal, Game, InputError, Rules, View
 from easthaven_env.drawing import draw_text, write_gif
-from easthaven_env.internal import InputError, SecondChances
+from easthaven_env.rules import SecondChances
 from easthaven_env.sources import play_and_tell, read_game
 from easthaven_evaluation.parallel.executors import TIMEOUT
 from easthaven_evaluation.runs.referee import open_player, retrace

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from easthaven_agents.internal import ENDINGS, Ending
-from easthaven_env.internal import SecondChances
+from easthaven_agents.playing import ENDINGS, Ending
+from easthaven_env import Verdict
 from easthaven_env.kernels import ROUNDS, SUITS, Array
-from easthaven_env.solver import Verdict
+from easthaven_env.rules import SecondChances
 from easthaven_evaluation import luck, statistics, tables
 from easthaven_evaluation.runs.experiment import Experiment, ExternalGames, describe_deals
 from easthaven_evaluation.runs.journal import (

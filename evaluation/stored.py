@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from easthaven_env.internal import InputError
+from easthaven_env import InputError
 from easthaven_evaluation import reports
 from easthaven_evaluation.results import Results, Study
 from easthaven_evaluation.runs.experiment import Experiment, ExternalGames

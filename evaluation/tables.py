@@ -15,8 +15,8 @@ from typing import Any
 from tabulate import tabulate
 
 from easthaven_env import View
+from easthaven_env.checks import one_of
 from easthaven_env.drawing import draw_png
-from easthaven_env.internal import one_of
 from easthaven_env.kernels import ROUNDS
 
 Cells = list[list[str]]  # the first row is the head, and the first column has the names

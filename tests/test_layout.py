@@ -87,19 +87,25 @@ def test_importing_the_packages_loads_no_extra():
     assert not {"torch", "ray", "minari", "starlette", "onnxruntime", "matplotlib"} & set(loaded)
 
 
-DOORS = {"kernels", "internal", "checks", "files", "sources"}
+# Besides a package's exports, our other packages may import these modules of it, and no others.
+SHARED = {
+    "easthaven_env": "checks deals drawing envs files kernels levels observations rules seen_cards "
+    "solver sources text",
+    "easthaven_agents": "engine heuristic loading people planner playing policies protocol "
+    "wavering",
+    "easthaven_evaluation": "analysis parallel ratings reports runs statistics tables",
+    "easthaven_training": "",
+}
 
 
 @pytest.mark.parametrize("folder", LAYERS)
-def test_another_package_is_reached_only_through_its_exports_and_doors(folder):
-    folders = {package: folder for folder, package in LAYERS.items()}
+def test_another_package_is_reached_only_through_its_exports_and_shared_modules(folder):
     for name in imports_in(folder):
         package, *path = name.split(".")
-        if package in folders and package != LAYERS[folder] and path:
-            is_package = ROOT.joinpath(folders[package], *path).is_dir()
-            if (folder, path[0]) == ("training", "engine"):  # it trains the engine's network
-                continue
-            assert len(path) == 1 and (is_package or path[0] in DOORS), name
+        if package in SHARED and package != LAYERS[folder] and path:
+            assert path[0] in SHARED[package].split(), name
+            # The engine's insides are for the trainers of its network alone.
+            assert path[0] != "engine" or len(path) == 1 or folder == "training", name
 
 
 def import_graph():

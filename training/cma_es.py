@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from easthaven_agents.internal import Numbers
-from easthaven_env.internal import InputError, write_atomically
+from easthaven_agents.loading.makers import Numbers
+from easthaven_env import InputError
+from easthaven_env.files import write_atomically
 from easthaven_env.kernels import CARDS, Array
 
 FORMAT = 2

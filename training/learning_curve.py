@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from easthaven_agents import PolicyAgent, play_out
-from easthaven_agents.internal import second_chances_of
-from easthaven_env import Games, Rules
-from easthaven_env.internal import InputError, whole_number, write_together
-from easthaven_evaluation.internal import wilson_interval
+from easthaven_agents.people import second_chances_of
+from easthaven_env import Games, InputError, Rules
+from easthaven_env.checks import whole_number
+from easthaven_env.files import write_together
+from easthaven_evaluation.statistics import wilson_interval
 
 RUN_FORMAT = 1
 HELD_OUT = range(10_000, 12_000)  # training shuffles its own deals, so it never meets these

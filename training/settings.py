@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields
 from typing import Any, ClassVar, NamedTuple
 
-from easthaven_env import Rules
-from easthaven_env.internal import InputError, one_of, true_or_false, whole_number
+from easthaven_env import InputError, Rules
+from easthaven_env.checks import one_of, true_or_false, whole_number
 
 
 class Whole(NamedTuple):

@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from easthaven_env.internal import InputError, require_extra
+from easthaven_env import InputError
+from easthaven_env.checks import require_extra
 from easthaven_training.settings import PlannerSettings, PPOSettings, settings_to_resume
 
 

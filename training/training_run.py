@@ -14,7 +14,8 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 from tqdm import tqdm
 
-from easthaven_env.internal import InputError, locked_folder, write_atomically
+from easthaven_env import InputError
+from easthaven_env.files import locked_folder, write_atomically
 from easthaven_training.learning_curve import (
     HELD_OUT,
     RUN_FORMAT,

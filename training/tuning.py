@@ -14,18 +14,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from easthaven_agents.internal import AgentSpec, Numbers, describe_error, numeric_options
-from easthaven_env import Rules
-from easthaven_env.internal import InputError, locked_folder, one_of, real_number, whole_number
+from easthaven_agents.loading.makers import Numbers, numeric_options
+from easthaven_agents.loading.specs import AgentSpec
+from easthaven_agents.playing import describe_error
+from easthaven_env import InputError, Rules
+from easthaven_env.checks import one_of, real_number, whole_number
+from easthaven_env.files import locked_folder
 from easthaven_env.kernels import CARDS, Array
-from easthaven_evaluation.internal import (
-    Interval,
-    format_table,
-    paired_difference,
-    percent,
-    percent_range,
-    wilson_interval,
-)
 from easthaven_evaluation.parallel import (
     TIMEOUT,
     Executor,
@@ -35,6 +30,8 @@ from easthaven_evaluation.parallel import (
     progress_bar,
 )
 from easthaven_evaluation.runs import GameRow, Referee, RunConfig
+from easthaven_evaluation.statistics import Interval, paired_difference, wilson_interval
+from easthaven_evaluation.tables import format_table, percent, percent_range
 from easthaven_training.cma_es import Generation, Optimiser
 
 TUNING_DEALS = range(10_000, 80_000)

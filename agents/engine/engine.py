@@ -32,8 +32,19 @@ from easthaven_agents.engine.outcomes import (
 from easthaven_agents.engine.races import Races
 from easthaven_agents.engine.search import NO_NODE, Tree, new_tree, plan_for, search
 from easthaven_agents.shipped import shipped_model, warn_of_other_rules
-from easthaven_env import RESTART, UNDO, Afterstates, Game, Rules, Verdict, View, Views, solve
-from easthaven_env.checks import InputError, OneThread, whole_number
+from easthaven_env import (
+    RESTART,
+    UNDO,
+    Afterstates,
+    Game,
+    InputError,
+    Rules,
+    Verdict,
+    View,
+    Views,
+    solve,
+)
+from easthaven_env.checks import OneThread, whole_number
 from easthaven_env.kernels import (
     NO_ACTION,
     ROUNDS,

@@ -14,8 +14,8 @@ from easthaven_agents.people import RetryingAgent, SlippingAgent
 from easthaven_agents.playing import describe_error
 from easthaven_agents.policies import PolicyAgent
 from easthaven_agents.protocol import Agent, as_batch_agent, is_agent
-from easthaven_env import Rules
-from easthaven_env.internal import InputError, one_of, real_number
+from easthaven_env import InputError, Rules
+from easthaven_env.checks import one_of, real_number
 from easthaven_env.kernels import SecondChances
 
 Numbers = dict[str, int | float]  # an int stands for an option that takes only whole numbers

@@ -10,7 +10,7 @@ from typing import Literal
 
 from easthaven_agents.loading.user_folders import import_users_module, sources_beside
 from easthaven_agents.policies import files_of_model
-from easthaven_env.internal import InputError
+from easthaven_env import InputError
 
 BUILT_IN = {  # what builds each, in this package; it is imported only when needed
     "random": "random:RandomAgent",

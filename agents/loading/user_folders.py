@@ -19,7 +19,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from easthaven_agents.playing import describe_error
-from easthaven_env.internal import InputError
+from easthaven_env import InputError
 
 _PREFIX = "easthaven_user_"
 

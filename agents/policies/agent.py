@@ -13,9 +13,9 @@ from easthaven_agents.policies.onnx_policy import OnnxPolicy
 from easthaven_agents.policies.options import PolicyOptions, options_shown
 from easthaven_agents.protocol import RESIGN, BatchAgent
 from easthaven_agents.shipped import warn_of_other_rules
-from easthaven_env import UNDO, Rules, View, Views
-from easthaven_env.internal import InputError, allowed_moves, true_or_false, whole_number
-from easthaven_env.kernels import Array, choose_best
+from easthaven_env import UNDO, InputError, Rules, View, Views
+from easthaven_env.checks import true_or_false, whole_number
+from easthaven_env.kernels import Array, allowed_moves, choose_best
 
 _STREAM = 2**20 - 1
 

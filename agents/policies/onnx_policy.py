@@ -17,8 +17,10 @@ from easthaven_agents.policies.options import (
     SWITCHES,
     options_fitting,
 )
-from easthaven_env.internal import OBSERVATION_VERSION, InputError, one_of
+from easthaven_env import InputError
+from easthaven_env.checks import one_of
 from easthaven_env.kernels import ACTIONS, Array
+from easthaven_env.observations import OBSERVATION_VERSION
 
 MOST_BYTES = 2**30
 CHECKSUM = "sha256"  # in the metadata: of the whole file, as it is with UNSEALED in that place

@@ -4,16 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from easthaven_env import Rules
-from easthaven_env.internal import (
-    KIND_OF_SIZE,
-    OBSERVATION_VERSION,
-    InputError,
-    Options,
-    layout_of,
-    true_or_false,
-)
+from easthaven_env import InputError, Rules
+from easthaven_env.checks import true_or_false
+from easthaven_env.envs.options import Options
 from easthaven_env.kernels import ACTIONS, ALL_ACTIONS, HIDDEN_SLOTS, SecondChances
+from easthaven_env.observations import KIND_OF_SIZE, OBSERVATION_VERSION, layout_of
 
 SWITCHES = ("avoid_repeats", "auto_foundation")
 SHOWN = ("observation", *SWITCHES, "rules")

@@ -17,8 +17,9 @@ from stable_baselines3.common import vec_env
 from stable_baselines3.common.monitor import Monitor
 
 from easthaven_agents.policies.options import KINDS, SHOWN, SWITCHES, options_fitting
-from easthaven_env.internal import InputError, layout_of
+from easthaven_env import InputError
 from easthaven_env.kernels import Array
+from easthaven_env.observations import layout_of
 
 WAY_FORWARD = (
     "give PolicyAgent(model, preprocess=...) a function that does the same to a batch of "

@@ -56,7 +56,7 @@ def add_compare(parser: argparse.ArgumentParser) -> None:
 
 
 def run_compare(args: argparse.Namespace) -> None:
-    from easthaven_agents.internal import BUILT_IN
+    from easthaven_agents.loading.specs import BUILT_IN
     from easthaven_app.web.record import record_to_compare
     from easthaven_evaluation import evaluate
 
@@ -102,10 +102,11 @@ def add_rate(parser: argparse.ArgumentParser) -> None:
 
 
 def run_rate(args: argparse.Namespace) -> None:
-    from easthaven_env.internal import InputError, is_numbered
+    from easthaven_env import InputError
+    from easthaven_env.deals import is_numbered
     from easthaven_env.sources import read_deal
     from easthaven_evaluation import rate
-    from easthaven_evaluation.internal import find_ratings
+    from easthaven_evaluation.ratings import find_ratings
 
     if sum(map(bool, (args.listed_deals, args.deals, args.find))) != 1:
         raise InputError("give exactly one of these: some DEALs, --deals or --find")

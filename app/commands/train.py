@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from easthaven_app import arguments
-from easthaven_env.internal import InputError
+from easthaven_env import InputError
 from easthaven_training import PlannerSettings, PPOSettings, train_planner, train_ppo
 
 _KINDS: list[tuple[Any, Any, str]] = [

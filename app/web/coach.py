@@ -14,16 +14,18 @@ from typing import Any, NamedTuple
 
 from easthaven_agents import Engine
 from easthaven_agents.engine import follow
-from easthaven_agents.internal import BUILT_IN, AgentError, AgentSpec, Ending
+from easthaven_agents.loading.specs import BUILT_IN, AgentSpec
+from easthaven_agents.playing import AgentError, Ending
 from easthaven_app.web.moves import Playthrough
 from easthaven_app.web.tasks import Progress, Steps, Tasks
-from easthaven_env import Deal, Game, View
-from easthaven_env.internal import one_of
-from easthaven_env.solver import Hindsight, Verdict, losing_move, solve
+from easthaven_env import Deal, Game, Hindsight, Verdict, View, losing_move, solve
+from easthaven_env.checks import one_of
 from easthaven_evaluation import Advice, advise, find_deals, rate
-from easthaven_evaluation.internal import ROLLOUTS, Course, Judge, PlayedGame, code_digest, tally
+from easthaven_evaluation.analysis.games import Course, PlayedGame
+from easthaven_evaluation.analysis.judge import ROLLOUTS, Judge, tally
 from easthaven_evaluation.parallel import Chunks, open_executors
 from easthaven_evaluation.runs import Player, open_player
+from easthaven_evaluation.runs.journal import code_digest
 
 BUDGET = 2_000_000  # about 128 MB and a few seconds, for the rare deal that needs it
 AGENTS_ROLLOUTS = 4  # for each line: their rows are there for scale, and must come quickly

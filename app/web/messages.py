@@ -11,9 +11,10 @@ from easthaven_app.web import moves
 from easthaven_app.web.coach import Hint
 from easthaven_app.web.store import RETRY, Status, StoredGame
 from easthaven_app.web.table import Attempt
-from easthaven_env import Move, Rules, View
-from easthaven_env.internal import InputError, known_cards
-from easthaven_evaluation.internal import as_tallies, costliest_kind, standing, wilson_interval
+from easthaven_env import InputError, Move, Rules, View
+from easthaven_env.seen_cards import known_cards
+from easthaven_evaluation.analysis.summary import as_tallies, costliest_kind, standing
+from easthaven_evaluation.statistics import wilson_interval
 
 Message = dict[str, Any]
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from easthaven_env import Deal, Game, Move, View, Views, rank
-from easthaven_env.internal import InputError, known_cards
+from easthaven_env import Deal, Game, InputError, Move, View, Views, rank
 from easthaven_env.kernels import COLUMNS, DEAL, liftable, position_of
+from easthaven_env.seen_cards import known_cards
 from easthaven_env.text import why_illegal
 
 

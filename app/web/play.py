@@ -51,16 +51,16 @@ def play(
         browser: open the table in a browser, besides printing its address.
         timeout: the seconds that an agent of your own may take over a move.
     """
-    from easthaven_env.internal import require_extra
+    from easthaven_env.checks import require_extra
 
     require_extra("web")
-    from easthaven_agents.internal import BUILT_IN
+    from easthaven_agents.loading.specs import BUILT_IN
     from easthaven_app.web import server
     from easthaven_app.web.coach import Coach
     from easthaven_app.web.routes import Api
     from easthaven_app.web.store import Store
     from easthaven_env import Deal, Game, Rules, solve
-    from easthaven_env.internal import whole_number
+    from easthaven_env.checks import whole_number
     from easthaven_evaluation import advise
     from easthaven_evaluation.parallel import check_timeout
 

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from easthaven_app.web.store import Status, Store, StoredGame
 from easthaven_app.web.table import Attempt
-from easthaven_env import RESTART, Rules
-from easthaven_env.internal import MOST_CHANCES, InputError, write_atomically
+from easthaven_env import RESTART, InputError, Rules
+from easthaven_env.files import write_atomically
+from easthaven_env.rules import MOST_CHANCES
 from easthaven_evaluation import Results, load_results
-from easthaven_evaluation.internal import Course, Log, PlayedGame, log_file
+from easthaven_evaluation.analysis.games import Course, Log, PlayedGame, log_file
 from easthaven_evaluation.runs import ExternalGames
 
 UNAIDED_NAME = "you"

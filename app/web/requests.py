@@ -14,8 +14,8 @@ from easthaven_app.arguments import LARGEST_NUMBER, parse_number
 from easthaven_app.web.messages import Message
 from easthaven_app.web.table import StaleError
 from easthaven_app.web.tasks import LEASE, Pending
-from easthaven_env import Rules, View
-from easthaven_env.internal import InputError, one_of
+from easthaven_env import InputError, Rules, View
+from easthaven_env.checks import one_of
 from easthaven_env.kernels import CARDS
 from easthaven_env.text import named_rules, plain_text
 

@@ -20,12 +20,13 @@ from easthaven_app.web.record import (
 from easthaven_app.web.requests import Fields
 from easthaven_app.web.store import Status, Store
 from easthaven_app.web.table import Attempt, Shown, Table
-from easthaven_env import Rules, View, draw_deals
-from easthaven_env.internal import LEVELS, PRESETS, InputError
+from easthaven_env import InputError, Rules, Verdict, View, draw_deals
 from easthaven_env.kernels import CARDS, DEAL, TARGETS
-from easthaven_env.solver import Verdict
+from easthaven_env.levels import LEVELS
+from easthaven_env.rules import PRESETS
 from easthaven_env.text import why_illegal, why_it_stays
-from easthaven_evaluation.internal import GRADES, PlayedGame
+from easthaven_evaluation.analysis.games import PlayedGame
+from easthaven_evaluation.ratings import GRADES
 
 LATEST_GAMES = 50
 JUDGED_GAMES = 20  # for each player; `easthaven analyse --human` judges them all

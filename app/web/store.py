@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from platformdirs import user_data_path
 
-from easthaven_env.internal import InputError
+from easthaven_env import InputError
 
 FILE_NAME = "games.sqlite3"
 FOLDER_VARIABLE = "EASTHAVEN_DATA"

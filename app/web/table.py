@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from easthaven_app.web.moves import Playthrough
 from easthaven_app.web.store import RETRY, Event, Status, StoredGame, Transaction
-from easthaven_env import UNDO, Deal, Game
-from easthaven_env.internal import InputError
+from easthaven_env import UNDO, Deal, Game, InputError
 
 Turn = tuple[int, ...]  # what one Undo takes back: a move, and the automatic ones after it
 Shown = tuple[int | None, int | None]  # the game that a page shows, and its revision, if it says

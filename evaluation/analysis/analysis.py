@@ -15,9 +15,12 @@ import numpy as np
 
 from easthaven_agents import Engine, Line
 from easthaven_agents.engine import reaches_card
-from easthaven_agents.internal import BUILT_IN, PlannerAgent, second_chances_of
-from easthaven_env import RESTART, UNDO, Games, Rules
-from easthaven_env.internal import InputError, opening_cards, true_or_false, whole_number
+from easthaven_agents.loading.specs import BUILT_IN
+from easthaven_agents.people import second_chances_of
+from easthaven_agents.planner import PlannerAgent
+from easthaven_env import RESTART, UNDO, Games, InputError, Rules
+from easthaven_env.checks import true_or_false, whole_number
+from easthaven_env.deals import opening_cards
 from easthaven_env.kernels import ROUNDS, Array
 from easthaven_evaluation.advice import full_error, full_values
 from easthaven_evaluation.analysis import summary as summaries

@@ -14,8 +14,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from easthaven_env import RESTART, UNDO, Game, InputError, Rules, View
-from easthaven_env.internal import SecondChances, as_deal, whole_number
+from easthaven_env.checks import whole_number
+from easthaven_env.deals import as_deal
 from easthaven_env.kernels import hidden_slots, position_of
+from easthaven_env.rules import SecondChances
 from easthaven_env.text import read_move, split_moves, why_illegal, write_move
 from easthaven_evaluation.parallel.scheduler import progress_bar
 from easthaven_evaluation.runs.experiment import Label, checked_deals

@@ -25,8 +25,8 @@ from ray import exceptions
 from ray._private import ray_constants
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from easthaven_agents.internal import describe_error
-from easthaven_env.internal import InputError
+from easthaven_agents.playing import describe_error
+from easthaven_env import InputError
 from easthaven_evaluation.parallel.shipment import Shipment, below_root
 from easthaven_evaluation.parallel.worker import TICK, Reply, Worker
 from easthaven_evaluation.runs.journal import code_digest

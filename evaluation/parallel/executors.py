@@ -7,7 +7,8 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
-from easthaven_env.internal import InputError, require_extra, whole_number
+from easthaven_env import InputError
+from easthaven_env.checks import require_extra, whole_number
 from easthaven_evaluation.parallel.shipment import Shipment
 from easthaven_evaluation.parallel.worker import Call, Worker
 

@@ -15,8 +15,10 @@ from typing import Any, NamedTuple
 import cloudpickle
 from numba.extending import is_jitted
 
-from easthaven_agents.internal import AgentSpec, describe_error, reopen_folders, users_folders
-from easthaven_env.internal import InputError
+from easthaven_agents.loading.specs import AgentSpec
+from easthaven_agents.loading.user_folders import reopen_folders, users_folders
+from easthaven_agents.playing import describe_error
+from easthaven_env import InputError
 
 _root: Path | None = None  # on a cluster's node: where the caller's files were unpacked
 

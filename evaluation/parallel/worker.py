@@ -25,7 +25,7 @@ import cloudpickle
 import numpy as np
 from numba.core import event
 
-from easthaven_agents.internal import AgentError
+from easthaven_agents.playing import AgentError
 from easthaven_evaluation.parallel.shipment import Shipment
 
 Call = Callable[..., Any]  # takes the name of a method of the worker's state, and its arguments

@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from easthaven_env.internal import InputError, atomic_file, write_together
+from easthaven_env import InputError
+from easthaven_env.files import atomic_file, write_together
 from easthaven_evaluation.results import Results, Study
 from easthaven_evaluation.runs.experiment import described_deals
 from easthaven_evaluation.runs.journal import FIRST_FORMAT, JOURNAL, NONE, STILL_WINNABLE, UNSETTLED

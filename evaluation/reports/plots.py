@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
+from easthaven_env import Verdict
 from easthaven_env.kernels import CARDS
-from easthaven_env.solver import Verdict
 from easthaven_evaluation.results import AgentResults, Study
 from easthaven_evaluation.runs.experiment import Curve
 from easthaven_evaluation.tables import (

@@ -16,15 +16,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from easthaven_agents import PolicyAgent
-from easthaven_agents.internal import AgentSpec, as_batch_agent, is_sb3_model
-from easthaven_env import Deal, Rules
-from easthaven_env.internal import (
-    InputError,
-    SecondChances,
-    deal_label,
-    opening_cards,
-    whole_number,
-)
+from easthaven_agents.loading.specs import AgentSpec
+from easthaven_agents.policies import is_sb3_model
+from easthaven_agents.protocol import as_batch_agent
+from easthaven_env import Deal, InputError, Rules
+from easthaven_env.checks import whole_number
+from easthaven_env.deals import deal_label, opening_cards
+from easthaven_env.rules import SecondChances
 from easthaven_env.sources import read_deals
 from easthaven_evaluation.parallel.shipment import is_users_module
 

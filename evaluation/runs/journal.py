@@ -25,8 +25,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from easthaven_env.internal import InputError, locked_folder, write_atomically
-from easthaven_env.solver import Verdict
+from easthaven_env import InputError, Verdict
+from easthaven_env.files import locked_folder, write_atomically
 
 FIRST_FORMAT, FORMAT = 1, 2
 JOURNAL = "journal.jsonl"

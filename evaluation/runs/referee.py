@@ -14,30 +14,36 @@ import numpy as np
 from numba.core import event
 
 from easthaven_agents import Engine, make_agent, play_out
-from easthaven_agents.internal import (
+from easthaven_agents.loading.specs import AgentSpec
+from easthaven_agents.people import second_chances_of
+from easthaven_agents.playing import (
     ENDINGS,
     AgentError,
-    AgentSpec,
-    BatchAgent,
     Ending,
     Played,
-    as_batch_agent,
     batches_for,
     play_batch,
-    second_chances_of,
     span,
 )
-from easthaven_env import DEAL, RESTART, UNDO, Deal, Game, Games, Rules, losing_move, solve
-from easthaven_env.internal import (
+from easthaven_agents.protocol import BatchAgent, as_batch_agent
+from easthaven_env import (
+    DEAL,
+    RESTART,
+    UNDO,
+    Deal,
+    Game,
+    Games,
     InputError,
-    SecondChances,
-    as_deal,
-    stack_deals,
-    views_in,
-    whole_number,
+    Loss,
+    Rules,
+    Verdict,
+    losing_move,
+    solve,
 )
-from easthaven_env.kernels import ACE, COLUMN_CARDS, COLUMNS, RANK, STOCK_START, Array
-from easthaven_env.solver import Loss, Verdict
+from easthaven_env.checks import whole_number
+from easthaven_env.deals import as_deal, stack_deals
+from easthaven_env.kernels import ACE, COLUMN_CARDS, COLUMNS, RANK, STOCK_START, Array, views_in
+from easthaven_env.rules import SecondChances
 from easthaven_evaluation.luck import luck_along
 from easthaven_evaluation.parallel.executors import TIMEOUT, open_executors
 from easthaven_evaluation.parallel.shipment import shipped

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from easthaven_agents.internal import ENDINGS, Ending
-from easthaven_env.internal import InputError, whole_number
+from easthaven_agents.playing import ENDINGS, Ending
+from easthaven_env import InputError, Verdict
+from easthaven_env.checks import whole_number
 from easthaven_env.kernels import Array
-from easthaven_env.solver import Verdict, check_budget
+from easthaven_env.solver import check_budget
 from easthaven_evaluation.parallel.executors import MOST_WORKERS, Executor, open_executors
 from easthaven_evaluation.parallel.scheduler import Chunks, progress_bar, share_out
 from easthaven_evaluation.parallel.worker import Call

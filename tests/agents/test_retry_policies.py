@@ -9,7 +9,7 @@ import onnx
 import pytest
 
 from easthaven_agents import PolicyAgent, RetryingAgent, SlippingAgent, make_agent, play_out
-from easthaven_agents.internal import second_chances_of
+from easthaven_agents.people import second_chances_of
 from easthaven_agents.shipped import shipped_model
 from easthaven_env import DEAL, RESTART, UNDO, Games, split_observation
 from easthaven_evaluation import evaluate

@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from easthaven_env import Deal, Game, Games
+from easthaven_env import Deal, Game, Games, InputError
 from easthaven_env.deals import as_deal, deal_label
-from easthaven_env.internal import InputError
 from easthaven_env.sources import read_deals
 
 CARDS = deal_label(Deal.numbered(5))

@@ -5,10 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from playouts import EASY_DEAL, playout
 
-from easthaven_env import Deal, Game, View
+from easthaven_env import Deal, Game, InputError, View
 from easthaven_env.cards import CARD_NAMES
 from easthaven_env.drawing import draw_text
-from easthaven_env.internal import InputError
 from easthaven_env.rules import PRESETS
 from easthaven_env.sources import play_and_tell
 from easthaven_env.text import read_move, split_moves, write_move

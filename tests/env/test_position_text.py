@@ -6,10 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from playouts import EASY_DEAL, playout
 
-from easthaven_env import Deal, Game, Rules, View
+from easthaven_env import Deal, Game, InputError, Rules, View
 from easthaven_env.cards import CARD_NAMES, RANK_LETTERS
 from easthaven_env.drawing import draw_text
-from easthaven_env.internal import InputError
 from easthaven_env.rules import PRESETS
 from easthaven_env.sources import read_view
 from easthaven_env.text import parse_position

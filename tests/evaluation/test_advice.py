@@ -12,8 +12,7 @@ import pytest
 from easthaven_agents import make_agent, play_out
 from easthaven_agents.engine import StoppedError
 from easthaven_app.cli import main
-from easthaven_env import Deal, Game, View, card_name
-from easthaven_env.internal import InputError
+from easthaven_env import Deal, Game, InputError, View, card_name
 from easthaven_evaluation import advise, replay
 
 

@@ -12,11 +12,12 @@ import pytest
 
 from easthaven_agents import Engine, RetryingAgent, make_agent
 from easthaven_app.cli import main
-from easthaven_env import DEAL, RESTART, UNDO, Deal, Game, Games, Rules
-from easthaven_env.internal import InputError, SecondChances
+from easthaven_env import DEAL, RESTART, UNDO, Deal, Game, Games, InputError, Rules
+from easthaven_env.rules import SecondChances
 from easthaven_evaluation import analyse, evaluate, replay
 from easthaven_evaluation.analysis import analysis
-from easthaven_evaluation.internal import Course, Judge, PlayedGame
+from easthaven_evaluation.analysis.games import Course, PlayedGame
+from easthaven_evaluation.analysis.judge import Judge
 from easthaven_evaluation.luck import luck_along, opening_luck, without_luck
 from easthaven_evaluation.runs import open_player
 

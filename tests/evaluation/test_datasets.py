@@ -173,7 +173,7 @@ def test_a_failed_recording_says_why_and_leaves_nothing(root, capsys, words, sta
 
 
 def test_without_minari_one_line_names_the_extra(monkeypatch, capsys):
-    monkeypatch.setattr("easthaven_env.extras.find_spec", lambda module: None)
+    monkeypatch.setattr("easthaven_env.checks.find_spec", lambda module: None)
     assert main(["record", "greedy"]) == 2
     assert "'datasets' extra" in capsys.readouterr().err
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import binom
 
 from easthaven_agents import make_agent, play_out
-from easthaven_agents.internal import WaveringAgent
+from easthaven_agents.wavering import WaveringAgent
 from easthaven_app.cli import main
 from easthaven_env import Deal, Game, Games, InputError, draw_deals, solve
 from easthaven_evaluation import evaluate, find_deals, rate, ratings

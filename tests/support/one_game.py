@@ -1,6 +1,6 @@
 """Playing through `act` and `Game` alone, as a check on the batched loop."""
 
-from easthaven_agents.internal import Ending
+from easthaven_agents.playing import Ending
 
 
 def play_game(agent, game, seed=None):

@@ -9,7 +9,7 @@ import pytest
 
 from easthaven_agents import make_agent
 from easthaven_app.cli import main
-from easthaven_env.internal import InputError
+from easthaven_env import InputError
 from easthaven_training import evaluate, tune, tuning
 from easthaven_training.cma_es import Generation, Optimiser
 

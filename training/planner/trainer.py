@@ -15,8 +15,8 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from easthaven_agents.engine.facts import MOST_FACTS
 from easthaven_agents.engine.network import NETWORK, aligned, load_weights, save_weights
-from easthaven_agents.internal import PLANNER_FILE
-from easthaven_env.internal import InputError
+from easthaven_agents.loading.makers import PLANNER_FILE
+from easthaven_env import InputError
 from easthaven_env.kernels import POSITION, Array
 from easthaven_evaluation.parallel import Executor, open_executors
 from easthaven_training.learning_curve import ModelCard

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from easthaven_env.internal import require_extra
+from easthaven_env.checks import require_extra
 
 if TYPE_CHECKING:
     from easthaven_training.ppo.export import export_policy

@@ -13,8 +13,10 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from easthaven_agents.policies import PolicyAgent, is_sb3_model, options_shown, seal
-from easthaven_env.internal import InputError, write_atomically
+from easthaven_agents import PolicyAgent
+from easthaven_agents.policies import is_sb3_model, options_shown, seal
+from easthaven_env import InputError
+from easthaven_env.files import write_atomically
 from easthaven_training.ppo.network import NEVER, MoveNetwork
 
 

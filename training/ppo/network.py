@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from easthaven_env import RESTART, UNDO
-from easthaven_env.internal import LAYOUTS, InputError
+from easthaven_env import RESTART, UNDO, InputError
 from easthaven_env.kernels import (
     ACTIONS,
     ALL_ACTIONS,
@@ -28,6 +27,7 @@ from easthaven_env.kernels import (
     TWIN_SUIT,
     Array,
 )
+from easthaven_env.observations import LAYOUTS
 
 LAYOUT = LAYOUTS["rich"]
 CARD, COLUMN = ({name: at for at, name in enumerate(fields)} for fields in LAYOUT[:2])

@@ -10,7 +10,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
-from easthaven_env.internal import InputError
+from easthaven_env import InputError
 from easthaven_env.kernels import ALL_ACTIONS
 from easthaven_training.ppo.network import (
     LAYOUT,

@@ -17,9 +17,8 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import update_learning_rate
 
 from easthaven_agents import Engine, PolicyAgent
-from easthaven_agents.internal import POLICY_FILE
-from easthaven_env import Rules
-from easthaven_env.internal import InputError
+from easthaven_agents.loading.makers import POLICY_FILE
+from easthaven_env import InputError, Rules
 from easthaven_env.kernels import Array
 from easthaven_training.learning_curve import ModelCard, wins_of
 from easthaven_training.ppo.export import Exporter

@@ -9,14 +9,13 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from easthaven_env import Rules
-from easthaven_env.internal import (
+from easthaven_env import InputError, Rules
+from easthaven_env.checks import one_of
+from easthaven_env.envs.options import check_reset_options
+from easthaven_env.envs.vector import (
     EasthavenOpenVectorEnv,
     EasthavenRetryVectorEnv,
     EasthavenVectorEnv,
-    InputError,
-    check_reset_options,
-    one_of,
 )
 from easthaven_env.kernels import Array
 
