@@ -1,6 +1,7 @@
 """The installed `easthaven` program, with its output piped, as on any system."""
 
 import json
+import os
 import shutil
 import subprocess
 import sysconfig
@@ -22,20 +23,19 @@ PROGRAM = shutil.which("easthaven", path=sysconfig.get_path("scripts"))
 NAMES = [name for names in COMMANDS.values() for name in names]
 FEW = "--deals=10000:10002"
 
-# Where a file named "hold" exists, a worker's fourth game sticks in C for good.
+# Where a file named "hold" exists, it dawdles until a deal is stored, and then sticks in C.
 AGENT = """
-import os
+import os, time
 
 open(f"{os.getpid()}.pid", "w").close()
 
 class Mine:
-    games = 0
-
     def reset(self, seed):
-        self.games += 1
-        if self.games == 4 and os.path.exists("hold"):
-            open("held", "w").close()
-            sum(range(10**15))
+        if os.path.exists("hold"):
+            time.sleep(2)
+            if os.path.exists("out/journal.jsonl"):
+                open("held", "w").close()
+                sum(range(10**15))
 
     def act(self, view):
         return view.legal_actions()[-1] if view.stock else None  # ♠
@@ -80,6 +80,8 @@ def test_a_killed_comparison_leaves_no_worker_and_goes_on(project):
     agents = ["heuristic", "ppo", f"{project / 'mine.py'}:Mine"]
     words = ["compare", *agents, "--deals=10000:10020", "--budget=1000", "--workers=2"]
     words += ["--no-hindsight", "--json", f"--out={project / 'out'}"]
+    unbroken = evaluate(agents, range(10_000, 10_020), budget=1000, hindsight=False)
+    Path(f"{os.getpid()}.pid").unlink()
     Path("hold").touch()
     with subprocess.Popen([PROGRAM, *words]) as run:
         wait_until(Path("held").exists, run, seconds=600)
@@ -87,7 +89,6 @@ def test_a_killed_comparison_leaves_no_worker_and_goes_on(project):
     assert not load_results("out").finished
 
     Path("hold").unlink()
-    unbroken = evaluate(agents, range(10_000, 10_020), budget=1000, hindsight=False)
     assert untimed(json.loads(easthaven(*words))) == untimed(unbroken.to_dict())
     assert "Zoë" in Path("out/report.html").read_text("utf-8")
     assert "Zoë" in easthaven("report", "out")
