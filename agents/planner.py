@@ -90,6 +90,7 @@ class PlannerAgent(BatchAgent):
         return actions
 
     def _memory_of(self, game: int, rules: Rules) -> _Memory:
+        self.engine.check_rules(rules)
         if rules is not self._rules and rules != self._rules:
             self._rules, self._memories = rules, {}
         return self._memories.get(game) or self._memories.setdefault(game, _Memory())

@@ -279,10 +279,15 @@ class Engine:
         tree = self._tree(view.rules, budget)
         return tree, *search(tree, position_of(view), retry_of(view)["known"], budget)
 
-    def _tree(self, rules: Rules, budget: int = 0) -> Tree:
-        if rules != self._warned_of:
-            warn_of_other_rules(self._path.name, self._trained_for, rules)
+    def check_rules(self, rules: Rules) -> None:
+        """Warns if the weights were trained for others, unless it has just done so."""
+        if rules is not self._warned_of:
+            if rules != self._warned_of:
+                warn_of_other_rules(self._path.name, self._trained_for, rules)
             self._warned_of = rules
+
+    def _tree(self, rules: Rules, budget: int = 0) -> Tree:
+        self.check_rules(rules)
         if budget not in self._trees:
             self._trees[budget] = new_tree(self.network, budget)
         return self._trees[budget]

@@ -137,6 +137,9 @@ class Moves:
     def __len__(self) -> int:
         return len(self._games)
 
+    def __repr__(self) -> str:
+        return f"<{len(self):,} Moves of {len(self._states):,} games>"
+
     @property
     def builds(self) -> Array:
         """It lands on a card in a column."""

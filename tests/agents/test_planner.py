@@ -101,9 +101,11 @@ def test_the_quick_endgame_search_agrees_with_the_solver(rules):
             twin = game.view().sample_game(rng)
             cards = np.array(twin.deal.cards, np.int8)
             found = search_endgame(endgame, position_of(twin.view()), cards, ENDGAME_STEPS) >= 0
-            verdicts[solve(twin).verdict, found] += 1
+            verdicts[verdict := solve(twin).verdict, found] += 1
+            if verdict == "solved" and not found:  # only for want of steps
+                assert search_endgame(endgame, position_of(twin.view()), cards, 10**7) >= 0
     assert verdicts["impossible", True] == 0
-    assert 500 * verdicts["solved", False] <= verdicts["solved", True]
+    assert 100 * verdicts["solved", False] <= verdicts["solved", True]
     assert min(verdicts["impossible", False], verdicts["solved", True]) > 500
 
 

@@ -76,6 +76,7 @@ def test_advice_is_the_same_wherever_the_unseen_cards_lie():
     check_fairness(lambda game: advise(game.view(), "low"))
 
 
+@pytest.mark.slow
 def test_that_check_catches_advice_that_peeks():
     def peeking(game):
         view, known = game.view(), np.zeros(45, int)

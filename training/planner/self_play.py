@@ -25,6 +25,7 @@ from easthaven_env.kernels import (
     CARDS,
     POSITION,
     Array,
+    Position,
     Record,
     compiled,
     int64,
@@ -104,7 +105,8 @@ class SelfPlay:
         else:
             end, rng = View(positions[0], self._rules), np.random.default_rng(0)
             won = solved_chance(end.sample_game(rng)) if len(end.unseen) <= 1 else 0.0
-            count = _add(samples, 0, self._decisions[made]["passed"][0], won)
+            root = self._decisions[made]["passed"][0]
+            count = _add(samples, 0, root["position"], root["head"], won)
         played = self._decisions[:made], self._outcomes
         return samples[: _label(*played, won, settings.trace_decay, samples, count)], won
 
@@ -154,20 +156,20 @@ def _label(
         surprise = 0.0 if chosen.searched else target - outcomes[made]
         for rank, option in enumerate(decision.options[: decision.count]):
             label = option.average + (0.0 if option.searched else surprise)
-            count = _add(samples, count, option, label)
+            count = _add(samples, count, option.position, option.head, label)
             samples[count - 1].follows = rank > 0
         target = decision.expected + surprise
         if not chosen.searched:
             target = trace_decay * target + (1 - trace_decay) * chosen.chance
         for passed in decision.passed:
-            count = _add(samples, count, passed, target)
+            count = _add(samples, count, passed.position, passed.head, target)
     return count
 
 
 @compiled
-def _add(samples: Array, count: int, asked: Record, target: float) -> int:
-    if asked.head == NO_HEAD:
+def _add(samples: Array, count: int, position: Position, head: int, target: float) -> int:
+    if head == NO_HEAD:
         return count
     sample = samples[count]
-    sample.position, sample.head, sample.target = asked.position, asked.head, target
+    sample.position, sample.head, sample.target = position, head, target
     return count + 1

@@ -17,7 +17,7 @@ from table_games import WINNABLE, winning_line
 
 from easthaven_app import play
 from easthaven_app.cli import main
-from easthaven_env import extras
+from easthaven_env import checks
 
 
 @pytest.fixture(autouse=True)
@@ -111,5 +111,5 @@ def test_a_bad_port_or_agent(capsys):
 
 
 def test_a_missing_extra(capsys, monkeypatch):
-    monkeypatch.setattr(extras, "find_spec", lambda _: None)
+    monkeypatch.setattr(checks, "find_spec", lambda _: None)
     assert "'web' extra" in refusal(capsys)
