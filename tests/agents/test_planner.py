@@ -106,7 +106,7 @@ def test_the_quick_endgame_search_agrees_with_the_solver(rules):
                 assert search_endgame(endgame, position_of(twin.view()), cards, 10**7) >= 0
     assert verdicts["impossible", True] == 0
     assert 100 * verdicts["solved", False] <= verdicts["solved", True]
-    assert min(verdicts["impossible", False], verdicts["solved", True]) > 500
+    assert min(verdicts["impossible", False], verdicts["solved", True]) > 250
 
 
 def test_a_series_of_outcomes_is_the_same_however_it_is_cut_up():

@@ -51,8 +51,9 @@ def test_a_move_does_not_wait_for_a_hint_and_drops_it(tab, open_page, stall):
 
 def test_the_record_shows_what_it_is_working_on_and_holds_up_nothing(tab, open_page, stall):
     gate = stall(Work, "judge")
-    for _ in range(3):
+    for actions in [DEAL], [DEAL], []:  # a game without a move has nothing to judge
         tab.start(level="normal")
+        tab.play(actions)
     page = open_page()
     for _ in range(4):
         page.locator("#open-record").press("Enter")
