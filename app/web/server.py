@@ -5,7 +5,6 @@ import errno
 import mimetypes
 import socket
 import threading
-import time
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -88,7 +87,7 @@ def make_server(api: Api, host: str) -> uvicorn.Server:
 
 
 @contextmanager
-def serving(server: uvicorn.Server, listener: socket.socket) -> Iterator[Future[None]]:
+def serving(server: uvicorn.Server, listener: socket.socket) -> Iterator[None]:
     """In a thread of its own, which does not keep a notebook's kernel from ending."""
     running = Future[None]()
 
@@ -101,17 +100,16 @@ def serving(server: uvicorn.Server, listener: socket.socket) -> Iterator[Future[
 
     threading.Thread(target=run, daemon=True).start()
     try:
-        yield running
+        yield
     finally:
         server.should_exit = True
         running.result()
 
 
 def serve(server: uvicorn.Server, listener: socket.socket) -> None:
-    """Until Ctrl-C."""
-    with serving(server, listener) as running, suppress(KeyboardInterrupt):
-        while not running.done():
-            time.sleep(0.1)  # on Windows, Ctrl-C does not end a wait for a lock
+    """Until Ctrl-C. In this thread uvicorn takes that signal, even where a shell has it ignored."""
+    with suppress(KeyboardInterrupt):
+        server.run([listener])
 
 
 def in_event_loop() -> bool:
