@@ -66,6 +66,7 @@ def test_its_confidence_grows_along_its_wins_and_is_full_once_every_card_is_know
     assert first < midway < last == 1
 
 
+@pytest.mark.slow
 def test_more_effort_wins_more_and_beats_the_heuristic():
     agents = ["planner:effort=1", "heuristic", "planner"]
     least, heuristic, normal = evaluate(agents, range(10_000, 10_200), budget=None).won.sum(axis=1)

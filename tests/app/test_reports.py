@@ -136,6 +136,7 @@ def test_onnxruntime_may_come_from_its_gpu_distribution(monkeypatch):
     assert versions()["onnxruntime"] == "that of ort-gpu"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["folder", "page.html"])
 def test_an_analysis_replaces_only_one_of_the_same_games(name, tmp_path):
     def analysed(agent="greedy", deals=(10_000,), **options):

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 HEADER = "from easthaven_env.core.jit import compiled\n"
 CALLER = (
     f"{HEADER}from rules.callee import value\n@compiled\ndef twice():\n    return 2 * value()\n"

@@ -27,6 +27,7 @@ CELLS = [[row[at : at + 2].strip() for at in range(0, 28, 4)] for row in BOARD.s
 BARE = [line.partition(":")[2] for line in TEXT.splitlines()[1:]]
 
 
+@pytest.mark.slow
 @settings(max_examples=30, deadline=None, derandomize=True)
 @given(st.just(EASY_DEAL) | st.integers(0, 10**6).map(Deal.numbered), st.sampled_from([*PRESETS]))
 def test_every_reachable_view_reads_back_equal(deal, rules):

@@ -62,6 +62,7 @@ def test_the_intervals_hold_the_truth_in_simulated_runs():
     assert all(0.93 < share < 0.99 for share in np.mean(held, axis=0))
 
 
+@pytest.mark.slow
 def test_workers_a_resumed_run_and_a_stored_one_agree(tmp_path, capsys):
     words = ["compare", "greedy", "heuristic", "--deals=10000:10012", "--budget=1", "--json"]
     words += ["--no-hindsight", f"--out={tmp_path}"]

@@ -42,6 +42,7 @@ def in_a_worker(*agents, deals=(10_003,), **options):
     return evaluate(agents, deals, budget=None, isolate=True, **options)
 
 
+@pytest.mark.slow
 def test_a_hung_agent_is_named_and_one_that_waits_for_numba_is_not():
     def compile_for_long():
         for _ in range(15):

@@ -119,6 +119,7 @@ def test_stock_maskable_ppo_learns_is_evaluated_and_exports(tmp_path):
     assert list(results[0].steps) == list(results[1].steps) != list(results[2].steps)
 
 
+@pytest.mark.slow
 def test_it_trains_in_subprocesses():
     env = make_vec_env("easthaven_env:Easthaven-v0", 2, vec_env_cls=SubprocVecEnv)
     model = MaskablePPO("MlpPolicy", env, **BRIEFLY).learn(64)
@@ -149,6 +150,7 @@ def test_our_policy_samples_from_the_distribution_that_it_learns_from(model):
     assert not shares[masks == 0].any()
 
 
+@pytest.mark.slow
 def test_the_exported_and_the_reloaded_policy_pick_what_the_torch_one_does(model, tmp_path):
     export_policy(model, tmp_path / "policy.onnx")
     model.save(tmp_path / "model")
@@ -180,6 +182,7 @@ def test_our_policy_needs_the_rich_observation():
         MaskablePPO(MoveScoringPolicy, EasthavenVecEnv(2))
 
 
+@pytest.mark.slow
 def test_only_the_open_critics_values_depend_on_hidden_cards(tmp_path):
     options = HELPED | {"env_id": "EasthavenOpen-v0"}
     model = MaskablePPO(OpenCriticPolicy, EasthavenVecEnv(2, **options), **BRIEFLY).learn(64)

@@ -89,6 +89,7 @@ def test_the_command_keeps_to_its_minutes_and_prints_an_agent(capsys):
     assert "unknown numeric option 'build'" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_lone_option_can_be_tuned_for_long():
     assert tune("heuristic", only="builds", generations=12, games=4).generations == 12
 

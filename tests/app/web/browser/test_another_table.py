@@ -20,6 +20,8 @@ from easthaven_app.web.store import Store
 from easthaven_env import Rules
 from easthaven_evaluation import advise
 
+pytestmark = pytest.mark.slow
+
 VIEW = game_after([DEAL, DEAL], WINNABLE).view()
 OUTSIDE = (2, 2)  # a place on the dimmed area
 
