@@ -47,7 +47,8 @@ from easthaven_env.kernels import (
 
 # How often the planner wins a deal on which the search had to backtrack so many times.
 WON_AFTER_BACKTRACKS = np.array([1.0, 0.91, 0.87, 0.84, 0.81, 0.73])
-ENDGAME_STEPS = int64(1000)  # a search this long misses up to one win in 100
+# A search this long misses about one win in 100 under `kings`, and one in 900 under `standard`.
+ENDGAME_STEPS = int64(1000)
 REPLY_BUDGET = 100  # positions, for the search that follows an imagined outcome
 REPLY_ENDINGS = 32  # imagined deals that value its line, if that is the last deal
 MEAN_OF = 256  # outcomes, where an average has to be close
