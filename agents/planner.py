@@ -14,10 +14,11 @@ from easthaven_env import RESTART, UNDO, Rules, View, Views
 from easthaven_env.checks import named_amount
 from easthaven_env.kernels import (
     CARDS,
-    COLUMN_CARDS,
+    NO_COLUMN,
     Array,
     position_of,
     retry_of,
+    slots_due,
     states_of,
 )
 
@@ -140,13 +141,7 @@ class PlannerAgent(BatchAgent):
 
 def _shown_between(start: View, next_start: View) -> list[tuple[int, int]]:
     """The new cards at the end of a line, each with its place in the deal."""
-    return [
-        (
-            CARDS - start.stock + column
-            if next_start.stock < start.stock
-            else COLUMN_CARDS * column + next_start.face_down[column],
-            cards[-1],
-        )
-        for column, cards in enumerate(next_start.columns)
-        if cards and cards[-1] in start.unseen
-    ]
+    piles = enumerate(next_start.columns)
+    shown = {column: cards[-1] for column, cards in piles if cards and cards[-1] in start.unseen}
+    turning = NO_COLUMN if next_start.stock < start.stock else next(iter(shown), NO_COLUMN)
+    return [*zip(range(*slots_due(position_of(start), turning)), shown.values(), strict=False)]
