@@ -1,11 +1,10 @@
-"""Agents and games in batches, against the first release's one at a time, by CPU time.
+"""Agents and games in batches, and one at a time, against a released commit, by CPU time.
 
 Each case is run by both releases in turn, and the best of a few laps counts.
 """
 
 import itertools
 import json
-import random
 import sys
 import time
 from collections.abc import Callable
@@ -21,10 +20,9 @@ from easthaven_training import evaluate
 
 LAPS = 3
 _FIRST_DEALS = itertools.count(20_000, 3000)
-HAS_BATCHES = hasattr(easthaven_env, "Games")
 
 
-def _evaluated(agent: Any, has_batches: bool = HAS_BATCHES) -> tuple[int, float]:
+def _evaluated(agent: Any, has_batches: bool = True) -> tuple[int, float]:
     """One game at a time costs the same on fewer deals. Each lap has its own, so none is cached."""
     first, began = next(_FIRST_DEALS), time.process_time()
     deals = range(first, first + (3000 if has_batches else 300))
@@ -69,16 +67,6 @@ def _only_act() -> tuple[int, float]:
 
 def _random_steps() -> tuple[int, float]:
     """Up to a hundred from each opening. Setting the games up is not timed."""
-    steps = 0
-    if not HAS_BATCHES:
-        singles, began = [*map(Game, _OPENINGS[:500])], time.process_time()
-        for game in singles:
-            for _ in range(100):
-                if not (actions := game.legal_actions()):
-                    break
-                game.play(random.choice(actions))
-                steps += 1
-        return steps, began
     games, rng = easthaven_env.Games(_OPENINGS), np.random.default_rng(0)
     began = time.process_time()
     for _ in range(100):
@@ -91,14 +79,7 @@ def _rollouts() -> tuple[int, float]:
     view, rng = Game(_OPENINGS[2]).view(), np.random.default_rng(0)
     agent: Any = make_agent("heuristic")
     began = time.process_time()
-    if HAS_BATCHES:
-        return len(easthaven_agents.play_out(agent, view.sample_games(2000, rng))), began
-    for _ in range(200):
-        game = view.sample_game(rng)
-        agent.reset()
-        while not game.over and (action := agent.act(game.view())) is not None:
-            game.play(action)
-    return 200, began
+    return len(easthaven_agents.play_out(agent, view.sample_games(2000, rng))), began
 
 
 _OPENINGS = [*map(Deal.numbered, range(10_000, 12_000))]
@@ -113,14 +94,21 @@ CASES: dict[str, Callable[[], tuple[int, float]]] = {
 }
 
 
+def baseline_of(case: str) -> str:
+    """An agent with only `act` was played fastest by the first release, which had no batches."""
+    from released import BASELINE, FIRST  # not on the path of a release's process
+
+    return FIRST if case.startswith("only_act") else BASELINE
+
+
 def measure() -> dict[str, dict[str, float]]:
     """For each case, the games or steps a second of both releases."""
-    from first_release import output_of
+    from released import output_of
 
     return {
         case: {
-            name: float(output_of(__file__, case, released=name == "released"))
-            for name in ("today", "released")
+            name: float(output_of(__file__, case, commit=commit))
+            for name, commit in (("today", None), ("released", baseline_of(case)))
         }
         for case in CASES
     }

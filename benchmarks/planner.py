@@ -1,4 +1,4 @@
-"""The planner's time a game against the first release's, and its training on two workers.
+"""The planner's time a game against commit 3e31133's, and its training on two workers.
 
 The second is timed by the clock, so use a quiet machine with two free cores.
 """
@@ -40,12 +40,11 @@ def training_games_a_second(workers: int) -> float:
 
 
 def measure() -> dict[str, dict[str, float]]:
-    from first_release import output_of
+    from released import TURNS, output_of
 
     figures = {
         rules: {
-            name: float(output_of(__file__, rules, released=name == "released"))
-            for name in ("today", "released")
+            name: float(output_of(__file__, rules, commit=commit)) for name, commit in TURNS.items()
         }
         for rules in ("standard", "kings")
     }

@@ -1,4 +1,4 @@
-"""The speed of `easthaven train ppo` with its defaults, on one thread, against the first release.
+"""The speed of `easthaven train ppo` with its defaults, on one thread, against commit 3e31133.
 
 The two releases train from scratch in turn, and the best lap of each counts, by CPU time.
 """
@@ -8,8 +8,6 @@ import sys
 import time
 from collections import defaultdict
 from typing import Any
-
-import torch
 
 from easthaven_training.ppo.trainer import PPOSettings, PPOTrainer
 
@@ -21,10 +19,10 @@ TURNS = 2
 
 def measure() -> dict[str, Any]:
     """The steps a second of both releases, and the shares of today's time."""
-    from first_release import output_of
+    from released import BASELINE, output_of
 
     turns = [
-        [json.loads(output_of(__file__, "alone", released=old)) for old in (False, True)]
+        [json.loads(output_of(__file__, "alone", commit=each)) for each in (None, BASELINE)]
         for _ in range(TURNS)
     ]
     today, released = (
@@ -34,8 +32,7 @@ def measure() -> dict[str, Any]:
 
 
 def _measure_this_release() -> dict[str, Any]:
-    first_release: Any = () if hasattr(PPOSettings, "threads") else (torch.device("cpu"), 1)
-    trainer = PPOTrainer(PPOSettings(), *first_release)
+    trainer = PPOTrainer(PPOSettings())
 
     def steps_a_second(steps: int) -> float:
         first, began = trainer.model.num_timesteps, time.process_time()

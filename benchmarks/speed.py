@@ -14,7 +14,7 @@ import ppo
 import scaling
 import solver
 import stepping
-from first_release import output_of
+from released import BASELINE, TURNS, output_of
 
 Row = tuple[str, str, str, str]  # what, its figure, its baseline, their ratio
 
@@ -30,7 +30,7 @@ def environment_rows() -> Iterator[Row]:
         "filling_1024": "filling fresh arrays",
         "pgx_2048": "Pgx `2048`",
         "pgx_connect_four": "Pgx `connect_four`",
-        "released_compact_1024": "first release, compact",
+        "released_compact_1024": f"{BASELINE}, compact",
         "compact_1024": "compact, 1,024 games",
         "compact_16384": "one thread",
     }
@@ -84,7 +84,7 @@ def batch_rows() -> Iterator[Row]:
     }
     for case, rates in batches.measure().items():
         (what, unit), today, released = cases[case], rates["today"], rates["released"]
-        beside = f"first release: {released:,.0f}"
+        beside = f"{batches.baseline_of(case)}: {released:,.0f}"
         yield what, f"{today:,.0f} {unit}/s", beside, f"{today / released:.3g}"
 
 
@@ -92,7 +92,7 @@ def planner_rows() -> Iterator[Row]:
     figures = planner.measure()
     for rules in "standard", "kings":
         today, released = figures[rules]["today"], figures[rules]["released"]
-        beside = f"first release: {released:.1f}"
+        beside = f"{BASELINE}: {released:.1f}"
         yield f"`planner`, `{rules}`", f"{today:.1f} ms a game", beside, f"{today / released:.2f}"
     one, two = figures["training"]["one"], figures["training"]["two"]
     beside = f"one worker: {one:.0f}"
@@ -105,7 +105,7 @@ def ppo_rows() -> Iterator[Row]:
     yield (
         "PPO training, one thread",
         f"{round(today, -2):,.0f} steps/s",
-        f"first release: {round(released, -2):,.0f}",
+        f"{BASELINE}: {round(released, -2):,.0f}",
         f"{today / released:.2g}",
     )
     for part, share in figures["shares"].items():
@@ -115,15 +115,15 @@ def ppo_rows() -> Iterator[Row]:
 def solver_rows() -> Iterator[Row]:
     for rules in "standard", "kings", "single":
         today, released = (
-            json.loads(output_of(solver.__file__, f"--rules={rules}", released=old))
-            for old in (False, True)
+            json.loads(output_of(solver.__file__, f"--rules={rules}", commit=commit))
+            for commit in TURNS.values()
         )
         now, before = (
             "{ms_per_deal:.1f} ms a deal, {undecided} undecided".format(**each)
             for each in (today, released)
         )
         ratio = today["ms_per_deal"] / released["ms_per_deal"]
-        yield f"solver, `{rules}`", now, f"first release: {before}", f"{ratio:.2f}"
+        yield f"solver, `{rules}`", now, f"{BASELINE}: {before}", f"{ratio:.2f}"
     yield "its peak memory", f"{today['bytes_per_position']:.1f} bytes a position", "", ""
 
 

@@ -28,7 +28,7 @@ WARM_UP = 150  # steps before the clock starts, so that the games are at all sta
 
 
 def measure() -> dict[str, float]:
-    from first_release import output_of  # not on the path of the first release's process
+    from released import BASELINE, output_of  # not on the path of the baseline's process
 
     cases = {
         "open_spiel": _open_spiel(),
@@ -43,7 +43,7 @@ def measure() -> dict[str, float]:
         "open_compact_1024": vector(1024, steps=300, name="EasthavenOpen-v0"),
         "open_rich_1024": vector(1024, steps=200, name="EasthavenOpen-v0", observation="rich"),
         "filling_1024": _filling(1024),
-        "released_compact_1024": lambda: float(output_of(__file__, "compact", released=True)),
+        "released_compact_1024": lambda: float(output_of(__file__, "compact", commit=BASELINE)),
     }
     if importlib.util.find_spec("pgx"):
         # JAX's threads inherit one core. On several they would spin, and be charged for that.
@@ -190,7 +190,7 @@ def _filling(games: int, steps: int = 2000) -> Lap:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["compact"]:  # how `measure` runs the first release
+    if sys.argv[1:] == ["compact"]:  # how `measure` runs the baseline
         compact = vector(1024, steps=300)
         print(max(compact() for _ in range(LAPS)))
     else:
