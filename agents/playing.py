@@ -2,7 +2,6 @@
 
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,7 +21,7 @@ from easthaven_env.kernels import (
     over_in,
     play_in,
     reseed,
-    view_in,
+    views_along,
     views_in,
 )
 
@@ -108,16 +107,15 @@ def play_batch(
         most_actions = RETRY_ACTIONS
     elif chances and not isinstance(agent, RetryingAgent):
         agent = RetryingAgent(agent)
-    with _blame(rows, 0):
-        agent.reset_batch(views.seeds.tolist())
+    _ask(agent.reset_batch, views.seeds.tolist(), rows, 0)
 
     steps, on_step = range(1, most_actions + 1), on_step or (lambda _: None)
     if isinstance(agent, OneAtATime):
         played = _play_alone(agent, games, rows, steps, on_step)
     else:
         played = _play_side_by_side(agent, games, rows, steps, on_step)
-    played.endings[over_in(games, rows)] = _STUCK
-    played.endings[views_in(games, rows).won] = _WON
+    if (over := over_in(games, rows)).any():
+        played.endings[over] = np.where(views_in(games, rows[over]).won, _WON, _STUCK)
     return played
 
 
@@ -134,8 +132,7 @@ def _play_side_by_side(
         if step > len(lines):
             lines = np.concatenate([lines, np.empty_like(lines)])
         views, ids = views_in(games, live, first), live - first
-        with _blame(live, step):
-            answer = agent.act_batch(views)
+        answer = _ask(agent.act_batch, views, live, step)
         try:
             actions = check_actions(answer, len(live))
         except (TypeError, InputError) as error:
@@ -153,17 +150,14 @@ def _play_alone(
     agent: OneAtATime, games: Games, row: Array, steps: range, on_step: Callable[[int], None]
 ) -> Played:
     """The same for one game, where keeping arrays would take most of the time."""
-    endings, line = np.array([_CAPPED]), []
-    for step in steps:
-        if (view := view_in(games, row[0])) is None:
-            break
+    endings, line, actions = np.array([_CAPPED]), [], np.empty(1, np.int64)
+    for step, view in zip(steps, views_along(games, row[0]), strict=False):
         on_step(step)
-        with _blame(row, step):
-            action = agent.choose(view)
+        action = actions[0] = _ask(agent.choose, view, row, step)
         if action == RESIGN:
             endings = _giving_up(agent, views_in(games, row, row[0]))
             break
-        _play(games, row, np.array([action], np.int64), step)
+        _play(games, row, actions, step)
         line.append(action)
     return Played(endings, np.array([len(line)]), np.array(line, np.int16)[:, None])
 
@@ -180,11 +174,10 @@ def _play(games: Games, rows: Array, actions: Array, step: int) -> None:
         raise _fault(rows[[error.index]], text) from None
 
 
-@contextmanager
-def _blame(rows: Array, step: int) -> Iterator[None]:
+def _ask(method: Callable[[Any], Any], shown: Any, rows: Array, step: int) -> Any:
     """Whatever the agent raises is its fault, unless it is the user's Ctrl-C."""
     try:
-        yield
+        return method(shown)
     except KeyboardInterrupt:
         raise
     except AnswerError as error:

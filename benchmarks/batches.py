@@ -15,7 +15,7 @@ import numpy as np
 import easthaven_agents
 import easthaven_env
 from easthaven_agents import PolicyAgent, make_agent
-from easthaven_env import Deal, Game, View
+from easthaven_env import Deal, Game, Move, View
 from easthaven_training import evaluate
 
 LAPS = 3
@@ -59,8 +59,27 @@ class _OnlyAct:
         return actions[self.steps % len(actions)] if self.steps < self._last_step else None
 
 
-def _only_act() -> tuple[int, float]:
-    agent = _OnlyAct()
+class _Reader:
+    """As users write them: it reads the moves and the columns, and keeps out of circles."""
+
+    steps = 0
+
+    def reset(self, seed: int | None = None) -> None:
+        self._met: set[int] = set()
+
+    def act(self, view: View) -> int | None:
+        def score(move: Move) -> tuple[int, ...]:
+            hidden = 0 if move.source is None else view.face_down[move.source]
+            height = 0 if move.target is None else len(view.columns[move.target])
+            return move.to_foundation, move.turns_card, not move.deals, hidden, -height
+
+        self.steps += 1
+        self._met.add(view.key)
+        moves = [move for move in view.moves() if move.key not in self._met]
+        return max(moves, key=score).action if moves and len(self._met) < 100 else None
+
+
+def _only_act(agent: _OnlyAct | _Reader) -> tuple[int, float]:
     _, began = _evaluated(agent, has_batches=False)
     return agent.steps, began
 
@@ -88,7 +107,8 @@ CASES: dict[str, Callable[[], tuple[int, float]]] = {
     "heuristic": lambda: _evaluated("heuristic"),
     "ppo": lambda: _evaluated("ppo"),
     "function": lambda: _evaluated(_network()),
-    "only_act": _only_act,
+    "only_act": lambda: _only_act(_OnlyAct()),
+    "only_act_reading": lambda: _only_act(_Reader()),
     "random_steps": _random_steps,
     "rollouts": _rollouts,
 }

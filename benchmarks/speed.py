@@ -79,6 +79,7 @@ def batch_rows() -> Iterator[Row]:
         "ppo": ("`ppo` in `evaluate`", "games"),
         "function": ("a small torch network in `PolicyAgent`", "games"),
         "only_act": ("an agent with only `act`, in `evaluate`", "steps"),
+        "only_act_reading": ("the same, reading `moves()` and `columns`", "steps"),
         "rollouts": ("`heuristic` rollouts from one position", "games"),
         "random_steps": ("random legal steps through `Games`", "steps"),
     }

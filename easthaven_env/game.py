@@ -14,7 +14,8 @@ from typing import Any, overload
 import numpy as np
 
 from easthaven_env.batches import states as core
-from easthaven_env.batches.moves import Move, Moves, moves_of, random_numbers
+from easthaven_env.batches.facts import MOVE, describe_actions
+from easthaven_env.batches.moves import Move, Moves, random_numbers
 from easthaven_env.batches.rows import (
     IllegalActionError,
     check_actions,
@@ -52,6 +53,7 @@ MOST_ROWS = 10_000_000  # of outcomes, in one call
 
 _FACE_UP = slice(table.COLUMN_CARDS - 1, table.STOCK_START, table.COLUMN_CARDS)  # of a deal
 _ONE_ATTEMPT = np.zeros(1, RETRY)[0]
+_OR_NONE = (*range(CARDS), None)  # each card or column stands for itself, and -1 for None
 
 
 class View:
@@ -109,14 +111,14 @@ class View:
     @cached_property
     def columns(self) -> tuple[tuple[int, ...], ...]:
         """The face-up cards of each column, from the deepest to the top."""
-        beneath = self._position["beneath"].tolist()
-        columns = []
-        for card in self._position["top"].tolist():
+        beneath, columns = self._position["beneath"].tobytes(), []
+        for card in self._position["top"].tobytes():
             cards = []
-            while card < table.BASE:
+            while card < CARDS:
                 cards.append(card)
                 card = beneath[card]
-            columns.append(tuple(cards[::-1]))
+            cards.reverse()
+            columns.append(tuple(cards))
         return tuple(columns)
 
     @cached_property
@@ -137,7 +139,7 @@ class View:
     @property
     def stock(self) -> int:
         """How many cards the stock holds."""
-        return table.stock_left(self._position)
+        return table.STOCK_CARDS - int(self._position["dealt"])
 
     @property
     def rounds_left(self) -> int:
@@ -176,7 +178,14 @@ class View:
 
     def moves(self) -> list[Move]:
         """The legal actions, described, in the same order."""
-        return moves_of(self._position, self._actions)
+        records, moves = np.empty(len(self._actions), MOVE), []
+        describe_actions(self._position, self._actions, records)
+        for action, record in zip(self._actions.tolist(), records.tolist(), strict=True):
+            _, key, card, source, target, uncovers, covers, _, _, turns, empties = record
+            card, source, target = _OR_NONE[card], _OR_NONE[source], _OR_NONE[target]
+            uncovers, covers = _OR_NONE[uncovers], _OR_NONE[covers]
+            moves.append(Move(action, key, card, source, target, uncovers, covers, turns, empties))
+        return moves
 
     def safe_action(self) -> int | None:
         """A foundation move that provably cannot lose the game, if there is one."""
@@ -192,7 +201,7 @@ class View:
 
         It starts here: its `actions` count from this position, and it has nothing to undo.
         """
-        cards, retry = np.empty(CARDS, np.int8), _ONE_ATTEMPT.copy()
+        cards, retry = np.empty(CARDS, np.int8), _copy_of(_ONE_ATTEMPT)
         known = retry["known"] = self._retry["known"]
         imagine_deal(new_generator(rng), self._position, known, cards, np.empty_like(cards))
         return game_at(View(self._position, self._rules, retry), _imagined_deal(cards, self))
@@ -322,7 +331,7 @@ class Game:
             self._batches[-1].play([action])
             self._views.append(self._batches[-1].views()[0])
         else:
-            position = view._position.copy()
+            position = _copy_of(view._position)
             play(position, self._cards, action)
             self._views.append(View(position, view.rules, view._retry))
         self._actions.append(action)
@@ -723,11 +732,27 @@ def views_in(games: Games, rows: Array, first_id: int = 0) -> Views:
     return Views(states, keys, rows - first_id, games.rules)
 
 
-def view_in(games: Games, row: int) -> View | None:
-    """None if that game is over. Copying bytes is several times faster than copying a record."""
-    with games._guard:
-        state = np.frombuffer(bytearray(games._states[row].tobytes()), core.STATE)[0]
-    return None if state["over"] else View(state["position"], games._rules, state["retry"])
+def views_along(games: Games, row: int) -> Iterator[View]:
+    """One game as it stands whenever it is asked for, until it is over.
+
+    Each view is handed its legal actions, which the batch knows already.
+    """
+    states = games._states[row : row + 1]
+    position, retry = states[0]["position"], states[0]["retry"]
+    over, count = states["over"], states["move_count"]
+    (rows, actions), repeats = np.empty((2, ACTIONS), np.int64), np.empty(ACTIONS, np.bool_)
+    unchanging = None if retry["allowed"] else _copy_of(retry)
+    while not over[0]:
+        view = View.__new__(View)
+        with games._guard:
+            core.list_moves(states, games._keys, rows, actions, repeats)
+            vars(view).update(
+                _position=_copy_of(position),
+                _rules=games._rules,
+                _retry=_copy_of(retry) if unchanging is None else unchanging,
+                _actions=actions[: count[0]].astype(np.int16),
+            )
+        yield view
 
 
 def over_in(games: Games, rows: Array) -> Array:
@@ -738,7 +763,7 @@ def over_in(games: Games, rows: Array) -> Array:
 def play_in(games: Games, rows: Array, actions: Array) -> None:
     """The actions are as `check_actions` returns them."""
     with games._guard:
-        _check_legal(games._states, rows, actions, ALL_ACTIONS, games.rules)
+        _check_legal(games._states, rows, actions, ALL_ACTIONS, games._rules)
         held = games._states, games._keys, games._deals, games._line_starts
         longest = core.play_actions(*held, rows, actions, games._generator, games._room)
         games._keys = with_room(games._keys, games._states, longest)
@@ -826,7 +851,7 @@ def every_game(view: View) -> Iterator[Game]:
 
 
 def _knowing(position: Position, rules: Rules, known: Array) -> View:
-    retry = _ONE_ATTEMPT.copy()
+    retry = _copy_of(_ONE_ATTEMPT)
     retry["known"][hidden_slots(position)[known > 0]] = known[known > 0]
     return View(position, rules, retry)
 
@@ -892,6 +917,11 @@ def _check_legal(states: Array, rows: Array, actions: Array, most: int, rules: R
 def _why_not(action: int, view: View) -> str | None:
     goes_back = action in (UNDO, RESTART)
     return why_no_going_back(view._retry, action) if goes_back else why_illegal(action, view)
+
+
+def _copy_of(record: Record) -> Record:
+    """Several times as fast as `record.copy()`, which goes field by field."""
+    return np.ndarray(1, record.dtype, bytearray(record.tobytes()))[0]
 
 
 def _room() -> Array:

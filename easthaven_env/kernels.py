@@ -112,7 +112,7 @@ from easthaven_env.game import (
     reseed,
     retry_of,
     states_of,
-    view_in,
+    views_along,
     views_in,
 )
 from easthaven_env.rules import SecondChances, rule_bits

@@ -5,19 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from easthaven_env.batches.facts import (
-    FACTS,
-    MOVE,
-    SURVEY,
-    describe_actions,
-    describe_moves,
-    write_facts,
-)
+from easthaven_env.batches.facts import FACTS, MOVE, SURVEY, describe_moves, write_facts
 from easthaven_env.batches.states import choose_best, list_moves, write_random
 from easthaven_env.cards import CARD_NAMES
 from easthaven_env.checks import InputError, true_or_false, whole_number
 from easthaven_env.core.moves import DEAL, FOUNDATION, NO_ACTION, TARGETS
-from easthaven_env.core.position import Array, Position
+from easthaven_env.core.position import Array
 
 _MOST_STREAMS = 2**20
 
@@ -54,16 +47,6 @@ class Move(NamedTuple):
         if self.covers is None:
             return f"{name} from {origin} to empty column {self.target + 1}"
         return f"{name} from {origin} onto {CARD_NAMES[self.covers]} in column {self.target + 1}"
-
-
-def moves_of(position: Position, actions: Array) -> list[Move]:
-    records, moves = np.empty(len(actions), MOVE), []
-    describe_actions(position, actions, records)
-    for action, record in zip(actions.tolist(), records.tolist(), strict=True):
-        _, key, *places, _, _, turns_card, empties_column = record
-        places = [None if place < 0 else place for place in places]
-        moves.append(Move._make((action, key, *places, turns_card, empties_column)))
-    return moves
 
 
 class _Field:

@@ -42,7 +42,7 @@ from easthaven_env import (
 )
 from easthaven_env.checks import whole_number
 from easthaven_env.deals import as_deal, stack_deals
-from easthaven_env.kernels import ACE, COLUMN_CARDS, COLUMNS, RANK, STOCK_START, Array, views_in
+from easthaven_env.kernels import ACE, COLUMN_CARDS, COLUMNS, RANK, STOCK_START, Array
 from easthaven_env.rules import SecondChances
 from easthaven_evaluation.luck import luck_along
 from easthaven_evaluation.parallel.executors import TIMEOUT, open_executors
@@ -116,31 +116,31 @@ class Referee:
     def measure(self, player: int, deals: Sequence[Label], fully: bool) -> Measured:
         """A `GameRow` for each deal. `fully` adds any hindsight and luck that the run has."""
         began, games, config = time.perf_counter(), self._games(player, deals), self._config
-        parts, wins, lines = [], {}, list[list[int]]()
+        endings, steps, microseconds, lost_step, lost_round = np.full((5, len(deals)), NONE)
+        wins, lines = {}, list[list[int]]()
         for batch, played, seconds in self._play(player, games, "on deal", deals):
-            ends = views_in(games, np.array(batch))
-            losses, won = np.full((2, len(batch)), NONE), ends.won
-            for game, deal in enumerate(deals[batch.start : batch.stop]):
-                if won[game] and config.budget is not None:
-                    wins[batch[game]] = played.line(game)
+            for game, (row, ending) in enumerate(zip(batch, played.endings.tolist(), strict=True)):
+                if ENDINGS[ending] == Ending.WON and config.budget is not None:
+                    wins[row] = played.line(game)
                 elif fully and config.hindsight:
-                    losses[:, game] = self._where_lost(as_deal(deal), played.line(game))
+                    lost_step[row], lost_round[row] = self._where_lost(
+                        as_deal(deals[row]), played.line(game)
+                    )
             if fully and config.without_luck:
                 lines += map(played.line, range(len(batch)))
+            rows, shares = slice(batch.start, batch.stop), played.steps + 1
+            endings[rows], steps[rows] = played.endings, played.steps
             # A batch's time is shared out by the steps of its games.
-            shares = (played.steps + 1) / np.sum(played.steps + 1)
-            home, microseconds = ends.foundations.sum(axis=1), np.round(1e6 * seconds * shares)
-            allowed = second_chances_of(self._agents[player])
-            row = GameRow(played.endings, played.steps, home, losses[0], losses[1], microseconds)
-            row = row._replace(
-                undos=allowed.undos - ends.undos_left,
-                restarts=allowed.restarts - ends.restarts_left,
-            )
-            parts.append(as_rows(row))
-        rows = np.concatenate(parts)
+            microseconds[rows] = np.rint(1e6 * seconds / shares.sum() * shares)
+        ends, allowed = games.views(), second_chances_of(self._agents[player])
+        columns = GameRow(
+            endings, steps, ends.foundations.sum(axis=1), lost_step, lost_round, microseconds
+        )._replace(
+            undos=allowed.undos - ends.undos_left, restarts=allowed.restarts - ends.restarts_left
+        )
         if lines:
-            GameRow(*rows.T).luck[:] = np.round(1e6 * self._luck(player, deals, lines))
-        return Measured(rows, time.perf_counter() - began, wins)
+            columns = columns._replace(luck=np.round(1e6 * self._luck(player, deals, lines)))
+        return Measured(as_rows(columns), time.perf_counter() - began, wins)
 
     def lines(
         self, player: int, deals: Sequence[Deal | Label], place: str, names: Sequence[Any]
@@ -176,24 +176,27 @@ class Referee:
     ) -> Iterator[tuple[range, Played, float]]:
         agent, is_ours = self._agents[player], is_built_in(self._config.players[player])
         seeds = games.views().seeds.tolist()
-        for batch in batches_for(agent, len(games)):
-            compiling: list[float] = []
-            try:
-                with (
-                    self._watched(player, f" {span(place, names[batch.start : batch.stop])}"),
-                    nullcontext() if is_ours else _global_generators(seeds[batch.start]),
-                    event.install_timer("numba:compiler_lock", compiling.append),
-                ):
-                    began = time.perf_counter()
-                    played = play_batch(agent, games, batch, heartbeat.beat)
-                    seconds = time.perf_counter() - began
-            except AgentError as error:
-                where = span(place, [names[row] for row in error.rows])
-                text = f"agent {self._config.names[player]!r} {where} {error}"
-                if is_ours and not isinstance(error.__cause__, InputError | MemoryError):
-                    raise RuntimeError(f"{text}. This is a fault in Easthaven") from error
-                raise AgentError(text) from error.__cause__
-            yield batch, played, seconds - sum(compiling)
+        with nullcontext() if is_ours else _global_generators_kept():
+            for batch in batches_for(agent, len(games)):
+                if not is_ours:  # it may draw from them
+                    random.seed(seeds[batch.start])
+                    np.random.seed(seeds[batch.start])
+                compiling: list[float] = []
+                try:
+                    with (
+                        self._watched(player, f" {span(place, names[batch.start : batch.stop])}"),
+                        event.install_timer("numba:compiler_lock", compiling.append),
+                    ):
+                        began = time.perf_counter()
+                        played = play_batch(agent, games, batch, heartbeat.beat)
+                        seconds = time.perf_counter() - began
+                except AgentError as error:
+                    where = span(place, [names[row] for row in error.rows])
+                    text = f"agent {self._config.names[player]!r} {where} {error}"
+                    if is_ours and not isinstance(error.__cause__, InputError | MemoryError):
+                        raise RuntimeError(f"{text}. This is a fault in Easthaven") from error
+                    raise AgentError(text) from error.__cause__
+                yield batch, played, seconds - sum(compiling)
 
     def _watched(self, player: int, where: str, step: int = 0) -> Any:
         if is_built_in(self._config.players[player]):
@@ -273,11 +276,9 @@ def warm_up(config: RunConfig) -> None:
 
 
 @contextmanager
-def _global_generators(seed: int) -> Iterator[None]:
-    """Someone's own agent may draw from them. The caller's states are put back."""
+def _global_generators_kept() -> Iterator[None]:
+    """The caller's states are put back. That takes too long to do after every game."""
     states = random.getstate(), np.random.get_state()
-    random.seed(seed)
-    np.random.seed(seed)
     try:
         yield
     finally:

@@ -5,7 +5,8 @@ import pytest
 from playouts import EASY_DEAL
 
 from easthaven_agents import PolicyAgent, SlippingAgent, make_agent, play_out, win_chances
-from easthaven_env import Games
+from easthaven_env import RESTART, UNDO, Deal, Game, Games
+from easthaven_env.rules import SecondChances
 
 DEALS = range(10_000, 10_005)
 
@@ -43,6 +44,25 @@ def test_an_agent_with_act_alone_meets_one_game_after_another(wrap):
     told = []
     play_out(wrap(Diarist()), Games(DEALS))
     assert told == ["reset", 31, 24] * len(DEALS)
+
+
+@pytest.mark.parametrize("chances", [{}, {"undos": 3, "restarts": 1}])
+def test_the_views_that_an_agent_keeps_stay_those_of_their_steps(chances):
+    class Keeper:
+        retry_game = SecondChances(**chances) if chances else None  # so it goes back by itself
+
+        def act(self, view):
+            kept.append((view, int(rng.choice(np.flatnonzero(view.action_mask())))))
+            return kept[-1][1] if len(kept) < 60 else None
+
+    kept, rng = [], np.random.default_rng(0)
+    play_out(Keeper(), Games([10_000], **chances))
+    game = Game(Deal.numbered(10_000), **chances)
+    for view, action in kept:
+        assert view == game.view() and view.moves() == game.view().moves()
+        assert view.legal_actions() == game.view().legal_actions()
+        game.play(action)
+    assert len(kept) > 20 and ({UNDO, RESTART} <= {*game.actions}) == bool(chances)
 
 
 def test_a_subclass_that_overrides_act_is_played_through_it():
