@@ -5,6 +5,7 @@ These functions check nothing, and a wrong argument can crash the process.
 
 from easthaven_env.batches.rows import IllegalActionError, check_actions
 from easthaven_env.batches.states import choose_best
+from easthaven_env.core import cache
 from easthaven_env.core.cardsets import (
     ACE,
     ALL_CARDS,

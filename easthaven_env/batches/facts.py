@@ -18,7 +18,7 @@ from easthaven_env.core.cardsets import (
     only,
     size_of,
 )
-from easthaven_env.core.jit import compiled, int64
+from easthaven_env.core.jit import compiled
 from easthaven_env.core.moves import (
     DEAL,
     FOUNDATION,
@@ -87,7 +87,7 @@ def describe_moves(states: Array, games: Array, actions: Array, moves: Array) ->
 @compiled
 def describe_actions(position: Position, actions: Array, moves: Array) -> None:
     for index, move in enumerate(moves):
-        _describe(position, int64(actions[index]), move)
+        _describe(position, actions[index], move)
 
 
 @compiled

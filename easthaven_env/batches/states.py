@@ -13,7 +13,7 @@ from easthaven_env.core.chance import (
     slots_due,
 )
 from easthaven_env.core.history import GAME, has_met, is_repeat, remember
-from easthaven_env.core.jit import compiled, int64
+from easthaven_env.core.jit import compiled
 from easthaven_env.core.moves import (
     ACTIONS,
     DEAL,
@@ -307,7 +307,7 @@ def write_observations(states: Array, observations: Array) -> None:
 @compiled
 def write_known(states: Array, known: Array) -> None:
     for row, state in enumerate(states):
-        write_hidden(state.position, state.retry.known, int64(0), known[row])
+        write_hidden(state.position, state.retry.known, 0, known[row])
 
 
 @compiled

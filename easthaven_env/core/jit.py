@@ -1,29 +1,28 @@
-"""The one decorator that compiles our functions, and where it keeps the machine code."""
+"""The one decorator that compiles our functions.
+
+Numba would optimise each function, make its machine code and wrap it for Python, and then do all
+that again inside each of its callers. Here only an *entry*, a function that Python calls, gets the
+whole treatment. Its *callees* stay LLVM code, which is linked into it and optimised once.
+"""
 
 import functools
-import hashlib
-import inspect
-import os
-import sys
+import gc
+import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from types import ModuleType
-from typing import Any, TypeVar
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from filelock import FileLock
-from numba.core import caching
+from numba.core import codegen, compiler, types
 from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import is_jitted
-from platformdirs import user_cache_dir
+from numba.core.registry import CPUDispatcher
+
+from easthaven_env.core.cache import Cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_CORE = Path(__file__).parent
-
-# For arguments: numba would compile a callee anew for each constant, and each width of integer.
+# For a variable that is given integers of several kinds, which numba would widen to a float.
 int64: Any = np.int64
 
 
@@ -42,117 +41,95 @@ def compiled_floats(function: Function) -> Function:
 
 
 def _compile(function: Function, fastmath: bool | set[str]) -> Function:
-    flags: Any = {"nogil": True, "error_model": "numpy", "fastmath": fastmath, "_nrt": False}
-    flags["no_cfunc_wrapper"] = True  # no function of ours is passed as a value
-    root = Path(numba.config.CACHE_DIR or user_cache_dir("easthaven"))  # type: ignore[attr-defined]
-    folder = root / _fingerprint(_folders_behind(function.__module__))
-    # NUMBA_DISABLE_JIT is left to the user's own code. Run by Python, ours would overflow its
-    # narrow integers, and give wrong results.
-    with _configured(DISABLE_JIT=False, CACHE_DIR=str(folder)):
-        dispatcher: Any = numba.njit(**flags)(function)
-        # Anywhere else numba would cache without our fingerprint, and could load stale code.
-        dispatcher._cache = _Cache(function) if _is_writable(str(folder)) else _NoCache()
-    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        dispatcher.compile = _configured(DISABLE_JIT=False)(dispatcher.compile)
-    return dispatcher
+    flags: Any = {"nopython": True, "nogil": True, "error_model": "numpy", "fastmath": fastmath}
+    flags |= {"_nrt": False, "no_cfunc_wrapper": True}  # no function of ours is passed as a value
+    entry = _Entry(function, {}, flags, _EntryCompiler)
+    entry._cache = Cache(function)
+    return cast(Function, entry)
+
+
+class _Entry(CPUDispatcher):
+    def compile(self, signature: Any) -> Any:
+        with _compiling(), self._cache.turn():
+            return super().compile(signature)
+
+    @functools.cached_property
+    def _callee(self) -> "_Callee":
+        flags = self.targetoptions | {"no_cpython_wrapper": True}
+        return _Callee(self.py_func, {}, flags, _CalleeCompiler)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What compiled code sees under this function's name."""
+        return types.Dispatcher(self._callee)
+
+
+class _Callee(CPUDispatcher):
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        return super().get_call_template([*map(_widened, args)], kws)
+
+    def add_overload(self, code: Any) -> None:
+        """Numba tells functions apart by their entry points. For want of one, its description."""
+        self.targetctx.insert_user_function(code.fndesc, code.fndesc, [code.library])
+        self.overloads[code.signature.args] = code._replace(entry_point=code.fndesc)
+
+
+def _widened(kind: Any) -> Any:
+    """Numba would compile a callee anew for each constant, and for each width of integer."""
+    kind = types.unliteral(kind)
+    return types.int64 if isinstance(kind, types.Integer) and kind.bitwidth < 64 else kind
 
 
 @contextmanager
-def _configured(**settings: Any) -> Iterator[None]:
+def _compiling() -> Iterator[None]:
+    """NUMBA_DISABLE_JIT is left to the user's own code: run by Python, ours would overflow its
+    narrow integers. Collecting garbage would take a tenth of the time, or more beside torch.
+    """
+    config: Any = numba.config
     with global_compiler_lock:
-        before = {name: getattr(numba.config, name) for name in settings}
-        vars(numba.config).update(settings)
+        was_disabled, was_collecting = config.DISABLE_JIT, gc.isenabled()
         try:
+            config.DISABLE_JIT = False
+            gc.disable()
             yield
         finally:
-            vars(numba.config).update(before)
+            config.DISABLE_JIT = was_disabled
+            if was_collecting:
+                gc.enable()
+                gc.collect(1)  # now, and not in the middle of what someone is timing
 
 
-@functools.cache
-def _folders_behind(module: str) -> frozenset[Path]:
-    """The core, and the folders of all compiled code that a module may reach, at any depth."""
-    reached, waiting = {module}, [module]
-    while waiting:
-        found = _modules_called_by(waiting.pop())
-        waiting += found - reached
-        reached |= found
-    return frozenset({_CORE, *(Path(inspect.getfile(sys.modules[m])).parent for m in reached)})
+class _EntryLibrary(codegen.JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        """As private functions, callees are inlined more often, and dropped once they are."""
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr":
+                function.linkage = "internal"
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
 
 
-@functools.cache
-def _modules_called_by(module: str) -> set[str]:
-    """Those whose compiled functions it has imported, by name or as part of a whole module."""
-    names = [*vars(sys.modules[module]).values()]
-    inner = [each for m in names if isinstance(m, ModuleType) for each in vars(m).values()]
-    return {each.py_func.__module__ for each in names + inner if is_jitted(each)}
+class _CalleeLibrary(codegen.JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
-@functools.cache
-def _fingerprint(folders: frozenset[Path]) -> str:
-    """Names the cache. numba alone would not notice an edited callee, or bounds checks."""
-    digest = hashlib.sha256(f"{numba.__version__} {os.environ.get('NUMBA_BOUNDSCHECK')}".encode())
-    for source in sorted(source for folder in folders for source in folder.glob("*.py")):
-        digest.update(source.read_bytes())
-    return digest.hexdigest()[:16]
+class _EntryCompiler(compiler.Compiler):
+    def _compile_bytecode(self) -> Any:
+        state: Any = self.state
+        state.library = _EntryLibrary(state.targetctx.codegen(), state.func_id.func_name)
+        state.library.enable_object_caching()
+        # Numba's own count could give one symbol to two signatures that two processes have cached.
+        state.func_id.unique_id = uuid.uuid4().int
+        return super()._compile_bytecode()
 
 
-@functools.cache
-def _is_writable(folder: str) -> bool:
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return False
-    return os.access(folder, os.W_OK)
-
-
-class _Locator(caching.UserProvidedCacheLocator):
-    @classmethod
-    def get_suitable_cache_subpath(cls, source: str) -> str:
-        """The fingerprint says which code this is, so all installations of it share a cache."""
-        return Path(source).parent.name
-
-
-class _Files(caching.CompileResultCacheImpl):
-    _locator_classes: Any = (_Locator,)
-
-
-class _Cache(caching.FunctionCache):
-    """It only saves time, so nothing that goes wrong with it may stop a run."""
-
-    _impl_class = _Files
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            loaded = super().load_overload(signature, context)
-        except Exception:  # a cut or empty file, which pickle refuses in many ways
-            loaded = None
-            self._discard()
-        if loaded is None:
-            _announce("later runs load it from a cache")
-        return loaded
-
-    def save_overload(self, signature: Any, code: Any) -> None:
-        try:
-            # Two processes could otherwise give one file's name to different signatures.
-            with FileLock(Path(self.cache_path, ".lock"), timeout=10):
-                super().save_overload(signature, code)
-        except Exception:  # a full disk, mostly
-            self._discard()
-
-    def _discard(self) -> None:
-        with suppress(OSError):
-            for file in Path(self.cache_path).iterdir():
-                if file.name.startswith(f"{self._impl.filename_base}."):
-                    file.unlink()
-
-
-class _NoCache(caching.NullCache):
-    def load_overload(self, signature: Any, context: Any) -> None:
-        _announce("set NUMBA_CACHE_DIR to a writable folder to keep it")
-
-
-@functools.cache
-def _announce(afterwards: str) -> None:
-    """Explains the pause, once."""
-    with suppress(OSError):
-        print(f"easthaven: compiling for this machine; {afterwards}.", file=sys.stderr, flush=True)
+class _CalleeCompiler(compiler.Compiler):
+    def _compile_bytecode(self) -> Any:
+        state: Any = self.state
+        state.library = _CalleeLibrary(state.targetctx.codegen(), state.func_id.func_name)
+        state.flags.no_compile = True
+        return super()._compile_bytecode()

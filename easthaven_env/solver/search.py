@@ -4,7 +4,7 @@ import numpy as np
 
 from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.endgame import ENDGAME, LOST, is_provable, search_endgame
-from easthaven_env.core.jit import compiled, int64
+from easthaven_env.core.jit import compiled
 from easthaven_env.core.moves import ACTIONS, NO_ACTION, can_deal, play
 from easthaven_env.core.position import (
     COLUMNS,
@@ -161,7 +161,7 @@ def _expand(state: Record, table: Array, nodes: Array, penalties: Array, node: i
         worth_proving = status == BLOCKED and state.stored >= state.tuning.proving_from
         if worth_proving and _is_blocked(state, position):
             break
-        _follow(state, loose, int64(state.actions[index]))
+        _follow(state, loose, state.actions[index])
         status = SEARCHING
         if not is_stored(table, nodes, state.key):
             status = _store(state, table, nodes, penalties, node)
@@ -174,8 +174,8 @@ def _expand(state: Record, table: Array, nodes: Array, penalties: Array, node: i
 def _search(state: Record, table: Array, nodes: Array, penalties: Array, room: int) -> int:
     """Search for one slice, or until the table has no more room."""
     if state.stored == 0:
-        _follow(state, int64(0), int64(NO_ACTION))
-        if _store(state, table, nodes, penalties, int64(NO_NODE)) == WON:
+        _follow(state, 0, NO_ACTION)
+        if _store(state, table, nodes, penalties, NO_NODE) == WON:
             return WON
     for _ in range(SLICE):
         if state.stored >= room:
@@ -194,7 +194,7 @@ def _retrace(state: Record, nodes: Array, path: Array, line: Array) -> int:
     A key forgets how columns and loose cards are arranged, so the search's own actions won't do.
     """
     position = state.boards[0]
-    length = take_step(position, state.deal, int64(0), int64(NO_ACTION), line)
+    length = take_step(position, state.deal, 0, NO_ACTION, line)
     for node in path:
         action = gathering_action(position)
         while action != NO_ACTION:
@@ -204,7 +204,7 @@ def _retrace(state: Record, nodes: Array, path: Array, line: Array) -> int:
             action = gathering_action(position)
         loose = loose_cards(position)
         for index in range(list_useful_actions(position, loose, state.actions)):
-            step_length = _follow(state, loose, int64(state.actions[index]))
+            step_length = _follow(state, loose, state.actions[index])
             if same_key(state.key, nodes[node].key):
                 for played in range(step_length):
                     line[length + played] = state.step[played]

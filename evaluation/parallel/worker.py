@@ -26,6 +26,7 @@ import numpy as np
 from numba.core import event
 
 from easthaven_agents.playing import AgentError
+from easthaven_env.kernels import cache
 from easthaven_evaluation.parallel.shipment import Shipment
 
 Call = Callable[..., Any]  # takes the name of a method of the worker's state, and its arguments
@@ -35,7 +36,15 @@ LOADING = -1  # for a step; 0 is the agent's reset
 LOADING_FACTOR = 4  # building an agent may take this many times as long as one move
 TICK = 0.1  # seconds between two looks at a worker
 
-_HEARTBEAT = np.dtype([("beats", np.int64), ("step", np.int64), ("who", "U4000")])
+_HEARTBEAT = np.dtype(
+    [
+        ("beats", np.int64),
+        ("step", np.int64),
+        ("in_numba", np.int64),  # how many calls of its compiler are under way
+        ("has_compiled", np.int64),  # whether the cache has lacked any code of ours
+        ("who", "U4000"),
+    ]
+)
 _LIBRARIES = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "NUMBA_NUM", "NUMEXPR_NUM", "VECLIB_MAXIMUM")
 _READY = b"ready\n"
 _SERVE = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(sys.argv[1])"
@@ -50,7 +59,7 @@ class Heartbeat(event.Listener):
         self.keep_in(bytearray(_HEARTBEAT.itemsize))
 
     def keep_in(self, memory: Any) -> None:
-        record = np.ndarray((), _HEARTBEAT, memory)
+        self._record = record = np.ndarray((), _HEARTBEAT, memory)
         self._beats, self._step, self._who = record["beats"], record["step"], record["who"]
 
     def beat(self, step: int | None = None) -> None:
@@ -69,10 +78,14 @@ class Heartbeat(event.Listener):
             self._who[()] = ""
 
     def on_start(self, _: event.Event) -> None:
-        """Compiling is no hang."""
-        self.beat()
+        """Compiling is no hang, and nor is waiting for another process that compiles."""
+        self._record["in_numba"] += 1
 
-    on_end = on_start
+    def on_end(self, _: event.Event) -> None:
+        self._record["in_numba"] -= 1
+
+    def note_compiling(self) -> None:
+        self._record["has_compiled"] = True
 
 
 heartbeat = Heartbeat()
@@ -170,13 +183,16 @@ class Worker:
         while not (wait([future], TICK).done and future.result()):
             if self.cancelled.is_set():
                 raise CancelledError
-            beats, step, who = np.frombuffer(self._memory[:], _HEARTBEAT).tolist()[0]
+            pulse = np.frombuffer(self._memory[:], _HEARTBEAT).tolist()[0]
+            beats, step, in_numba, has_compiled, who = pulse
+            if has_compiled:
+                cache.announce()
             with suppress(subprocess.TimeoutExpired):
                 code = self._process.wait(TICK if future.done() else 0)
                 raise _DeathError(
                     f"signal {-code}" if code < 0 else f"exit status {code}", who, step
                 )
-            last, still = beats, (still + TICK if beats == last else 0.0)
+            last, still = beats, (still + TICK if beats == last and not in_numba else 0.0)
             limit = (self._timeout or 0) * (LOADING_FACTOR if step == LOADING else 1)
             if who and 0 < limit < still:
                 raise _blame(who, f"hung for {limit:g} s", step, "; is the timeout too short?")
@@ -230,7 +246,8 @@ def serve(heartbeat_file: str) -> None:
     sys.stdout = sys.stderr
     heartbeat.keep_in(np.memmap(heartbeat_file, _HEARTBEAT, shape=(1,)))
     _remove(heartbeat_file)  # now not even a kill leaves it behind
-    event.register("numba:compile", heartbeat)
+    event.register("numba:compiler_lock", heartbeat)
+    cache.on_compile = heartbeat.note_compiling
     messages: dict[str, None] = {}
     warnings.showwarning = lambda message, *_, **__: messages.setdefault(str(message))
     replies.write(_READY)

@@ -2,7 +2,6 @@
 
 import random
 import time
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.core import event
 
-from easthaven_agents import Engine, make_agent, play_out
+from easthaven_agents import Engine, make_agent
 from easthaven_agents.loading.specs import AgentSpec
 from easthaven_agents.people import second_chances_of
 from easthaven_agents.playing import (
@@ -27,7 +26,6 @@ from easthaven_agents.playing import (
 )
 from easthaven_agents.protocol import BatchAgent, as_batch_agent
 from easthaven_env import (
-    DEAL,
     RESTART,
     UNDO,
     Deal,
@@ -61,7 +59,6 @@ from easthaven_evaluation.runs.journal import (
     file_digests,
 )
 
-_WARM_UP_DEAL = 10_000
 _LUCK_BATCH = 128  # games; each batch is stepped as long as its longest game
 
 
@@ -261,18 +258,6 @@ def open_player(
     with open_executors(partial(Referee, config), isolate=isolate, timeout=timeout) as (executor,):
         (size,), _, (chances,) = executor.submit("describe").result()
         yield Player(name, size, lambda *game: executor.submit("lines", 0, *game).result(), chances)
-
-
-def warm_up(config: RunConfig) -> None:
-    """Compile or load our machine code, so that workers find it ready."""
-    budget = config.budget and min(config.budget, 1000)
-    Referee(RunConfig(config.rules, budget)).solve([_WARM_UP_DEAL])
-    names = {spec.name if is_built_in(spec) else "greedy" for spec in config.players}
-    with warnings.catch_warnings(action="ignore"):
-        for name in sorted(names):
-            play_out(make_agent(name, config.rules), Games([_WARM_UP_DEAL], config.rules))
-        if config.without_luck:
-            luck_along(Engine(config.rules), Games([_WARM_UP_DEAL], config.rules), [[DEAL]])
 
 
 @contextmanager

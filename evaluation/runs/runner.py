@@ -29,7 +29,7 @@ from easthaven_evaluation.runs.journal import (
     columns_of,
     versions,
 )
-from easthaven_evaluation.runs.referee import Measured, Referee, retrace, warm_up
+from easthaven_evaluation.runs.referee import Measured, Referee, retrace
 
 SOLVER = 0  # agent `i` fills part `i + 1`
 MOST_DEALS_A_CHUNK = 8192  # so that memory stays flat
@@ -69,8 +69,6 @@ def run_experiment(
         check=partial(_check_new_worker, sheet),
     ) as executors:
         descriptions = [executor.submit("describe") for executor in executors]
-        if workers > 1 and ray is None:
-            warm_up(config)  # once for all the workers, while they do their imports
         sheet.batch_sizes[1:], sheet.files, chances = descriptions[0].result()
         sheet.experiment = replace(experiment, second_chances=chances)
         if journal is not None:

@@ -3,12 +3,19 @@
 import os
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
+
+from easthaven_env.core.jit import compiled
+from easthaven_env.files import write_atomically
 
 pytestmark = pytest.mark.slow
 
 HEADER = "from easthaven_env.core.jit import compiled\n"
+CALLEE = f"{HEADER}@compiled\ndef value(): return"
 CALLER = (
     f"{HEADER}from rules.callee import value\n@compiled\ndef twice():\n    return 2 * value()\n"
 )
@@ -21,7 +28,7 @@ def run(tmp_path):
     (tmp_path / "easthaven_trial/caller.py").write_text(CALLER)
 
     def run(value, cache, before="", **settings):
-        (tmp_path / "rules/callee.py").write_text(f"{HEADER}@compiled\ndef value(): return {value}")
+        write_atomically(tmp_path / "rules/callee.py", f"{CALLEE} {value}")
         done = subprocess.run(
             [
                 sys.executable,
@@ -76,12 +83,13 @@ def test_it_runs_where_no_cache_can_be_written(run, tmp_path):
     assert "NUMBA_CACHE_DIR" in said
 
 
-def test_a_cut_cache_is_written_again(run, tmp_path):
+@pytest.mark.parametrize("length", [0, 50])
+def test_a_cut_cache_is_written_again(run, tmp_path, length):
     run(1, tmp_path / "cache")
     for file in (tmp_path / "cache").rglob("*.nb?"):
-        is_caller = file.name.startswith("caller")
-        file.write_bytes(file.read_bytes()[: 0 if is_caller else 50])
-    assert run(1, tmp_path / "cache")[0] == 2
+        file.write_bytes(file.read_bytes()[:length])
+    result, said = run(1, tmp_path / "cache")
+    assert (result, said.count("compiling")) == (2, 1)
     assert run(1, tmp_path / "cache") == (2, "")
 
 
@@ -89,7 +97,66 @@ def test_a_cut_cache_is_written_again(run, tmp_path):
 def test_a_cache_that_cannot_be_written_in_full_stops_nothing(run, tmp_path):
     full_disk = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (2000, 2000))"
     assert run(1, tmp_path / "cache", full_disk)[0] == 2
-    assert not [*(tmp_path / "cache").rglob("*.nb*")]
+    assert {file.suffix for file in (tmp_path / "cache").rglob("*.*")} <= {".lock"}
+
+
+def test_of_two_processes_that_need_the_same_code_one_compiles_it(run, tmp_path):
+    slowly = """
+import time, easthaven_env.core.cache as cache
+cache.on_compile = lambda: (cache.announce(), time.sleep(3))
+"""
+    with ThreadPoolExecutor(2) as threads:
+        runs = [*threads.map(lambda _: run(1, tmp_path / "cache", slowly), range(2))]
+    assert sorted((result, said.count("compiling")) for result, said in runs) == [(2, 0), (2, 1)]
+
+
+def test_a_cache_that_is_read_only_is_used(run, tmp_path):
+    run(1, tmp_path / "cache")
+    read_only = f"""
+import os, sys
+def refuse(name, arguments):  # as permissions would, for any user but root
+    writes = name in ("os.mkdir", "os.utime") or name == "open" and arguments[2] & os.O_CREAT
+    if writes and str(arguments[0]).startswith({str(tmp_path / "cache")!r}):
+        raise PermissionError
+sys.addaudithook(refuse)
+"""
+    assert run(1, tmp_path / "cache", read_only) == (2, "")
+    assert run(5, tmp_path / "cache", read_only)[0] == 10
+
+
+def test_compiling_removes_our_folders_that_are_long_unused_and_nothing_else(run, tmp_path):
+    cache = tmp_path / "cache"
+
+    def age(days, *folders):
+        for folder in folders:
+            folder.mkdir(exist_ok=True)
+            os.utime(folder, (time.time() - days * 24 * 3600,) * 2)
+
+    run(1, cache)
+    (first,) = {file.parent for file in cache.rglob("easthaven_trial*.nbc")}
+    kept = [cache / ("0" * 16), cache / "easthaven/notes", cache / "easthaven" / ("1" * 16)]
+    age(31, *kept, *(cache / "easthaven").iterdir())
+    age(29, kept[-1])
+    age(31, old := cache / "easthaven" / ("2" * 16))
+    assert run(1, cache) == (2, "")
+    assert old.exists()
+
+    run(5, cache)
+    assert not old.exists()
+    assert all(folder.exists() for folder in [*kept, first])
+
+
+def test_a_callee_is_compiled_once_for_all_integers_and_may_call_itself():
+    @compiled
+    def factorial(number):
+        return 1 if number < 2 else number * factorial(number - 1)
+
+    @compiled
+    def total(numbers):
+        return factorial(numbers[0]) + factorial(3) + factorial(len(numbers))
+
+    assert total(np.array([10], np.uint8)) == 3628800 + 6 + 1
+    assert (len(factorial._callee.signatures), factorial.signatures) == (1, [])
 
 
 def test_with_numba_switched_off_the_users_code_is_plain_and_ours_still_plays(run, tmp_path):

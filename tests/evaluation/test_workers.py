@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cloudpickle
-import numba
 import numpy as np
 import psutil
 import pytest
@@ -45,9 +44,8 @@ def in_a_worker(*agents, deals=(10_003,), **options):
 @pytest.mark.slow
 def test_a_hung_agent_is_named_and_one_that_waits_for_numba_is_not():
     def compile_for_long():
-        for _ in range(15):
-            with event.trigger_event("numba:compile", {"dispatcher": numba.njit(lambda: 0)}):
-                time.sleep(0.1)
+        with event.trigger_event("numba:compiler_lock"):
+            time.sleep(1.5)
 
     with pytest.raises(ValueError, match="'Dealer #2' on deal 10003 hung for 1 s at step 2"):
         in_a_worker(Dealer(compile_for_long), Dealer(lambda: time.sleep(999)), timeout=1)
