@@ -1,5 +1,7 @@
 """The rules of Easthaven. Everything that plays the game calls these functions."""
 
+import numpy as np
+
 from easthaven_env.core.cardsets import (
     ALL_CARDS,
     CARDS,
@@ -39,6 +41,7 @@ from easthaven_env.core.position import (
     home_cards,
     is_card,
     is_won,
+    keeps_to,
     lay,
     stock_left,
 )
@@ -50,6 +53,9 @@ DEAL = CARDS * TARGETS
 ACTIONS = DEAL + 1
 NO_ACTION = -1
 NO_COLUMN = -1
+
+# By a column's top, without and with KINGS_ONLY. A test for an empty one is often mispredicted.
+_ACCEPTED = np.array([[*CHILDREN, *[in_space] * COLUMNS] for in_space in (ALL_CARDS, KINGS)])
 
 
 @compiled
@@ -122,14 +128,25 @@ def liftable(position: Position) -> int:
 
 
 @compiled
+def liftable_again(position: Position, before: int) -> int:
+    """`liftable`, given its answer at most one step earlier in the same game, or else 0.
+
+    Where runs move as one, a run only grows by what was in reach, until a new card is on top.
+    """
+    in_runs = keeps_to(position, ANY_PILE | KINGS_ONLY | DEAL_WITH_GAPS)
+    if in_runs and cards_on_top(position) & ~before == 0:
+        return before & ~home_cards(position)
+    return liftable(position)
+
+
+@compiled
 def accepted_by(position: Position, column: int) -> int:
     """The cards that may be put on a column."""
     top = position.top[column]
-    if not is_card(top):
-        return KINGS if position.rules & KINGS_ONLY else ALL_CARDS
+    cards = _ACCEPTED[1 if position.rules & KINGS_ONLY else 0, top]
     if position.rules & ANY_PILE:  # only here can a liftable card fit on its own column
-        return CHILDREN[top] & ~cards_in(position, column)
-    return CHILDREN[top]
+        cards &= ~cards_in(position, column)
+    return cards
 
 
 @compiled
@@ -155,6 +172,15 @@ def list_actions(position: Position, actions: Array) -> int:
         actions[count] = DEAL
         count += 1
     return count
+
+
+@compiled
+def write_legal(position: Position, in_reach: int, by_target: Array) -> None:
+    """The same actions as a set of cards for each target. `in_reach` is what is `liftable`."""
+    for column in range(COLUMNS):
+        by_target[column] = in_reach & accepted_by(position, column)
+    by_target[FOUNDATION] = next_home(home_cards(position)) & cards_on_top(position)
+    by_target[target_of(DEAL)] |= only(card_moved(DEAL)) * can_deal(position)
 
 
 # What a legal action does to the cards in sight

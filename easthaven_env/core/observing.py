@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from easthaven_env.core.cardsets import CARDS, first_of, without_first
+from easthaven_env.core.cardsets import CARDS, first_of
 from easthaven_env.core.compact import COMPACT, move_pile, write_compact
 from easthaven_env.core.jit import compiled
 from easthaven_env.core.position import (
@@ -27,8 +27,7 @@ NO_STAGE = -1
 SHOWN = np.dtype(
     [
         ("stage", np.int64),  # NO_STAGE if the observation is of another game
-        ("sets", np.int64, len(Sets._fields)),
-        ("top", np.uint8, COLUMNS),
+        ("tops", np.int64),  # a byte for each column
     ],
     align=True,
 )
@@ -51,45 +50,58 @@ def _stage_of(position: Position) -> int:
 
 
 @compiled
-def _keep(shown: Record, sets: Sets) -> None:
-    for index, cards in enumerate(sets):
-        shown.sets[index] = cards
+def _note_changes(position: Position, shown: Record) -> tuple[bool, int]:
+    """Whether the stage is new, and a byte for each column that is 0 unless it has changed.
+
+    A step cannot change a column and leave it the same top card.
+    """
+    stage, tops = _stage_of(position), 0
+    for column in range(COLUMNS):
+        tops |= position.top[column] << 8 * column
+    changes = stage != shown.stage, tops ^ shown.tops
+    shown.stage, shown.tops = stage, tops
+    return changes
 
 
 @compiled
-def observe_again(position: Position, shown: Record, observation: Array) -> None:
+def observe_compact_again(position: Position, shown: Record, observation: Array) -> None:
     """Like `observe`, for an array that shows the same game at most one step earlier."""
-    columns = 0  # a step cannot change a column and leave it the same top card
-    for column in range(COLUMNS):
-        columns |= (position.top[column] != shown.top[column]) << column
-    stage, last_stage = _stage_of(position), shown.stage
-
-    if len(observation) == COMPACT_SIZE:
-        if stage != last_stage:
-            observe(position, observation)
-        elif columns:
-            one, other = first_of(columns), first_of(without_first(columns))
-            source = one if shown.top[one] == position.top[other] else other
-            move_pile(position, source, one + other - source, observation)
-    elif stage != last_stage:
+    former_tops = shown.tops
+    is_new, changed = _note_changes(position, shown)
+    if is_new:
         observation[:] = 0
-        _keep(shown, write_rich(position, observation.view(RICH)[0]))
+        write_compact(position, observation.view(COMPACT)[0])
+    elif changed:
+        one = first_of(changed) >> 3
+        other = first_of(changed & ~(255 << 8 * one)) >> 3
+        source = one if former_tops >> 8 * one & 255 == position.top[other] else other
+        move_pile(position, source, one + other - source, observation)
+
+
+@compiled
+def observe_rich_again(position: Position, shown: Record, sets: Array, observation: Array) -> None:
+    """The same for the rich observation. `sets` keeps its `Sets`."""
+    (is_new, changed), seen = _note_changes(position, shown), observation.view(RICH)[0]
+    if is_new:
+        observation[:] = 0
+        after = write_rich(position, seen)
     else:
-        kept = shown.sets
-        sets = Sets(kept[0], kept[1], kept[2], kept[3], kept[4], kept[5], kept[6])
-        _keep(shown, update_rich(position, observation.view(RICH)[0], columns, sets))
-    shown.stage = stage
-    for column in range(COLUMNS):
-        shown.top[column] = position.top[column]
+        columns = 0
+        for column in range(COLUMNS):
+            columns |= (changed >> 8 * column & 255 != 0) << column
+        before = Sets(sets[0], sets[1], sets[2], sets[3], sets[4], sets[5], sets[6])
+        after = update_rich(position, seen, columns, before)
+    for index, cards in enumerate(after):
+        sets[index] = cards
 
 
 @compiled
 def copy_observation(source: Array, target: Array) -> None:
     """As one record, which is several times as fast as a loop over its bytes."""
     if len(source) == COMPACT_SIZE:
-        target.view(COMPACT)[0] = source.view(COMPACT)[0]
+        target[:COMPACT_SIZE].view(COMPACT)[0] = source.view(COMPACT)[0]
     else:
-        target.view(RICH)[0] = source.view(RICH)[0]
+        target[: len(source)].view(RICH)[0] = source.view(RICH)[0]
 
 
 @compiled

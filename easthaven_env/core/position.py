@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from easthaven_env.core.cardsets import CARDS, KING, SUITS, only
+from easthaven_env.core.cardsets import ALL_CARDS, CARDS, KING, SUITS, only
 from easthaven_env.core.jit import compiled
 
 COLUMNS = 7
@@ -148,8 +148,8 @@ def cards_in(position: Position, column: int) -> int:
 def cards_on_top(position: Position) -> int:
     cards = 0
     for column in range(COLUMNS):
-        cards |= only(position.top[column]) * is_card(position.top[column])
-    return cards
+        cards |= only(position.top[column])
+    return cards & ALL_CARDS
 
 
 @compiled

@@ -17,6 +17,7 @@ from easthaven_env.core.cardsets import CARDS
 from easthaven_env.core.history import FIRST_STRIDE, new_keys, with_room
 from easthaven_env.core.observing import HIDDEN_SLOTS
 from easthaven_env.core.position import Array
+from easthaven_env.core.rich import Sets
 from easthaven_env.deals import Deal
 from easthaven_env.envs.options import NO_POOL, Options, PlainSpec, Pool, deal_pool, start_pool
 from easthaven_env.game import View, Views, views_of_episodes
@@ -58,6 +59,8 @@ class Episodes:
             self._pool = start_pool(starts, options.rules)
         self._bounds = self._observation_bounds()
         self._kept = np.zeros((games, layout_of(options.observation).size), np.uint8)
+        is_rich = options.observation == "rich"
+        self._rich_sets = np.zeros((games, len(Sets._fields)), np.int64) if is_rich else None
         self._records = np.zeros(games, core.EPISODE)
         self._keys = new_keys(self._records, FIRST_STRIDE * options.avoid_repeats)
         self._line_starts = options.second_chances.line_starts(games)
@@ -122,34 +125,29 @@ class Episodes:
 
     def reset(self, chosen: Array, pool: Pool | None = None) -> tuple[Array, Array]:
         """Start the chosen games, from another pool if given. Returns what `show` does."""
-        pool, (observations, masks) = pool or self._pool, self._blank_outputs()
-        rows = (
-            np.arange(self.games) % len(pool)
-            if pool.in_order
-            else np.full(self.games, core.ANY_ROW)
-        )
-        core.reset_games(*self._state(0, pool), chosen, rows, observations, masks)
+        pool, step = pool or self._pool, self._blank_step()
+        rows = np.arange(self.games) % len(pool) if pool.in_order else core.ANY_ROW
+        self._step_share(0, 1, pool, True, np.where(chosen, rows, core.NO_ROW), step)
         self.started = True
-        return observations, masks
+        return step.observations, step.masks
 
     def show(self) -> tuple[Array, Array]:
         """The observations and masks of the games as they stand."""
         return self.reset(np.zeros(self.games, np.bool_))
 
     def step(self, actions: Array) -> Step:
-        rewards, flags = np.empty(self.games), np.empty((core.FLAGS, self.games), np.bool_)
-        step = Step(*self._blank_outputs(), rewards, flags)
-        threads = len(self._scratches)
+        step, threads = self._blank_step(), len(self._scratches)
+        work = threads, self._pool, False, actions, step
         if threads == 1:
-            longest = self._step_share(0, actions, step)
+            longest = self._step_share(0, *work)
         else:
-            pool = _thread_pool(os.getpid(), threads - 1)
-            shares = [pool.submit(self._step_share, t, actions, step) for t in range(1, threads)]
-            longest = max(self._step_share(0, actions, step), *(s.result() for s in shares))
+            helpers = _thread_pool(os.getpid(), threads - 1)
+            shares = [helpers.submit(self._step_share, t, *work) for t in range(1, threads)]
+            longest = max(self._step_share(0, *work), *(share.result() for share in shares))
         if longest:
             self._keys = with_room(self._keys, self._records, longest)
         if self._watched < WATCHED_STEPS:
-            self._watch(flags[core.ILLEGAL] & ~flags[core.TERMINATED])
+            self._watch(step.flags[core.ILLEGAL] & ~step.flags[core.TERMINATED])
         return step
 
     def _watch(self, illegal: Array) -> None:
@@ -163,20 +161,34 @@ class Episodes:
                 stacklevel=4,
             )
 
-    def _step_share(self, thread: int, actions: Array, step: Step) -> int:
-        threads = len(self._scratches)
-        first, stop = self.games * thread // threads, self.games * (thread + 1) // threads
-        state, finals = self._state(thread, self._pool), (self.final_observations, self.final_masks)
-        return core.step_games(*state, first, stop, actions, *step, *finals)
+    def _step_share(
+        self, thread: int, threads: int, pool: Pool, resets: bool, actions: Array, step: Step
+    ) -> int:
+        has_extras = self.options.retries or self.options.hidden_cards or len(pool.starts)
+        return core.step_games(
+            self._records,
+            self._keys,
+            self._kept,
+            self._rich_sets,
+            pool.deals,
+            (self._line_starts, pool.starts) if has_extras else None,
+            self._scratches[thread],
+            self.games * thread // threads,
+            self.games * (thread + 1) // threads,
+            resets,
+            actions,
+            *step,
+            self.final_observations,
+            self.final_masks,
+        )
 
-    def _state(
-        self, thread: int, pool: Pool
-    ) -> tuple[Array, Array, Array, Array, Array, Array, Array]:
-        games = self._records, self._keys, self._line_starts, self._kept
-        return *games, pool.deals, pool.starts, self._scratches[thread]
-
-    def _blank_outputs(self) -> tuple[Array, Array]:
-        return np.empty(self._shapes[0], np.uint8), np.empty(self._shapes[1], np.int8)
+    def _blank_step(self) -> Step:
+        return Step(
+            np.empty(self._shapes[0], np.uint8),
+            np.empty(self._shapes[1], np.int8),
+            np.empty(self.games),
+            np.empty((core.FLAGS, self.games), np.bool_),
+        )
 
 
 class OnEpisodes:

@@ -84,6 +84,7 @@ class EasthavenVectorEnv(OnEpisodes, VectorEnv):
             _AUTORESET[self.autoreset_mode],
             whole_number(num_threads, "num_threads", 1, 1024),
         )
+        self._everyone = np.ones(self.num_envs, np.bool_)
         self._renderer = Renderer(render_mode)
         self.render_mode = render_mode
         self.metadata = {
@@ -117,14 +118,14 @@ class EasthavenVectorEnv(OnEpisodes, VectorEnv):
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         with self._one_thread:
             observations, masks, rewards, flags = self._started().step(self._check_actions(actions))
-            terminated, truncated, won, illegal = flags
-            everyone = np.ones(self.num_envs, np.bool_)
-            has_finals = self.autoreset_mode == AutoresetMode.SAME_STEP
-            if has_finals and (ended := terminated | truncated).any():
-                info = _info(everyone, masks, won & ~ended, illegal & ~ended)
+            terminated, truncated = flags[core.TERMINATED], flags[core.TRUNCATED]
+            won, illegal = flags[core.WON], flags[core.ILLEGAL]
+            has_finals = self.autoreset_mode is AutoresetMode.SAME_STEP
+            if has_finals and np.count_nonzero(ended := terminated | truncated):
+                info = _info(self._everyone, masks, won & ~ended, illegal & ~ended)
                 info |= self._final_info(ended, won, illegal)
             else:
-                info = _info(everyone, masks, won, illegal)
+                info = _info(self._everyone, masks, won, illegal)
         return observations, rewards, terminated, truncated, self._shown(info)
 
     def action_masks(self) -> Array:
@@ -199,7 +200,7 @@ class EasthavenVectorEnv(OnEpisodes, VectorEnv):
 
     def _check_reset_mask(self, reset_mask: Any) -> Array:
         if reset_mask is None:
-            return np.ones(self.num_envs, np.bool_)
+            return self._everyone
         chosen = np.array(reset_mask)
         if chosen.dtype != np.bool_ or chosen.shape != (self.num_envs,):
             raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
@@ -215,8 +216,9 @@ class EasthavenVectorEnv(OnEpisodes, VectorEnv):
             raise InputError(f"actions must have shape ({self.num_envs},), not {actions.shape}")
         actions = actions.astype(np.int64)
         count = self._episodes.options.actions
-        outside = actions.view(np.uint64) >= count  # as unsigned, a negative action is huge
-        if outside.any() and (outside := outside & ~self._episodes.ended()).any():
+        unsigned = actions.view(np.uint64)  # so a negative action is huge
+        is_any_outside = unsigned[unsigned.argmax()] >= count  # far quicker than `max` or `any`
+        if is_any_outside and (outside := (unsigned >= count) & ~self._episodes.ended()).any():
             raise InputError(f"actions must be from 0 to {count - 1}, not {actions[outside][0]}")
         return actions
 
@@ -240,5 +242,11 @@ class EasthavenRetryVectorEnv(EasthavenVectorEnv):
 
 
 def _info(present: Array, masks: Array, won: Array, illegal: Array) -> dict[str, Any]:
-    values = {"action_mask": masks, "is_success": won, "illegal_action": illegal}
-    return values | {f"_{key}": present.copy() for key in values}
+    return {
+        "action_mask": masks,
+        "is_success": won,
+        "illegal_action": illegal,
+        "_action_mask": present.copy(),
+        "_is_success": present.copy(),
+        "_illegal_action": present.copy(),
+    }
