@@ -19,7 +19,7 @@ from easthaven_evaluation.parallel.executors import MOST_WORKERS, Executor, open
 from easthaven_evaluation.parallel.scheduler import Chunks, progress_bar, share_out
 from easthaven_evaluation.parallel.worker import Call
 from easthaven_evaluation.results import ImpossibleWinError
-from easthaven_evaluation.runs.experiment import Experiment, stored_chances
+from easthaven_evaluation.runs.experiment import Experiment, is_built_in, stored_chances
 from easthaven_evaluation.runs.journal import (
     FORMAT,
     VERDICTS,
@@ -140,8 +140,12 @@ def measure_missing(
         Chunks(missing[p], len(executors), MOST_DEALS_A_CHUNK // sizes[p]) for p in sheet.parts
     ]
 
+    # The solver and the planner take longest to compile, so two workers begin with one each.
+    names = ["", *(is_built_in(each) and each.name for each in sheet.experiment.config.players)]
+    order = sorted(sheet.parts, key=lambda part: part != SOLVER and names[part] != "planner")
+
     def calls() -> Iterator[tuple[tuple[int, int, Array], Sequence[Any]]]:
-        while waiting := [part for part in sheet.parts if len(chunks[part].left)]:
+        while waiting := [part for part in order if len(chunks[part].left)]:
             part = min(waiting, key=lambda part: chunks[part].left[0] * sizes[part])
             places, call = sheet.call_for(part, batches := chunks[part].take(), fully=True)
             yield (part, len(batches), places), call
