@@ -57,6 +57,12 @@ class ShapedVecEnv(EasthavenVecEnv):
         self._costs = np.float32(self._idle_cost) * (self._idle > FREE_IDLE_MOVES)
         return observations, progress - self._costs, ended, infos
 
+    def env_method(self, method_name: str, *args: Any, **kwargs: Any) -> list[Any]:
+        """MaskablePPO stacks the masks and then reshapes them, which is far faster in one piece."""
+        if method_name == "action_masks":
+            return [self.action_masks()]
+        return super().env_method(method_name, *args, **kwargs)
+
 
 class RetryVecEnv(ShapedVecEnv):
     """The retry game, in which the discounted return is the last attempt's, paid at the end.

@@ -38,12 +38,15 @@ class PPOTrainer:
     def __init__(self, settings: PPOSettings) -> None:
         device = check_device(settings.device)
         torch.set_num_threads(settings.threads or min(torch.get_num_threads(), loky.cpu_count()))
+        # Once glibc has freed a block of this size, it keeps smaller ones for use again. Otherwise
+        # the system would have to clear fresh pages for each minibatch.
+        np.empty(31 * 2**20, np.uint8)
         self.settings = settings
         self.games = self.steps = 0
         self._imitating = settings.imitate > 0
         self._examples: Examples | None = None
         self._rate = settings.learning_rate
-        self.model = MaskablePPO(
+        self.model = LeanPPO(
             env=self._environment(),
             **self._policy(device),
             rollout_buffer_class=SequenceBuffer if settings.recurrent else LeanRolloutBuffer,
@@ -213,10 +216,17 @@ class MaskUnlikelyMoves(BaseCallback):
     def _on_step(self) -> bool:
         policy: Any = self.model.policy
         places, log_probs = policy.last_choices
-        masks, actions = self.locals["action_masks"], self.locals["actions"]
+        (masks,), actions = self.locals["action_masks"], self.locals["actions"]
         masks.put(places[log_probs < np.log(self._least_chance)].cpu().numpy(), 0)
         masks[np.arange(len(masks)), actions] = 1
         return True
+
+
+class LeanPPO(MaskablePPO):
+    def _update_info_buffer(self, infos: list[dict[str, Any]], dones: Any = None) -> None:
+        """Only the few games that ended have an info."""
+        ended = np.flatnonzero(dones)
+        super()._update_info_buffer([infos[game] for game in ended], dones[ended])
 
 
 class LeanRolloutBuffer(MaskableRolloutBuffer):
