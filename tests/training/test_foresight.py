@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from easthaven_agents import make_agent
 from easthaven_env import Deal, Game, is_red, rank, suit
-from easthaven_training.ppo.network import LAYOUT, ForesightNetwork, Rows, run_feet
+from easthaven_training.ppo.inputs import Rows
+from easthaven_training.ppo.network import LAYOUT, ForesightNetwork, run_feet
 
 
 def builds_on(card, parent):

@@ -28,6 +28,7 @@ from easthaven_env.kernels import (
     Array,
 )
 from easthaven_env.observations import LAYOUTS
+from easthaven_training.ppo.inputs import Lookup, Parts, Rows, Weigh, roots, weigh, weigh_compiled
 
 LAYOUT = LAYOUTS["rich"]
 CARD, COLUMN = ({name: at for at, name in enumerate(fields)} for fields in LAYOUT[:2])
@@ -61,46 +62,15 @@ def _scales_of(fields: dict[str, int]) -> list[float]:
     return [(name not in POINTERS) / (1 + (bound >= KING)) for name, bound in fields.items()]
 
 
-def roots(fields: Tensor) -> Tensor:
-    """Roots, because 0 against 1 matters more than 8 against 9."""
-    if torch.is_autocast_enabled(fields.device.type):
-        return fields.to(torch.get_autocast_dtype(fields.device.type)).sqrt_()  # within rounding
-    values = fields.float()
-    return (values + 0.01).rsqrt_().mul_(values)  # faster than torch's sqrt
-
-
 def _constant(values: list[Any]) -> Tensor:
     """It follows its module to a device, and is left out of checkpoints."""
     return nn.Buffer(torch.tensor(values), persistent=False)
-
-
-def _scaled(layer: nn.Module, inputs: Tensor, scales: Tensor) -> Tensor:
-    """Scaling the weights is far less work than scaling the inputs."""
-    assert isinstance(layer, nn.Linear)
-    return nn.functional.linear(inputs, layer.weight * scales, layer.bias)
 
 
 def precisely(layer: nn.Module, inputs: Tensor) -> Tensor:
     """A last layer: its small differences matter, and half precision would round them away."""
     with torch.autocast(inputs.device.type, enabled=False):
         return layer(inputs.float())
-
-
-class Rows:
-    """The cards or the columns of many games, to be looked up by game and number."""
-
-    def __init__(self, table: Tensor) -> None:
-        self.table = nn.functional.pad(table, (0, 0, 1, 0))
-        self._stride, self._rows = self.table.shape[1], self.table.flatten(0, 1)
-
-    def __call__(self, games: Tensor, numbers: Tensor) -> Tensor:
-        """`numbers` is shaped (len(games), n). They count from 1, and 0 gives a blank row."""
-        return nn.functional.embedding(games[:, None] * self._stride + numbers, self._rows)
-
-    def field(self, games: Tensor, numbers: Tensor, field: int) -> Tensor:
-        """One field, for one number in each game."""
-        places = (games * self._stride + numbers) * self._rows.shape[1] + field
-        return self._rows.flatten().gather(0, places).long()
 
 
 class Touched(NamedTuple):
@@ -159,16 +129,16 @@ class HiddenCards(nn.Module):
         face_down, stock = hidden[:, :FACE_DOWN_SLOTS], hidden[:, FACE_DOWN_SLOTS:]
         rounds = nn.functional.pad(stock, (0, ROUNDS * COLUMNS - STOCK_CARDS))
         parts = [
-            face_down.unflatten(1, (COLUMNS, 2)).flip(2),
+            face_down.reshape(-1, COLUMNS, 2).flip(2),
             columns[:, :, COLUMN["top"], None],
-            rounds.unflatten(1, (ROUNDS, COLUMNS)).transpose(1, 2),
+            rounds.reshape(-1, ROUNDS, COLUMNS).transpose(1, 2),
         ]
         piles = torch.cat(parts, 2).long()  # from the bottom up; 1 + a card, or 0 for none
         facts = torch.stack([cards[:, :, CARD[name]] for name in CARD_FACTS], 2)
         games = torch.arange(piles.shape[0], device=piles.device)
-        facts_of_piles = Rows(facts)(games, piles.flatten(1)).unflatten(1, (COLUMNS, PILE))
+        facts_of_piles = Rows(facts)(games, piles.flatten(1)).view(*piles.shape[:2], -1)
         fits = _fits(piles[:, :, 1:], piles[:, :, :-1])
-        inputs = roots(torch.cat([columns, facts_of_piles.flatten(2)], 2)) / 2
+        inputs = roots(torch.cat([columns, facts_of_piles], 2)) / 2
         inputs = torch.cat([inputs, 2 * fits.transpose(2, 3).flatten(2).to(inputs.dtype)], 2)
         return facts, piles, fits, self.each_column(inputs)
 
@@ -263,6 +233,7 @@ class MoveNetwork(nn.Module):
     """
 
     size, actions, retries = LAYOUT.size, ACTIONS, False
+    weigh_moves: Weigh = staticmethod(weigh)  # an export puts in its own
 
     def __init__(self, width: int = 96, retries: bool = False) -> None:
         super().__init__()
@@ -297,16 +268,19 @@ class MoveNetwork(nn.Module):
         logits = scores.new_full((rows.shape[0] * count,), NEVER).scatter(0, places, scores)
         return logits.view(masks.shape), self.values(overview).view(batch)
 
-    def score_moves(self, observations: Tensor, games: Tensor, actions: Tensor) -> Scores:
-        """Score each pair of a game and an action."""
+    def score_moves(
+        self, observations: Tensor, games: Tensor, actions: Tensor, compiled: bool = False
+    ) -> Scores:
+        """Score each pair of a game and an action. `compiled` is faster, and for the CPU alone."""
+        of_columns, of_moves = [weigh_compiled] * 2 if compiled else [weigh, self.weigh_moves]
         cards, columns, table, known = self._parts(observations)
-        overview, moves = self._overview(cards, columns, table, known), (games, actions)
-        scores = self._score(cards, Rows(columns), known, overview, *map(_padded, moves))
+        overview, moves = self._overview(cards, columns, table, known, of_columns), (games, actions)
+        scores = self._score(cards, Rows(columns), known, overview, of_moves, *map(_padded, moves))
         return Scores(games, actions, scores[: games.shape[0]], overview)
 
     def overview(self, observations: Tensor) -> Tensor:
         """A summary of each game, which is all that its value needs."""
-        return self._overview(*self._parts(observations))
+        return self._overview(*self._parts(observations), weigh)
 
     def values(self, overview: Tensor) -> Tensor:
         return precisely(self.value[1], self.value[0](overview)).flatten()
@@ -320,28 +294,35 @@ class MoveNetwork(nn.Module):
         cards, columns, table = LAYOUT.rows(observations[:, : LAYOUT.size].to(torch.uint8))
         return Rows(cards), columns, table, self.known.read(observations) if self.retries else None
 
-    def _overview(self, cards: Rows, columns: Tensor, table: Tensor, known: Known | None) -> Tensor:
+    def _overview(
+        self, cards: Rows, columns: Tensor, table: Tensor, known: Known | None, weigh: Weigh
+    ) -> Tensor:
         games = torch.arange(columns.shape[0], device=columns.device)
-        tops = cards(games, columns[:, :, COLUMN["top"]].long())
+        places, rows = cards.lookup(games, columns[:, :, COLUMN["top"]].long())
+        tops, columns = Lookup(places.view(-1, 1), rows), columns.flatten(0, 1)
         # Where only Kings fill spaces, emptying a column without one at hand locks the stock.
         rank, run, down, up = (
-            columns[:, :, COLUMN[name]].int()
+            columns[:, COLUMN[name], None].int()
             for name in ("top_rank", "top_run", "face_down", "face_up")
         )
-        king_at_hand = (rank + run > KING) & (run < down + up)
-        inputs = roots(torch.cat([columns, tops, king_at_hand[:, :, None].to(torch.uint8)], 2))
-        summary = _scaled(self.each_column[0], inputs, self.column_scales).relu_().sum(1)
-        inputs = torch.cat([summary, roots(table)], 1)
-        hidden = _scaled(self.whole_table[0], inputs, self.table_scales)
+        king_at_hand = ((rank + run > KING) & (run < down + up)).to(torch.uint8)
+        each = weigh(self.each_column[0], self.column_scales, [columns, tops, king_at_hand]).relu_()
+        inputs = torch.cat([each.view(-1, COLUMNS, COLUMN_SUMMARY).sum(1), roots(table)], 1)
+        hidden = self.whole_table[0](inputs * self.table_scales)
         return (hidden if known is None else hidden + self.known.of_table(known)).relu_()
 
     def _score(
-        self, cards: Rows, columns: Rows, known: Known | None, overview: Tensor, *moves: Tensor
+        self,
+        cards: Rows,
+        columns: Rows,
+        known: Known | None,
+        overview: Tensor,
+        weigh: Weigh,
+        *moves: Tensor,
     ) -> Tensor:
         games, actions = moves
         touched = self._locate(cards, columns, games, actions)
-        parts = self._describe(cards, columns, touched)
-        hidden = _scaled(self.move, roots(torch.cat(parts, 1)), self.move_scales)
+        hidden = weigh(self.move, self.move_scales, self._describe(cards, columns, touched))
         hidden += self.setting(overview).index_select(0, games)
         if known is not None:
             hidden += self.known.of_moves(known, touched, actions)
@@ -358,7 +339,7 @@ class MoveNetwork(nn.Module):
         near = card, twin, follower, beneath, run_top, landing
         return Touched(games, *near, source, target, deals, goes_home)
 
-    def _describe(self, cards: Rows, columns: Rows, moves: Touched) -> list[Tensor]:
+    def _describe(self, cards: Rows, columns: Rows, moves: Touched) -> Parts:
         games, card, twin, follower, beneath, run_top, landing, source, target, *_ = moves
         touched = [card, beneath, run_top, landing, twin, self.twins.gather(0, beneath), follower]
         touched.append(cards.field(games, beneath, CARD["beneath"]))
@@ -370,8 +351,8 @@ class MoveNetwork(nn.Module):
         kinds.append(empties & fills_space)
         kinds += [cards.field(games, each, CARD["steps_home"]) == 1 for each in (card, beneath)]
         return [
-            cards(games, torch.stack(touched, 1)).flatten(1),
-            columns(games, torch.stack([source, target], 1)).flatten(1),
+            cards.lookup(games, torch.stack(touched, 1)),
+            columns.lookup(games, torch.stack([source, target], 1)),
             torch.stack(kinds, 1).to(torch.uint8),
         ]
 
@@ -388,7 +369,7 @@ class ForesightNetwork(MoveNetwork):
         self.move = nn.Linear(len(self.move_scales), width, bias=False)
         self.score[1] = layers(width, width // 2, width // 2)
 
-    def _describe(self, cards: Rows, columns: Rows, moves: Touched) -> list[Tensor]:
+    def _describe(self, cards: Rows, columns: Rows, moves: Touched) -> Parts:
         games, uncovered = moves.games, moves.beneath
         foot = run_feet(cards).flatten().gather(0, games * (CARDS + 1) + uncovered)
         under_foot = cards.field(games, foot, CARD["beneath"])
@@ -429,7 +410,7 @@ class ForesightNetwork(MoveNetwork):
         ]
         return [
             *super()._describe(cards, columns, moves),
-            cards(games, torch.cat(further, 1)).flatten(1),
+            cards.lookup(games, torch.cat(further, 1)),
             # A masked move, or one that pads a batch, may count below zero.
             torch.stack([fact.long() for fact in facts], 1).clamp(min=0).to(torch.uint8),
         ]

@@ -95,14 +95,22 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
         return self.scorer(observations[:, : self.scorer.size], masks)[0]
 
     def _judge(self, observations: Tensor, masks: Any) -> tuple[Scores, Tensor]:
-        masks = self._masks(observations, masks).bool()
+        masks, seen = self._masks(observations, masks).bool(), observations[:, : self.scorer.size]
         if masks.is_cpu:  # NumPy finds them four times as fast
-            allowed = map(torch.as_tensor, np.divmod(np.flatnonzero(masks.numpy()), masks.shape[1]))
+            pairs = np.divmod(np.flatnonzero(masks.numpy()), masks.shape[1])
+            # A game's only move has a chance of 1, whatever its score.
+            rivalled = np.flatnonzero(np.bincount(pairs[0])[pairs[0]] > 1)
+            games, actions, contested = map(torch.as_tensor, (*pairs, rivalled))
         else:
-            allowed = masks.nonzero().unbind(1)
+            games, actions = masks.nonzero().unbind(1)
+            contested = torch.arange(len(games), device=games.device)
+        moves = games.gather(0, contested), actions.gather(0, contested)
+        compiled = masks.is_cpu and not self.half_precision
         with torch.autocast(observations.device.type, torch.bfloat16, self.half_precision):
-            scored = self.scorer.score_moves(observations[:, : self.scorer.size], *allowed)
-            return scored, self._values(observations, scored.overview)
+            *_, scores, overview = self.scorer.score_moves(seen, *moves, compiled)
+            values = self._values(observations, overview)
+        scores = scores.new_zeros(len(games)).scatter(0, contested, scores)
+        return Scores(games, actions, scores, overview), values
 
     def _values(self, observations: Tensor, overview: Tensor) -> Tensor:
         return self.scorer.values(overview)[:, None]

@@ -8,6 +8,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from torch import Tensor, nn
 
 from easthaven_env.kernels import CARDS, COLUMNS
+from easthaven_training.ppo.inputs import roots
 from easthaven_training.ppo.network import (
     CARD,
     COLUMN,
@@ -19,7 +20,6 @@ from easthaven_training.ppo.network import (
     KnownCards,
     MoveNetwork,
     layers,
-    roots,
 )
 from easthaven_training.ppo.policy import MoveScoringPolicy
 
@@ -51,7 +51,7 @@ class RememberedCards(KnownCards):
     def read(self, observations: Tensor) -> Known:
         """The states follow the bytes. A hidden card adds to the column that it was seen in."""
         known, sights = super().read(observations), _sights(observations)[1]
-        states = observations[:, RETRY_SIZE:].unflatten(1, (CARDS, STATE))
+        states = observations[:, RETRY_SIZE:].reshape(-1, CARDS, STATE)
         _, columns, traces = states.split([1, COLUMNS, TRACE], 2)
         columns = columns * (1 - sights[..., :1] - sights[..., 1:2])
         there = columns @ (roots(LAYOUT.rows(observations[:, : LAYOUT.size].detach())[1]) / 2)
