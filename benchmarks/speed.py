@@ -111,6 +111,16 @@ def ppo_rows() -> Iterator[Row]:
     )
     for part, share in figures["shares"].items():
         yield f"of that, {part}", f"{share:.0%} of the time", "", ""
+    one_thread = "`--threads 1`", "two_on_one_thread"
+    for what, case, unit, (name, baseline) in (
+        ("`train ppo --steps 100000`", "short", "seconds", (BASELINE, "released_short")),
+        ("two trainings at once, default threads", "two_at_once", "seconds", one_thread),
+        ("the same, their training alone", "two_at_once", "training_seconds", one_thread),
+    ):
+        now, other = figures[case][unit], figures[baseline][unit]
+        yield what, f"{now:.1f} s", f"{name}: {other:.1f}", f"{now / other:.2f}"
+    share = 1 - figures["long"]["training_seconds"] / figures["long"]["seconds"]
+    yield "in 5 million steps, all but training", f"{share:.0%} of the time", "", ""
 
 
 def solver_rows() -> Iterator[Row]:

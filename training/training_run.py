@@ -29,7 +29,7 @@ CHECKPOINT_FILE = "checkpoint.pt"
 DEFAULT_MINUTES = 10
 CHECKPOINTS = 10  # in a run, as far as the stretches between them allow
 SECONDS_A_STRETCH = 10.0, 180.0  # the least and the most; measuring a stretch takes seconds
-STEPS_A_STRETCH = 500_000, 10_000_000
+STEPS_A_STRETCH = 1_000_000, 10_000_000
 
 
 class Trainer(Protocol):
