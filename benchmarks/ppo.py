@@ -56,7 +56,7 @@ def run_commands(*flags: str, at_once: int = 1, commit: str | None = None) -> di
         folders, before = [Path(parent, str(run)) for run in range(at_once)], os.times()
         quiet: Any = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "env": env}
         runs = [subprocess.Popen([*command, folder], **quiet) for folder in folders]
-        if any([run.wait() for run in runs]):
+        if {run.wait() for run in runs} != {0}:
             raise RuntimeError(f"{command} failed")
         _, _, user, system, seconds = (a - b for a, b in zip(os.times(), before, strict=True))
         ends = [json.loads((folder / "run.json").read_text())["curve"][-1] for folder in folders]

@@ -1,7 +1,9 @@
 """The calls behind `easthaven train`. Torch is loaded only when one of them runs."""
 
+import gc
 import os
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -12,6 +14,18 @@ from easthaven_env.checks import require_extra
 from easthaven_training.settings import PlannerSettings, PPOSettings, settings_to_resume
 
 
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """Python would spend a second on searching torch's modules for garbage as they load."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@_collecting_rarely()
 def train_ppo(out: str | os.PathLike[str], **settings: Any) -> Any:
     """Train a policy with MaskablePPO in the folder `out`, or go on with the run that it holds.
 
