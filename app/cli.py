@@ -35,6 +35,7 @@ COMMANDS = {  # by their file in `commands`
         "tune": "fit an agent's numeric options, and confirm the gain on other deals",
     },
     "train": {"train": "train a PPO policy or the planner's value function"},
+    "compile": {"compile": "compile everything now, as for a container, so that no run has to"},
 }
 
 BAD_INPUT = 2

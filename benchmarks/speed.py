@@ -13,12 +13,11 @@ import planner
 import ppo
 import scaling
 import solver
+import start_up
 import stepping
 from released import BASELINE, TURNS, output_of
 
 Row = tuple[str, str, str, str]  # what, its figure, its baseline, their ratio
-
-FIRST_STEP = "import gymnasium as g; e = g.make('easthaven_env:Easthaven-v0'); e.reset(); e.step(0)"
 
 
 def environment_rows() -> Iterator[Row]:
@@ -140,10 +139,18 @@ def solver_rows() -> Iterator[Row]:
 
 def start_up_rows() -> Iterator[Row]:
     for what, words in (
-        ("from starting Python to the first step", ["-c", FIRST_STEP]),
+        ("from starting Python to the first step", ["-c", start_up.FIRST_STEP]),
         ("`easthaven --help`", ["-m", "easthaven_app", "--help"]),
     ):
         yield what, f"{min(_seconds(words) for _ in range(3)):.2f} s", "", ""
+    names = {"first_step": "the first step", "first_compare": "`compare --deals 100`"}
+    for case, costs in start_up.measure().items():
+        now, before = (
+            "{cpu_seconds:.0f} CPU s in {wall_seconds:.0f} s".format(**costs[turn])
+            for turn in TURNS
+        )
+        ratio = costs["today"]["cpu_seconds"] / costs["released"]["cpu_seconds"]
+        yield f"{names[case]}, nothing compiled", now, f"{BASELINE}: {before}", f"{ratio:.2f}"
 
 
 def scaling_rows() -> Iterator[Row]:

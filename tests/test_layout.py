@@ -94,7 +94,7 @@ SHARED = {
     "easthaven_agents": "engine heuristic loading people planner playing policies protocol "
     "wavering",
     "easthaven_evaluation": "analysis parallel ratings reports runs statistics tables",
-    "easthaven_training": "",
+    "easthaven_training": "precompile",
 }
 
 

@@ -141,8 +141,9 @@ def measure_missing(
     ]
 
     # The solver and the planner take longest to compile, so two workers begin with one each.
-    names = ["", *(is_built_in(each) and each.name for each in sheet.experiment.config.players)]
-    order = sorted(sheet.parts, key=lambda part: part != SOLVER and names[part] != "planner")
+    players = enumerate(sheet.experiment.config.players, 1)
+    planners = [part for part, each in players if is_built_in(each) and each.name == "planner"]
+    order = sorted(sheet.parts, key=lambda part: part not in (SOLVER, *planners))
 
     def calls() -> Iterator[tuple[tuple[int, int, Array], Sequence[Any]]]:
         while waiting := [part for part in order if len(chunks[part].left)]:
