@@ -38,11 +38,12 @@ class Cache(caching.NullCache):
         self._name = f"{function.__module__}.{function.__name__}"
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
+    def turn(self, signature: Any, context: Any) -> Iterator[None]:
         """A process that needs what another is compiling waits for it, and then loads it."""
         with ExitStack() as stack:
             with suppress(OSError, NotImplementedError):
-                stack.enter_context(FileLock(self._folder / f"{self._name}.lock", _LONGEST_WAIT))
+                if not (file := self._file(signature, context)).exists():
+                    stack.enter_context(FileLock(file.with_suffix(".lock"), _LONGEST_WAIT))
             yield
 
     def load_overload(self, signature: Any, context: Any) -> Any:

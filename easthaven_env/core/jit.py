@@ -43,14 +43,16 @@ def compiled_floats(function: Function) -> Function:
 def _compile(function: Function, fastmath: bool | set[str]) -> Function:
     flags: Any = {"nopython": True, "nogil": True, "error_model": "numpy", "fastmath": fastmath}
     flags |= {"_nrt": False, "no_cfunc_wrapper": True}  # no function of ours is passed as a value
-    entry = _Entry(function, {}, flags, _EntryCompiler)
-    entry._cache = Cache(function)
-    return cast(Function, entry)
+    return cast(Function, _Entry(function, {}, flags))
 
 
 class _Entry(CPUDispatcher):
+    def __init__(self, function: Any, local_types: Any, flags: Any) -> None:
+        super().__init__(function, local_types, flags, _EntryCompiler)
+        self._cache = Cache(function)
+
     def compile(self, signature: Any) -> Any:
-        with _compiling(), self._cache.turn():
+        with _compiling(), self._cache.turn(signature, self.targetctx):
             return super().compile(signature)
 
     @functools.cached_property
@@ -77,7 +79,7 @@ class _Callee(CPUDispatcher):
 def _widened(kind: Any) -> Any:
     """Numba would compile a callee anew for each constant, and for each width of integer."""
     kind = types.unliteral(kind)
-    return types.int64 if isinstance(kind, types.Integer) and kind.bitwidth < 64 else kind
+    return types.int64 if kind in types.integer_domain - {types.uint64} else kind
 
 
 @contextmanager
