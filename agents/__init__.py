@@ -8,6 +8,7 @@ from easthaven_agents.playing import play_out
 from easthaven_agents.policies import PolicyAgent
 from easthaven_agents.protocol import Agent
 from easthaven_agents.trail import Trail
+from easthaven_env import __version__ as __version__
 
 __all__ = [
     "Agent",

@@ -1,4 +1,4 @@
-"""The one place in which agents play games."""
+"""The loop in which agents play the games that they are scored on."""
 
 import traceback
 from collections.abc import Callable, Iterator

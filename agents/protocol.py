@@ -44,21 +44,24 @@ class BatchAgent:
     _seed = _steps = 0
 
     def act_batch(self, views: Views) -> Array:
+        """An action for each game, or -1 to resign it."""
         raise NotImplementedError
 
     def reset_batch(self, seeds: Sequence[int]) -> None:
-        """Nothing to do for an agent without a memory."""
+        """Begin new games, with a seed for each of the `views.ids` to come."""
 
     def dead_ends(self, views: Views) -> Array:
         """The games that it gives up for want of an allowed action, and not by choice."""
         return np.zeros(len(views), np.bool_)
 
     def reset(self, seed: int | None = None) -> None:
+        """Begin a new game, which `act` will be shown."""
         self._seed = (self._seed + 1 if seed is None else int(seed)) % _SEEDS
         self._trail, self._steps = Trail(), 0
         self.reset_batch([self._seed])
 
     def act(self, view: View) -> int | None:
+        """A legal action, or None to resign."""
         action = int(self.act_batch(self._as_batch(view))[0])
         return None if action == RESIGN else action
 

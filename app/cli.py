@@ -14,6 +14,8 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, NoReturn
 
+from easthaven_app import __version__
+
 COMMANDS = {  # by their file in `commands`
     "runs": {
         "compare": "let agents play the same deals, beside the ceiling of a solver that sees all "
@@ -125,10 +127,7 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         prog="easthaven",
         description="How often can Easthaven solitaire be won without seeing the hidden cards?",
     )
-    if not any(chosen in names for names in COMMANDS.values()):
-        from importlib.metadata import version
-
-        parser.add_argument("--version", action="version", version=version("easthaven"))
+    parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for topic, summaries in COMMANDS.items():
         for name, summary in summaries.items():

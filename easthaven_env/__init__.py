@@ -1,4 +1,13 @@
-"""Easthaven solitaire: the game, its Gymnasium environments, and a solver."""
+"""Easthaven solitaire: the game, its Gymnasium environments, and a solver.
+
+Attributes:
+    DEAL (int): the action 416, which deals a round from the stock.
+    UNDO (int): the action 417, which hides the latest new cards, and goes back to where their line
+        began. It is a second chance, and allowed only while the game has `undos` left.
+    RESTART (int): the action 418, which goes back to the opening, while there are `restarts` left.
+"""
+
+from importlib import metadata
 
 import gymnasium
 
@@ -17,6 +26,7 @@ from easthaven_env.rules import Rules
 from easthaven_env.solver import Hindsight, Loss, Solution, Verdict, losing_move, solve
 from easthaven_env.symmetry import SuitPermutation
 
+__version__ = metadata.version("easthaven")
 __all__ = [
     "DEAL",
     "RESTART",

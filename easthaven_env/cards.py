@@ -24,6 +24,7 @@ def suit(card: Cards) -> Cards:
 
 
 def is_red(card: Any) -> Any:
+    """Whether the card is a diamond or a heart. It takes an array of cards too."""
     return (card >= 13) & (card < 39)
 
 

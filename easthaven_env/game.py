@@ -101,6 +101,7 @@ class View:
 
     @property
     def rules(self) -> Rules:
+        """The game's rules."""
         return self._rules
 
     @property
@@ -143,10 +144,12 @@ class View:
 
     @property
     def rounds_left(self) -> int:
+        """How many more times the stock can be dealt, from 5 to 0."""
         return table.rounds_left(self._position)
 
     @property
     def won(self) -> bool:
+        """Whether all 52 cards are home."""
         return table.is_won(self._position)
 
     @property
@@ -158,10 +161,12 @@ class View:
 
     @property
     def undos_left(self) -> int:
+        """How many more times `UNDO` may be played."""
         return int(self._retry["undos"])
 
     @property
     def restarts_left(self) -> int:
+        """How many more times `RESTART` may be played."""
         return int(self._retry["restarts"])
 
     def legal_actions(self) -> list[int]:
@@ -288,6 +293,7 @@ class Game:
 
     @property
     def rules(self) -> Rules:
+        """The rules that it is played by."""
         return self.view().rules
 
     @property
@@ -297,6 +303,7 @@ class Game:
 
     @property
     def won(self) -> bool:
+        """Whether all 52 cards are home."""
         return self.view().won
 
     @property
@@ -305,6 +312,7 @@ class Game:
         return not self.legal_actions()
 
     def view(self) -> View:
+        """What its player sees now."""
         return self._views[-1]
 
     def legal_actions(self) -> list[int]:
@@ -411,6 +419,7 @@ class Views:
 
     @property
     def rules(self) -> Rules:
+        """The rules of all the games."""
         return self._rules
 
     @property
@@ -435,26 +444,32 @@ class Views:
 
     @property
     def face_down(self) -> Array:
+        """How many face-down cards each column has, shaped (games, 7)."""
         return self._states["position"]["face_down"].astype(np.int64)
 
     @property
     def foundations(self) -> Array:
+        """The rank that each suit has reached, in the order CDHS, shaped (games, 4)."""
         return self._states["position"]["foundation"].astype(np.int64)
 
     @property
     def stock(self) -> Array:
+        """How many cards each stock holds."""
         return table.STOCK_CARDS - self._states["position"]["dealt"].astype(np.int64)
 
     @property
     def rounds_left(self) -> Array:
+        """How many more times each stock can be dealt."""
         return (self.stock + COLUMNS - 1) // COLUMNS
 
     @property
     def won(self) -> Array:
+        """Whether each game is won."""
         return self._states["won"].copy()
 
     @property
     def can_deal(self) -> Array:
+        """Whether dealing is legal in each game."""
         return self._allows(DEAL)
 
     @property
@@ -464,10 +479,12 @@ class Views:
 
     @property
     def undos_left(self) -> Array:
+        """How many more times each game may play `UNDO`."""
         return self._states["retry"]["undos"].astype(np.int64)
 
     @property
     def restarts_left(self) -> Array:
+        """How many more times each game may play `RESTART`."""
         return self._states["retry"]["restarts"].astype(np.int64)
 
     @property
@@ -564,6 +581,7 @@ class Afterstates:
 
     @property
     def rules(self) -> Rules:
+        """The rules of all the rows."""
         return self._views.rules
 
     @property
@@ -687,10 +705,12 @@ class Games:
 
     @property
     def rules(self) -> Rules:
+        """The rules of all the games."""
         return self._rules
 
     @property
     def won(self) -> Array:
+        """Whether each game is won."""
         with self._guard:
             return self._states["won"].copy()
 
@@ -700,6 +720,7 @@ class Games:
         return over_in(self, np.arange(len(self)))
 
     def views(self) -> Views:
+        """What the players see now."""
         return views_in(self, np.arange(len(self)))
 
     def game(self, row: int) -> Game:

@@ -49,6 +49,7 @@ class SuitPermutation:
 
     @property
     def inverse(self) -> "SuitPermutation":
+        """The renaming that undoes this one."""
         return SuitPermutation("".join(SUIT_LETTERS[suit] for suit in self._suits.argsort()))
 
     def observations(self, observations: Any) -> Array:

@@ -1,5 +1,6 @@
 """Measures agents and the game: evaluation, the solvability study, and their results."""
 
+from easthaven_env import __version__ as __version__
 from easthaven_evaluation.advice import Advice, advise
 from easthaven_evaluation.analysis.analysis import Analysis, analyse
 from easthaven_evaluation.datasets import Recording, record

@@ -39,6 +39,7 @@ class Advice:
     """`print` it for the lines in words.
 
     Attributes:
+        view: the position that was asked about.
         lines: best first. There are none if the game is over, or if no way on was found.
         certain: "won" or "lost" if that is proven for every order of the unseen cards, or None.
         rollouts: how many imagined deals the planner played to the end after the best line.
@@ -52,6 +53,7 @@ class Advice:
     settled: bool = False
 
     def to_dict(self) -> dict[str, Any]:
+        """What `easthaven advise --json` prints."""
         return {
             "rules": str(self.view.rules),
             "position": str(self.view),

@@ -17,7 +17,7 @@ import numpy as np
 
 from easthaven_agents.loading.specs import AgentSpec
 from easthaven_agents.playing import Ending
-from easthaven_env import InputError, Rules
+from easthaven_env import InputError, Rules, __version__
 from easthaven_env.checks import require_extra, whole_number
 from easthaven_env.envs.single import deal_in
 from easthaven_env.files import draft_prefix
@@ -39,7 +39,13 @@ _BYTES_A_STEP, _STEPS_OF_OVERHEAD = 4000, 30  # generous, for the rich observati
 
 
 class Recording(NamedTuple):
-    """What `record` wrote. `endings` also counts the games that had no step to keep."""
+    """What `record` wrote.
+
+    Attributes:
+        dataset_id, path: the name that Minari loads it by, and its folder.
+        episodes, steps: how many it holds.
+        endings: how many games ended in each way, with those that had no step to keep.
+    """
 
     dataset_id: str
     path: Path
@@ -134,7 +140,7 @@ class _Draft:
 
     def publish(self, first_id: str, metadata: dict[str, Any]) -> str:
         """Under this id, or its next free version. Renaming claims one, since it replaces none."""
-        from minari import __version__
+        import minari
         from minari.namespace import create_namespace
 
         self._write()
@@ -147,7 +153,7 @@ class _Draft:
         unnamed = file.read_bytes()
         while True:
             dataset_id = next(each for each in ids if not _path_of(each).exists())
-            own = {"dataset_id": dataset_id, "minari_version": __version__}
+            own = {"dataset_id": dataset_id, "minari_version": minari.__version__}
             self._storage.update_metadata(own | metadata)
             try:
                 self._folder.rename(_path_of(dataset_id))
@@ -235,6 +241,7 @@ def _metadata(player: Player, rules: Rules, seed: int, endings: Counter[str]) ->
         "algorithm_name": player.name,
         "description": f"Easthaven solitaire under the rules {rules}, played by a program. "
         "infos['action_mask'][t] marks the legal actions for observations[t].",
+        "easthaven_version": __version__,
         "easthaven": {
             "format": FORMAT_VERSION,
             "rules": str(rules),

@@ -25,6 +25,7 @@ class Replay:
 
     Attributes:
         game: played to its end.
+        ending: "won", "resigned", "stuck" or "capped".
         scenes: a caption and a view, for the opening and after each move, undo and restart.
         second_chances: the `undos`, `restarts` and `memory` allowed; None for one attempt.
     """
@@ -36,6 +37,7 @@ class Replay:
 
     @property
     def outcome(self) -> str:
+        """One sentence on how the game ended."""
         actions, home = self.game.actions, sum(self.game.view().foundations)
         counts = {"undo": actions.count(UNDO), "restart": actions.count(RESTART)}
         counts = {"move": len(actions) - sum(counts.values())} | counts

@@ -116,7 +116,7 @@ class AgentResults:
 
 
 class GroupResults(NamedTuple):
-    """Several runs of one method."""
+    """Several runs of one method: its `name`, and the `agents` that are its runs."""
 
     name: str
     agents: list[AgentResults]

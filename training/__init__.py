@@ -1,5 +1,6 @@
-"""The training of agents. It also exports the evaluation that it was released with."""
+"""The training of agents. It also exports `evaluate` and `study`, with their results."""
 
+from easthaven_env import __version__ as __version__
 from easthaven_evaluation import AgentResults, ImpossibleWinError, Results, Study, evaluate, study
 from easthaven_training.learning_curve import LearningCurve
 from easthaven_training.settings import PlannerSettings, PPOSettings

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from easthaven_agents.loading.makers import Numbers
-from easthaven_env import InputError
+from easthaven_env import InputError, __version__
 from easthaven_env.files import write_atomically
 from easthaven_env.kernels import CARDS, Array
 
@@ -96,6 +96,7 @@ class Optimiser:
     def save(self, result: dict[str, Any] | None = None) -> None:
         if self._file is not None:
             stored = {"format": self._format, "settings": self._settings, "result": result}
+            stored |= {"easthaven_version": __version__}
             generations = [*map(asdict, self.generations)]
             write_atomically(self._file, json.dumps(stored | {"generations": generations}) + "\n")
 

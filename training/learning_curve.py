@@ -10,7 +10,7 @@ from typing import Any
 
 from easthaven_agents import PolicyAgent, play_out
 from easthaven_agents.people import second_chances_of
-from easthaven_env import Games, InputError, Rules
+from easthaven_env import Games, InputError, Rules, __version__
 from easthaven_env.checks import whole_number
 from easthaven_env.files import write_together
 from easthaven_evaluation.statistics import wilson_interval
@@ -68,7 +68,8 @@ class LearningCurve:
         self.points.append(point | win_rate_of(wins, len(self._deals)))
         if self._folder is not None:
             card = {"format": RUN_FORMAT, "rules": str(self._rules), "held_out": len(self._deals)}
-            write_card(self._folder, card | {"curve": self.points})
+            card |= {"easthaven_version": __version__, "curve": self.points}
+            write_card(self._folder, card)
         self._since = time.perf_counter(), time.process_time()
         return self.points[-1]["win_rate"]
 

@@ -95,6 +95,7 @@ class Settings:
 
     @classmethod
     def without_aliases(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The same keywords, each under our own name for it."""
         names = {alias: name for name, alias in cls.aliases.items()}
         if twice := [alias for alias in given if names.get(alias) in given]:
             raise InputError(f"{twice[0]} is another name for {names[twice[0]]}; give one of them")
@@ -234,6 +235,7 @@ class PPOSettings(Settings):
 
     @property
     def retries(self) -> bool:
+        """Whether the run has second chances, and so plays `EasthavenRetry-v0`."""
         return bool(self.undos or self.restarts)
 
 

@@ -14,7 +14,7 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 from tqdm import tqdm
 
-from easthaven_env import InputError
+from easthaven_env import InputError, __version__
 from easthaven_env.files import locked_folder, write_atomically
 from easthaven_training.learning_curve import (
     HELD_OUT,
@@ -69,6 +69,7 @@ def run_training(
             curve = checkpoint["card"]["curve"]
         card = {
             "format": RUN_FORMAT,
+            "easthaven_version": __version__,
             "rules": settings.rules,
             "settings": settings.stored(),
             "command": settings.command(),

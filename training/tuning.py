@@ -50,6 +50,8 @@ class Tuning:
 
     Attributes:
         agent: with the tuned options, as `evaluate` takes it: an AGENT, or a class's instance.
+        start, options: the values before and after.
+        generations, games: how many the optimiser played.
         before, after: the win rates on `held_out` deals that the optimiser never met.
         interval: the paired 95% interval of their difference.
         cards_home: in a mean game on those deals, before and after.
@@ -69,6 +71,7 @@ class Tuning:
     _text: str = field(repr=False)  # of the agent
 
     def to_dict(self) -> dict[str, Any]:
+        """What `easthaven tune --json` prints."""
         plain = vars(self) | {"interval": [*self.interval], "cards_home": [*self.cards_home]}
         return plain | {"agent": plain.pop("_text"), "gain": self.after - self.before}
 

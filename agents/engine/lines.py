@@ -58,6 +58,7 @@ class Line:
         return cls([*actions], words, chance, (low, high))
 
     def to_dict(self) -> dict[str, Any]:
+        """Its fields as plain values, for JSON."""
         return vars(self) | {"interval": list(self.interval)}
 
 

@@ -16,24 +16,37 @@ _MOST_STREAMS = 2**20
 
 
 class Move(NamedTuple):
-    """A legal action, described. Fields that do not apply are None, as all are for a deal."""
+    """A legal action, described. Fields that do not apply are None, as all are for a deal.
+
+    Attributes:
+        action: the number that plays it.
+        key: the `View.key` that it leads to; a key never met, if it shows a new card.
+        card: the card that moves, with all that lies on it.
+        source: a column; None from a foundation.
+        target: a column; None to a foundation.
+        uncovers: the face-up card that `card` lies on.
+        covers: the card that it will lie on in the target column.
+        turns_card, empties_column: what it does to the column that it leaves.
+    """
 
     action: int
-    key: int  # the `View.key` that it leads to; a key never met, if it shows a new card
+    key: int
     card: int | None = None
-    source: int | None = None  # a column; None from a foundation
-    target: int | None = None  # a column; None to a foundation
-    uncovers: int | None = None  # the face-up card that `card` lies on
-    covers: int | None = None  # the card that it will lie on in the target column
+    source: int | None = None
+    target: int | None = None
+    uncovers: int | None = None
+    covers: int | None = None
     turns_card: bool = False
     empties_column: bool = False
 
     @property
     def deals(self) -> bool:
+        """Whether it deals a round from the stock."""
         return self.action == DEAL
 
     @property
     def to_foundation(self) -> bool:
+        """Whether it sends a card home."""
         return self.action % TARGETS == FOUNDATION
 
     def __str__(self) -> str:
@@ -70,12 +83,30 @@ class Moves:
 
     A *break* is a face-up card on a face-up card that it does not build on. A card's *twin* has its
     rank and colour. A fact that does not apply to a move is 0 or False.
+
+    Attributes:
+        game: the row of its game in the batch.
+        repeats: it goes back to a position met since the last new card.
+        action, key, card, source, target, uncovers, covers: as in `Move`, with -1 for None.
+        deals, to_foundation, turns_card, empties_column: as in `Move`.
+        is_spare: no card could still need to lie on the moved one.
+        splits_run: the moved card builds on the one that it uncovers.
+        source_breaks: in its column, if it uncovers a face-up card.
+        low_cards_beneath: face-up cards under it, of the next two for their foundations.
+        target_obstacles: face-down cards and breaks in the column that it builds on.
+        spare_kings: Kings that are free to move into a space, less the spaces.
+        could_build: the moved card fits on some column's top card.
+        blocks_twin: it leaves no run, and takes the one place that its twin could use.
+        waiting_cards: face-up cards that could build on it, and lie in no run.
+        stuck_runs: runs under it that have nowhere to go, unless it splits a run.
+        can_dig_out: the empty columns that are left would hold all of those.
+        then_goes_home, then_builds, then_fills_space, then_takes_run: what the uncovered card, with
+            the run that it ends, can do next.
+        then_clears_column: the run that it takes is all that is face up in its column.
     """
 
-    game: Array  # the row of its game in the batch
-    repeats: Array  # it goes back to a position met since the last new card
-
-    # As in `Move`, with -1 for None.
+    game: Array
+    repeats: Array
     action: Array
     key = _Field()
     card = _Field()
@@ -88,23 +119,22 @@ class Moves:
     turns_card = _Field()
     empties_column = _Field()
 
-    is_spare = _Field()  # no card could still need to lie on the moved one
-    splits_run = _Field()  # the moved card builds on the one that it uncovers
-    source_breaks = _Field()  # in its column, if it uncovers a face-up card
-    low_cards_beneath = _Field()  # face-up cards under it, of the next two for their foundations
-    target_obstacles = _Field()  # face-down cards and breaks in the column that it builds on
-    spare_kings = _Field()  # Kings that are free to move into a space, less the spaces
-    could_build = _Field()  # the moved card fits on some column's top card
-    blocks_twin = _Field()  # it leaves no run, and takes the one place that its twin could use
-    waiting_cards = _Field()  # face-up cards that could build on it, and lie in no run
-    stuck_runs = _Field()  # runs under it that have nowhere to go, unless it splits a run
-    can_dig_out = _Field()  # the empty columns that are left would hold all of those
-    # What the uncovered card, with the run that it ends, can do next.
+    is_spare = _Field()
+    splits_run = _Field()
+    source_breaks = _Field()
+    low_cards_beneath = _Field()
+    target_obstacles = _Field()
+    spare_kings = _Field()
+    could_build = _Field()
+    blocks_twin = _Field()
+    waiting_cards = _Field()
+    stuck_runs = _Field()
+    can_dig_out = _Field()
     then_goes_home = _Field()
     then_builds = _Field()
     then_fills_space = _Field()
     then_takes_run = _Field()
-    then_clears_column = _Field()  # the run that it takes is all that is face up in its column
+    then_clears_column = _Field()
 
     def __init__(self, states: Array, keys: Array) -> None:
         """Moves come from `Views.moves()`."""

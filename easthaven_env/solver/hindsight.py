@@ -13,10 +13,19 @@ from easthaven_env.solver.solution import DEFAULT_BUDGET, Verdict, solve
 
 
 class Loss(StrEnum):
-    MOVE = "move"  # winnable before one action and impossible after it, both proven
-    NEVER_WINNABLE = "never_winnable"  # the deal was impossible from the start
-    STILL_WINNABLE = "still_winnable"  # the game was won, or still could be when it ended
-    UNDECIDED = "undecided"  # the budget was too small to tell
+    """Where a game was lost, as `losing_move` finds it. Each equals its name in lower case.
+
+    Attributes:
+        MOVE: winnable before one action and impossible after it, both proven.
+        NEVER_WINNABLE: the deal was impossible from the start.
+        STILL_WINNABLE: the game was won, or still could be when it ended.
+        UNDECIDED: the budget was too small to tell.
+    """
+
+    MOVE = "move"
+    NEVER_WINNABLE = "never_winnable"
+    STILL_WINNABLE = "still_winnable"
+    UNDECIDED = "undecided"
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,17 @@ DEFAULT_BUDGET = 100_000
 
 
 class Verdict(StrEnum):
-    SOLVED = "solved"  # with a line that replays to a win
-    IMPOSSIBLE = "impossible"  # a proof: no line wins
-    UNDECIDED = "undecided"  # the budget ran out first
+    """What the solver says of a game. Each equals its name in lower case.
+
+    Attributes:
+        SOLVED: with a line that replays to a win.
+        IMPOSSIBLE: a proof: no line wins.
+        UNDECIDED: the budget ran out first.
+    """
+
+    SOLVED = "solved"
+    IMPOSSIBLE = "impossible"
+    UNDECIDED = "undecided"
 
 
 @dataclass(frozen=True)

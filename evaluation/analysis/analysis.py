@@ -83,6 +83,7 @@ class Analysis:
         return float(self._summary["points_lost"])
 
     def to_dict(self) -> Summary:
+        """What `easthaven analyse --json` prints."""
         return copy.deepcopy(self._summary)
 
     def to_frame(self) -> Any:

@@ -11,6 +11,7 @@ from filelock import FileLock
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from easthaven_app.cli import main
+from easthaven_env import __version__
 from easthaven_evaluation import evaluate
 from easthaven_training import train_ppo, training_run
 
@@ -41,6 +42,7 @@ def test_a_stored_ppo_run_of_format_1_goes_on_and_its_folder_plays(tmp_path, cap
     assert now.pop("rollout") == stored.pop("steps") and stored.items() <= now.items()
     assert (now["optimizer"], now["idle_cost"], last["steps"] % 16_384) == ("adam", 0, 0)
     assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
+    assert json.loads((folder / "run.json").read_text())["easthaven_version"] == __version__
     logged = EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("held_out/win_rate")
     assert (logged[-1].step, logged[-1].value) == pytest.approx((last["games"], last["win_rate"]))
     assert "held-out deals" in capsys.readouterr().out

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from easthaven_app.cli import main
+from easthaven_env import __version__
 from easthaven_env.deals import Deal, deal_label
 from easthaven_evaluation import replay
 from easthaven_evaluation.datasets import FORMAT_VERSION, record
@@ -113,6 +114,7 @@ def test_the_same_command_still_writes_the_fixture():
     old, new = minari.MinariDataset(FIXTURE / "data"), recorded("greedy", 1)
     assert new.storage.metadata["easthaven"] == old.storage.metadata["easthaven"]
     assert new.storage.metadata["easthaven"]["format"] == FORMAT_VERSION
+    assert new.storage.metadata["easthaven_version"] == __version__
     np.testing.assert_array_equal(new[0].observations, old[0].observations, strict=True)
 
 

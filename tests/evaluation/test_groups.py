@@ -16,11 +16,11 @@ DEALS = range(10_000, 10_030)
 RUN = Path(__file__).parents[1] / "fixtures/training-v1"
 
 
-def simulated(rng, hardness, runs, rate, spread):
-    """Each run has a true rate of its own, and all find the same deals hard."""
+def simulated(rng, hardness, runs, rate, spread, shared=0.7):
+    """Each run has a true rate of its own. In a `shared` part of its games, the deal decides."""
     rates = rng.normal(rate, spread, (runs, 1))
     own_luck = rng.random((runs, len(hardness)))
-    return np.where(rng.random(own_luck.shape) < 0.7, hardness, own_luck) < rates
+    return np.where(rng.random(own_luck.shape) < shared, hardness, own_luck) < rates
 
 
 @pytest.mark.parametrize(
@@ -46,6 +46,20 @@ def test_the_intervals_cover_the_truth_about_as_often_as_they_say(runs, rate, sp
         covered.append([low <= rate <= high, found.interval[0] <= 0.02 <= found.interval[1]])
         assert (found.p_value < 0.05) == (found.interval[0] > 0 or found.interval[1] < 0)
     assert np.mean(covered, axis=0).min() >= 0.9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("runs", "shared", "stated"),
+    [(2, 0.7, 90), (2, 0.5, 88), (2, 0, 85), (3, 0.7, 95), (3, 0.5, 93), (3, 0, 91)],
+)
+def test_few_seeds_cover_the_truth_as_seldom_as_the_manual_says(runs, shared, stated):
+    def coverage(spread):
+        rng = np.random.default_rng(0)
+        wins = (simulated(rng, rng.random(1000), runs, 0.4, spread, shared) for _ in range(2000))
+        return 100 * np.mean([low <= 0.4 <= high for low, high in map(group_interval, wins)])
+
+    assert round(min(coverage(points / 100) for points in range(6))) == stated
 
 
 def test_runs_that_agree_have_the_interval_of_one():

@@ -9,7 +9,7 @@ import pytest
 
 from easthaven_agents import make_agent
 from easthaven_app.cli import main
-from easthaven_env import InputError
+from easthaven_env import InputError, __version__
 from easthaven_training import evaluate, tune, tuning
 from easthaven_training.cma_es import Generation, Optimiser
 
@@ -72,6 +72,7 @@ def test_a_stored_run_goes_on(version):
     stored = json.loads(Path("run/tuning.json").read_text())
     assert tune(**ONE_WEIGHT, out="run").options == stored["result"]["options"]
     assert tune(**ONE_WEIGHT | {"generations": 3}, out="run").generations == 3
+    assert json.loads(Path("run/tuning.json").read_text())["easthaven_version"] == __version__
 
 
 @pytest.mark.parametrize("agent", ["greedy", "planner", "mine.py:Plain"])

@@ -255,6 +255,7 @@ class MoveNetwork(nn.Module):
             self.known = KnownCards(width)
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits of all actions, and the values."""
         device = self.move.weight.device
         observations, masks = (torch.as_tensor(a, device=device) for a in (observations, masks))
         batch, count = observations.shape[:-1], self.actions
@@ -283,6 +284,7 @@ class MoveNetwork(nn.Module):
         return self._overview(*self._parts(observations), weigh)
 
     def values(self, overview: Tensor) -> Tensor:
+        """Each game's value, from its `overview`."""
         return precisely(self.value[1], self.value[0](overview)).flatten()
 
     def _parts(self, observations: Tensor) -> tuple[Rows, Tensor, Tensor, Known | None]:

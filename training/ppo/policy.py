@@ -68,6 +68,7 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
+        """Choose actions. Returns them, the values, and their log-probabilities."""
         scored, values = self._judge(obs, action_masks)
         # With Gumbel noise added, the best is a draw from the softmax.
         noise = 0 if deterministic else -torch.rand_like(scored.scores).log_().neg_().log_()
@@ -79,15 +80,18 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
+        """The values, the actions' log-probabilities, and the entropies."""
         scored, values = self._judge(obs, action_masks)
         log_probs = _log_softmax(scored)
         entropy = -_sum(scored, log_probs.exp() * log_probs)
         return values, _log_prob_of(scored, log_probs, actions), entropy
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
+        """The distribution over all actions."""
         return self.action_dist.proba_distribution(self.logits(obs, self._masks(obs, action_masks)))
 
     def predict_values(self, obs: Any) -> Tensor:
+        """The critic's value of each observation."""
         return self._values(obs, self.scorer.overview(obs[:, : self.scorer.size]))
 
     def logits(self, observations: Tensor, masks: Tensor) -> Tensor:

@@ -56,6 +56,7 @@ class EasthavenVecEnv(VecEnv):
         self.metadata["render_fps"] = self.games.metadata["render_fps"]
 
     def reset(self) -> Array:
+        """Begin all games anew, with any seeds and options that were set."""
         deals = [check_reset_options(options, "deal").get("deal") for options in self._options]
         chosen = np.array([deal is not None for deal in deals])
         observations, info = self.games.reset(seed=self._seeds)
@@ -73,9 +74,11 @@ class EasthavenVecEnv(VecEnv):
         return observations
 
     def step_async(self, actions: Array) -> None:
+        """Note an action for each game."""
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
+        """Play the noted actions. A game that ends begins anew in the same step."""
         observations, rewards, terminated, truncated, info = self.games.step(self._actions)
         self._masks = info["action_mask"]
         self._returns += rewards
@@ -99,6 +102,7 @@ class EasthavenVecEnv(VecEnv):
         return observations, rewards.astype(np.float32), ended, infos
 
     def action_masks(self) -> Array:
+        """The allowed actions, with a row for each game."""
         return self.games.action_masks() if self._masks is None else self._masks.copy()
 
     def env_method(
@@ -133,12 +137,15 @@ class EasthavenVecEnv(VecEnv):
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None
     ) -> list[bool]:
+        """False for each game."""
         return [False for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[Array | None]:
+        """Each game's picture, or None without a `render_mode`."""
         return self.games.render() or [None] * self.num_envs
 
     def close(self) -> None:
+        """Close the vector environment."""
         self.games.close()
 
 
