@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PACKAGES := -p easthaven_env -p easthaven_agents -p easthaven_evaluation -p easthaven_training -p easthaven_app
 
-.PHONY: compare test test-slow test-lowest test-windows lint types bounds benchmark
+.PHONY: compare test test-slow test-lowest test-windows lint types packages docs bounds benchmark
 
 compare: $(VENV)/.base
 	$(BIN)/easthaven compare
@@ -29,15 +29,20 @@ lint: $(VENV)/.dev types
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 
-# mypy cannot follow the renamed folders of an editable install, so it gets links by their names.
-types:
-	mkdir -p build/typed
-	ln -sfn ../../agents build/typed/easthaven_agents
-	ln -sfn ../../evaluation build/typed/easthaven_evaluation
-	ln -sfn ../../training build/typed/easthaven_training
-	ln -sfn ../../app build/typed/easthaven_app
-	MYPYPATH=build/typed $(BIN)/mypy $(PACKAGES)
-	MYPYPATH=build/typed $(BIN)/mypy benchmarks
+types: packages
+	MYPYPATH=build/packages $(BIN)/mypy $(PACKAGES)
+	MYPYPATH=build/packages $(BIN)/mypy benchmarks
+
+docs: $(VENV)/.docs packages
+	$(BIN)/python docs/build_site.py
+
+# Tools that read source cannot follow the renamed folders of an editable install, so they get links.
+packages:
+	mkdir -p build/packages
+	ln -sfn ../../agents build/packages/easthaven_agents
+	ln -sfn ../../evaluation build/packages/easthaven_evaluation
+	ln -sfn ../../training build/packages/easthaven_training
+	ln -sfn ../../app build/packages/easthaven_app
 
 bounds: $(VENV)/.dev
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 --dist loadfile -m "not slow" tests/env tests/agents
@@ -54,4 +59,8 @@ $(VENV)/.base: pyproject.toml
 $(VENV)/.dev: $(VENV)/.base
 	$(BIN)/pip install -q torch==2.13.0
 	$(BIN)/pip install -q -e ".[dev]"
+	touch $@
+
+$(VENV)/.docs: $(VENV)/.base
+	$(BIN)/pip install -q -e ".[docs]"
 	touch $@

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 CARDS = sorted(ROOT.glob("agents/weights/*.md"))
 RELEASED = sorted(ROOT.glob("tests/fixtures/manual-v*/*.txt"))
 
@@ -31,12 +31,13 @@ def examples_in(page, language):
 
 
 def pages_with(language):
+    """A released page is left out only if a current one has all its examples, in a row."""
     current = [pytest.param(page, id=page.name) for page in PAGES]
-    unchanged = [examples_in(page, language) for page in PAGES]
+    kept = ["".join(examples_in(page, language)) for page in PAGES]
     old = [
         pytest.param(page, id=f"{page.parent.name}-{page.stem}", marks=pytest.mark.slow)
         for page in RELEASED
-        if examples_in(page, language) not in unchanged
+        if not any("".join(examples_in(page, language)) in each for each in kept)
     ]
     return [page for page in current + old if examples_in(page.values[0], language)]
 
@@ -51,6 +52,9 @@ def in_its_folder(page, tmp_path, monkeypatch):
     for example in examples_in(page, "python"):
         if saved_as := re.match(r"# (\w+\.py)\n", example):
             Path(saved_as[1]).write_text(example, encoding="utf-8")
+    shown = r"Save this as `(\S+)`:\n\n```(?:text|csv)\n(.*?)^```"
+    for name, text in re.findall(shown, page.read_text(encoding="utf-8"), re.M | re.S):
+        Path(name).write_text(text, encoding="utf-8")
 
 
 @pytest.mark.parametrize("page", pages_with("python"))
@@ -83,3 +87,11 @@ def test_links_lead_to_files_and_headings(page):
     targets = [(page.parent / file if file else page, anchor) for file, anchor in links]
     assert [file for file, _ in targets if not file.exists()] == []
     assert [(file.name, at) for file, at in targets if at and at not in anchors_in(file)] == []
+
+
+def test_the_manual_has_at_most_twenty_pages_and_both_lists_give_them_in_one_order():
+    listed = (ROOT / "README.md").read_text(encoding="utf-8").partition("| guide |")[2]
+    navigation = (ROOT / "zensical.toml").read_text(encoding="utf-8")
+    in_readme, in_site = (re.findall(r"docs/([\w-]+\.md)", text) for text in (listed, navigation))
+    assert in_readme == in_site and len(in_site) <= 20
+    assert sorted(in_site) == sorted(page.name for page in ROOT.glob("docs/**/*.md"))
