@@ -36,6 +36,7 @@ from easthaven_env.core.chance import (
     imagine_outcome,
     new_generator,
     random_below,
+    random_fraction,
     shuffle_new_deal,
     slots_due,
 )

@@ -257,6 +257,9 @@ class PlannerSettings(Settings):
         "a game whose chance of a win is this near to 0 or 1 may be cut short",
         earlier=0.0,
     )
+    replays: int = setting(
+        0, Whole(0, 100), "how often a game is played again from a close decision", earlier=0
+    )
     learning_rate: float = setting(3e-3, RATE, "at the start; it falls to 0", metavar="RATE")
     own_rate: float = setting(0.3, RATE, "how fast unshared weights learn, in proportion")
     weight_decay: float = setting(0.02, FRACTION, "AdamW's")

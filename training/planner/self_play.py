@@ -7,7 +7,8 @@ differences that it chooses by. From the last deal on, the average alone is the 
 outcomes are searched to the end of the game.
 
 Little is to be learned where a game is all but decided. Each game draws a margin, and is cut short
-once its chance comes that near to 0 or 1.
+once its chance comes that near to 0 or 1. Most is to be learned where the planner may have chosen
+wrongly. So a game is played again from such decisions, with the runner-up and on other cards.
 """
 
 import time
@@ -17,7 +18,7 @@ import numpy as np
 
 from easthaven_agents.engine.decisions import DECISION, MOST_OPTIONS, NO_HEAD, decide
 from easthaven_agents.engine.engine import solved_chance
-from easthaven_agents.engine.network import NETWORK, aligned
+from easthaven_agents.engine.network import NETWORK, QUESTIONS, aligned
 from easthaven_agents.engine.outcomes import SAMPLER
 from easthaven_agents.engine.search import Tree, new_tree, static_value
 from easthaven_env import Deal, Rules, View
@@ -28,8 +29,10 @@ from easthaven_env.kernels import (
     Position,
     Record,
     compiled,
+    imagine_deal,
     int64,
     new_generator,
+    random_fraction,
     reveal,
     rounds_left,
     rule_bits,
@@ -40,6 +43,8 @@ from easthaven_training.settings import PlannerSettings
 
 # That are labelled in a decision, by rounds left. Late on, the network errs most.
 CANDIDATES = np.array([3, 8, 5, 4, 3, 2])
+# How far the network errs about the gap between two lines, by rounds left.
+DOUBT = np.array([0.025, 0.025, 0.02, 0.012, 0.008, 0.004])
 MOST_DECISIONS = 20  # fourteen cards to turn and five rounds to deal
 
 SAMPLE = np.dtype(
@@ -80,23 +85,36 @@ class SelfPlay:
         for deal in deals:
             shuffle_new_deal(generator, deal)
         margins = rng.uniform(0, self._settings.stop_within, games)
-        return self._play_all(network, deals, margins, generator)
+        return self._play_all(network, deals, margins, generator, self._settings.replays)
 
     def wins(self, network: Array, numbers: range) -> int:
         deals = np.array([Deal.numbered(number).cards for number in numbers], np.int8)
         generator = new_generator(np.random.default_rng(0))
         return int(self._play_all(network, deals, np.zeros(len(deals)), generator).wins)
 
-    def _play_all(self, network: Array, deals: Array, margins: Array, generator: Array) -> Played:
+    def _play_all(
+        self, network: Array, deals: Array, margins: Array, generator: Array, replays: int = 0
+    ) -> Played:
         start = time.process_time()
         self._network[:] = network
-        games = [self._play(*game, generator) for game in zip(deals, margins, strict=True)]
-        samples = np.concatenate([np.empty(0, SAMPLE), *(samples for samples, _ in games)])
-        return Played(samples, sum(won for _, won in games), time.process_time() - start)
+        samples, wins, start_of = [np.empty(0, SAMPLE)], 0.0, np.zeros(1, POSITION)
+        for deal, margin in zip(deals, margins, strict=True):
+            set_up(start_of[0], deal, rule_bits(self._rules))
+            labelled, won, made = self._play(start_of, deal, generator, margin)
+            samples.append(labelled)
+            wins += won
+            for option in _runners_up(self._decisions[:made], replays, generator):
+                start_of[0], known = option["position"], self._sampler["pack"]["known"]
+                imagine_deal(generator, start_of[0], known, deal, self._sampler["pack"]["cards"])
+                reveal(start_of[0], deal, int(option["turning"]))
+                samples.append(self._play(start_of, deal, generator, margin)[0])
+        return Played(np.concatenate(samples), wins, time.process_time() - start)
 
-    def _play(self, deal: Array, margin: float, generator: Array) -> tuple[Array, float]:
-        settings, positions = self._settings, np.zeros(1, POSITION)
-        set_up(positions[0], deal, rule_bits(self._rules))
+    def _play(
+        self, positions: Array, deal: Array, generator: Array, margin: float
+    ) -> tuple[Array, float, int]:
+        """Returns the samples, the result and the number of decisions."""
+        settings = self._settings
         room = self._tree, self._sampler, self._values, self._decisions, self._outcomes
         made, is_cut = _play(*room, positions, deal, generator, settings.effort, margin)
         samples, count = np.zeros((MOST_OPTIONS + 2) * made + 1, SAMPLE), 0
@@ -108,7 +126,19 @@ class SelfPlay:
             root = self._decisions[made]["passed"][0]
             count = _add(samples, 0, root["position"], root["head"], won)
         played = self._decisions[:made], self._outcomes
-        return samples[: _label(*played, won, settings.trace_decay, samples, count)], won
+        return samples[: _label(*played, won, settings.trace_decay, samples, count)], won, made
+
+
+def _runners_up(decisions: Array, count: int, generator: Array) -> Array:
+    """Of decisions that are drawn by how much the network's choice may have lost."""
+    options = decisions["options"][decisions["count"] > 1]
+    options = options[~options["searched"][:, 0]]
+    if len(options) == 0:
+        return options[:, 1]
+    doubts = DOUBT[options["head"][:, 0] // QUESTIONS]
+    stakes = np.cumsum(doubts * np.exp(np.diff(options["chance"][:, :2])[:, 0] / doubts))
+    draws = [stakes[-1] * random_fraction(generator) for _ in range(count)]
+    return options[stakes.searchsorted(draws), 1]
 
 
 @compiled
