@@ -59,7 +59,8 @@ from easthaven_env.kernels import (
 
 NORMAL_EFFORT = 4_000  # positions, for a plan
 LATE_ROUNDS = 2  # left
-MOST_EARLY_EFFORT = 1_500  # before those rounds, more gains next to nothing
+# Before those rounds effort gains less, so a plan takes this much of it, or else this share.
+EARLY_EFFORT, EARLY_SHARE = 1_500, 0.3
 WIDEST_SEARCH = 10_000  # positions; a search takes half of the effort, up to this many
 ENDGAME_FACTOR = 10  # the solver's positions are cheaper, and a game has one endgame
 LONGEST_ENDGAME = 200_000
@@ -211,7 +212,8 @@ class Engine:
             return Plan(actions, float(bool(actions)))
         if knows_stock(view) and not hopeless and (plan := plan_by_solver(view, effort)).actions:
             return plan
-        effort = effort if view.rounds_left <= LATE_ROUNDS else min(effort, MOST_EARLY_EFFORT)
+        if view.rounds_left > LATE_ROUNDS:
+            effort = max(min(effort, EARLY_EFFORT), int(EARLY_SHARE * effort))
         with self._guard:
             tree, best, used = self._search(view, min((effort + 1) // 2, WIDEST_SEARCH))
             if best == NO_NODE:

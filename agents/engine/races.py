@@ -6,7 +6,7 @@ close and that matter. As far as the effort lasts, the leaders go on to races wi
 
 1. the values of imagined outcomes;
 2. what a *reply* to each outcome, which is a short search, finds beyond that value;
-3. rollouts to the end of the game.
+3. rollouts through the next stock round. Longer ones add noise, and find next to nothing more.
 """
 
 import math
@@ -24,9 +24,10 @@ from easthaven_agents.engine.outcomes import (
     sample_values,
 )
 from easthaven_agents.engine.search import SURE, Tree, list_candidates, new_tree
-from easthaven_env.kernels import NO_COLUMN, ROUNDS, Array, Record, rounds_left
+from easthaven_env.kernels import NO_COLUMN, Array, Record, rounds_left
 
 MOST_SAMPLES = 20_000  # for one candidate
+LAST_DEAL_FACTOR = 3  # of the effort: the network errs most there, and samples are nearly exact
 
 
 class Race(NamedTuple):
@@ -37,9 +38,9 @@ class Race(NamedTuple):
     noise: float  # samples that all agree so far are taken to have this variance, over p(1 - p)
 
 
-OUTCOMES = Race(cost=1, batch=16, most_candidates=128, most_effort=16_000, noise=0.1)
+OUTCOMES = Race(cost=1, batch=16, most_candidates=128, most_effort=40_000, noise=0.1)
 REPLIES = Race(cost=50, batch=4, most_candidates=8, most_effort=12_000, noise=0.002)
-ROLLOUTS = Race(cost=500, batch=12, most_candidates=4, most_effort=2**31, noise=0.002)
+ROLLOUTS = Race(cost=400, batch=12, most_candidates=8, most_effort=2**31, noise=0.002)
 
 
 class Terms(NamedTuple):
@@ -52,17 +53,17 @@ class Terms(NamedTuple):
 # prior is about the variance of a sample over that of the error which such samples correct.
 BEFORE_A_TURN = (
     {OUTCOMES: Terms(1.0, 16)},
-    {OUTCOMES: Terms(1.0, 10), REPLIES: Terms(0.4, 4), ROLLOUTS: Terms(0.2, 16)},
-    {OUTCOMES: Terms(0.5, 10), REPLIES: Terms(0.15, 4)},
-    {OUTCOMES: Terms(0.25, 10), REPLIES: Terms(0.1, 4)},
-    {OUTCOMES: Terms(0.15, 10), REPLIES: Terms(0.06, 4)},
+    {OUTCOMES: Terms(1.0, 10), REPLIES: Terms(0.4, 4), ROLLOUTS: Terms(0.3, 16)},
+    {OUTCOMES: Terms(0.5, 10), REPLIES: Terms(0.25, 4), ROLLOUTS: Terms(0.15, 40)},
+    {OUTCOMES: Terms(0.25, 10), REPLIES: Terms(0.15, 4), ROLLOUTS: Terms(0.1, 50)},
+    {OUTCOMES: Terms(0.15, 10), REPLIES: Terms(0.08, 4), ROLLOUTS: Terms(0.06, 50)},
     {OUTCOMES: Terms(0.15, 10)},
 )
 BEFORE_A_DEAL = (
     BEFORE_A_TURN[0],
     BEFORE_A_TURN[1] | {OUTCOMES: Terms(1.0, 16)},
-    {OUTCOMES: Terms(0.5, 50, 0.3), ROLLOUTS: Terms(0.08, 80)},
-    {OUTCOMES: Terms(0.25, 100, 0.5)},
+    {OUTCOMES: Terms(0.6, 50, 0.3), ROLLOUTS: Terms(0.2, 40)},
+    {OUTCOMES: Terms(0.3, 100, 0.5), ROLLOUTS: Terms(0.08, 80)},
     {OUTCOMES: Terms(0.15, 130, 0.4)},
     {OUTCOMES: Terms(0.15, 130, 0.3)},
 )
@@ -92,6 +93,8 @@ class Races:
             return best, 1.0
         stages = BEFORE_A_DEAL if nodes["turning"][best] == NO_COLUMN else BEFORE_A_TURN
         races = stages[rounds_left(nodes["position"][0])]
+        if stages is BEFORE_A_DEAL and empties_stock(nodes[best]):
+            effort *= LAST_DEAL_FACTOR
         room = self._indices[: max(effort // (4 * OUTCOMES.batch), 1)]
         least = float(values[best]) - races[OUTCOMES].margin
         indices = room[: list_candidates(tree, used, least, room)]
@@ -119,7 +122,7 @@ class Races:
 
     def _roll_out(self, afterstate: Record, values: Array, first: int) -> int:
         seed, found = int(self._sampler["pack"]["seed"]) + first, np.empty(len(values) - first)
-        roll_out(self._tree, self._rollout, afterstate, seed, ROUNDS, found)
+        roll_out(self._tree, self._rollout, afterstate, seed, 1, found)
         values[first:] = found
         return ROLLOUTS.cost * len(found)
 
@@ -151,6 +154,8 @@ def run_race(
         for row, candidate in zip(values, alive.tolist(), strict=True):
             spent += sample(afterstates[candidate], row, first)
         found = start[alive] + (values.sum(axis=1) - taken * expected[alive]) / (taken + prior)
+        # All lines share the luck of a batch, so those that are out keep their gap to the leader.
+        scores += found[alive == (ahead := scores.argmax())] - scores[ahead]
         scores[alive], leader = found, found.argmax()
 
         noise = race.noise * max(found[leader] * (1 - found[leader]), 0) / taken

@@ -137,9 +137,9 @@ def until_a_card_shows(agent, game):
 
 @pytest.mark.parametrize("effort", ["normal", "high"])
 @pytest.mark.parametrize("rules", ["standard", "kings"])
-def test_hidden_cards_change_no_line_in_the_late_rounds(rules, effort):
+def test_hidden_cards_change_no_line_where_lines_race_longest(rules, effort):
     agent, rng, lines = PlannerAgent(rules, effort), np.random.default_rng(0), []
-    for rounds in 2, 1, 0:
+    for rounds in 3, 2, 1, 0:
         for game in won_games(rules, lambda view, rounds=rounds: view.rounds_left == rounds, 3):
             twin = game.view().sample_game(rng)
             agent.reset()
@@ -149,14 +149,15 @@ def test_hidden_cards_change_no_line_in_the_late_rounds(rules, effort):
     assert sum(map(len, lines)) > 2 * len(lines)
 
 
-def test_high_effort_changes_late_lines_and_no_early_ones():
+@pytest.mark.slow
+def test_high_effort_changes_early_lines_and_late_ones():
     agents, changed = (PlannerAgent(effort="normal"), PlannerAgent(effort="high")), Counter()
-    for rounds in 4, 3, 1:
+    for rounds in 3, 2, 1:
         for game in won_games("standard", lambda view, r=rounds: view.rounds_left == r, 12):
             twins = [game.view().sample_game(np.random.default_rng(0)) for _ in agents]
             normal, high = map(until_a_card_shows, agents, twins)
             changed[rounds] += normal != high
-    assert changed[4] == changed[3] == 0 < changed[1]
+    assert changed[3] > 0 < changed[2] + changed[1]
 
 
 @pytest.mark.parametrize("race", [OUTCOMES, REPLIES, ROLLOUTS])
@@ -173,6 +174,19 @@ def test_a_race_finds_the_better_line_and_spends_little_on_a_hopeless_one(race):
     spent = run_race(race, sample, np.arange(3), scores, 4, effort)
     assert scores.argmax() == 1 and taken[2] == race.batch
     assert spent == race.cost * taken.total() <= effort
+
+
+@pytest.mark.parametrize("race", [OUTCOMES, REPLIES, ROLLOUTS])
+def test_a_line_that_dropped_out_gains_nothing_from_the_others_later_bad_luck(race):
+    scores, gaps = np.full(3, 0.5), [0, -0.001, -0.1]
+
+    def sample(line, values, first):
+        noise = np.random.default_rng([line, first]).normal(0, 0.02, len(values) - first)
+        values[first:] = (0.8 if first == 0 else 0.3) - 0.5 * (race == REPLIES) + gaps[line] + noise
+        return race.cost * len(noise)
+
+    run_race(race, sample, np.arange(3), scores, 4, 4000 * race.cost)
+    assert scores[2] < min(scores[:2]) < 0.5
 
 
 def test_batches_keep_a_plan_for_each_game_and_need_no_reset():
