@@ -116,6 +116,13 @@ def test_games_that_are_cut_short_give_fewer_samples_and_the_same_share_of_wins(
     assert cut.wins == pytest.approx(whole.wins, abs=25) and cut.wins % 1 != 0
 
 
+def test_replays_add_samples_mostly_from_the_late_rounds_and_count_as_no_games():
+    plain, replayed = (played(100, effort=50, replays=count) for count in (0, 3))
+    before, after = (np.bincount(each.samples["head"] // QUESTIONS) for each in (plain, replayed))
+    assert after[1] / before[1] > 2 > after[5] / before[5]
+    assert replayed.wins == pytest.approx(plain.wins, abs=15)
+
+
 def test_only_the_lines_of_one_decision_are_rivals():
     samples = played(10, effort=100).samples
     rivals = np.flatnonzero(samples["follows"])
