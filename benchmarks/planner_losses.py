@@ -1,91 +1,84 @@
-"""Where the planner loses, round by round. Prints the table of docs/planner.md, in points."""
+"""What `effort=high` gains on `normal`, and in which rounds and decisions.
 
-import argparse
-from collections import defaultdict
-from collections.abc import Iterator
+Both play the same deals, and the luck is taken out of their results. That gain is noisy, so it is
+also worked out another way. At each of `high`'s decisions, `normal` is asked for its line too.
+Where they differ, both are rolled out to the end, on imagined deals that neither has met.
+"""
+
+import time
 
 import numpy as np
+from figures import Table, points
+from tqdm import tqdm
 
-from easthaven_agents import Engine, make_agent
-from easthaven_agents.engine.outcomes import (
-    SAMPLER,
-    empties_stock,
-    sample_corrections,
-    sample_values,
-)
-from easthaven_agents.engine.search import NO_NODE, chance_of, new_tree, search
-from easthaven_env import Deal, Game, View, solve
-from easthaven_env.kernels import DEAL, NO_COLUMN, ROUNDS, position_of
-from easthaven_evaluation.statistics import wilson_interval
+from easthaven_agents import Engine
+from easthaven_agents.engine import afterstate_of
+from easthaven_agents.planner import EFFORTS
+from easthaven_env import DEAL, Deal, Game, Games, Rules
+from easthaven_env.kernels import ROUNDS, Array
+from easthaven_evaluation.luck import adjusted_mean, luck_along, opening_luck, without_luck
+from easthaven_evaluation.runs import open_player
+from easthaven_evaluation.statistics import mean_interval
 
-SOLVER_BUDGET = 20_000
-SEARCH_BUDGET = 200
-DEALS_A_HALF = 30  # imagined, for each of two independent averages
-
-
-class NetworkError:
-    """How far the value of the best line is from the average of searches after its outcomes."""
-
-    def __init__(self, rules: str) -> None:
-        network = Engine(rules).network
-        self._tree, self._spare = new_tree(network, SEARCH_BUDGET), new_tree(network, SEARCH_BUDGET)
-        self._samplers = np.zeros(2, SAMPLER)
-
-    def squared(self, view: View) -> float | None:
-        """None unless that line deals. A product of two estimates leaves out their noise."""
-        known = self._samplers["pack"]["known"][0]
-        best, _ = search(self._tree, position_of(view), known, SEARCH_BUDGET)
-        if best == NO_NODE or self._tree.nodes["turning"][best] != NO_COLUMN:
-            return None
-        afterstate, product = self._tree.nodes[best], 1.0
-        for half in range(2):
-            self._samplers["pack"]["seed"] = view.key % 2**61 + half
-            values, corrections = np.zeros((2, DEALS_A_HALF), np.float32)
-            sample_values(self._spare, self._samplers[0], afterstate, values, 0)
-            if not empties_stock(afterstate):
-                sample_corrections(self._spare, self._samplers, afterstate, corrections, 0)
-            product *= (values + corrections).mean() - chance_of(float(afterstate["value"]))
-        return product
+DEALS = {"standard": range(1000), "kings": range(400)}
+ROLLOUTS = 32
+SHARE = 25  # deals, between two moves of the progress bar
 
 
-def table(rules: str, deals: range) -> Iterator[str]:
-    agent, error = make_agent("planner", rules), NetworkError(rules)
-    counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(ROUNDS + 1, int))
-    errors, wins = defaultdict(list), 0
-    for number in deals:
-        game, action = Game(Deal.numbered(number), rules), DEAL
-        while not game.over:
-            view = game.view()
-            if action == DEAL:
-                counts[solve(game, SOLVER_BUDGET).verdict][view.rounds_left] += 1
-            if (chosen := agent.act(view)) is None:
-                break
-            game.play(action := chosen)
-            if action == DEAL and (squared := error.squared(view)) is not None:
-                errors[view.rounds_left].append(squared)
-        wins += game.won
-        counts["locked"][game.view().rounds_left] += game.view().stock > 0
-
-    def share(count: int) -> str:
-        low, high = wilson_interval(count, len(deals))
-        return f"{100 * count / len(deals):.1f} ({100 * low:.1f} to {100 * high:.1f})"
-
-    yield f"`{rules}`: it wins {share(wins)} of {len(deals):,} deals"
-    yield "| rounds left | still winnable | undecided | ends locked | network's error |"
-    yield "|---|---|---|---|---|"
-    for rounds in range(ROUNDS, -1, -1):
-        cells = [share(counts[kind][rounds]) for kind in ("solved", "undecided", "locked")]
-        size = f"{100 * np.sqrt(np.mean(errors[rounds]).clip(0)):.1f}" if errors[rounds] else ""
-        yield f"| {rounds} | {' | '.join(cells)} | {size} |"
+def play(agent: str, deals: range, rules: Rules) -> tuple[list[list[int]], float]:
+    """Each game's actions, and the CPU seconds of a game."""
+    lines: list[list[int]] = []
+    with open_player(agent, rules) as player:
+        began = time.process_time()
+        for first in tqdm(range(0, len(deals), SHARE), agent, unit_scale=SHARE, unit="deal"):
+            share = deals[first : first + SHARE]
+            lines += [line for _, line in player.play(share, "on deal", share)]
+    return lines, (time.process_time() - began) / len(deals)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rules", default="kings")
-    parser.add_argument("--deals", type=int, default=2000, help="how many, from number 10000")
-    args = parser.parse_args()
-    print(*table(args.rules, range(10_000, 10_000 + args.deals)), sep="\n")
+def results(engine: Engine, deals: range, lines: list[list[int]]) -> tuple[Array, Array]:
+    """Each game's result, and the same with the luck taken out."""
+    games = Games(deals, engine.rules)
+    luck = opening_luck(engine, games.views()) + luck_along(engine, games, lines).sum(axis=1)
+    won = games.won.astype(float)
+    return won, without_luck(won, luck)
 
 
-if __name__ == "__main__":
-    main()
+def gains(engine: Engine, game: Game, actions: list[int]) -> Array:
+    """Of a game's lines on `normal`'s, by rounds left and by whether `normal` would deal."""
+    found, view, first = np.zeros((ROUNDS + 1, 2)), game.view(), 0
+    for played, action in enumerate(actions, 1):
+        game.play(action)
+        if game.view().unseen == view.unseen:
+            continue
+        lines = actions[first:played], engine.best_line(view)
+        if afterstate_of(view, lines[0]) != afterstate_of(view, lines[1]):
+            own, normal = (engine.roll_out(view, line, ROLLOUTS, ROUNDS, seed=1) for line in lines)
+            found[view.rounds_left, int(DEAL in lines[1])] += (own - normal).mean()
+        view, first = game.view(), played
+    return found
+
+
+def table(name: str) -> Table:
+    engine, deals = Engine(name), DEALS[name]
+    lines, seconds = play("planner:effort=high", deals, engine.rules)
+    both = lines, play("planner", deals, engine.rules)[0]
+    played = adjusted_mean(*(results(engine, deals, each)[1][np.newaxis] for each in both))
+    games = (Game(Deal.numbered(deal), name) for deal in tqdm(deals, "rollouts", unit="deal"))
+    found = np.array([gains(engine, *each) for each in zip(games, lines, strict=True)])
+
+    def cell(part: Array) -> str:
+        by_game = part.reshape(len(deals), -1).sum(axis=1)
+        return points(by_game.mean(), mean_interval(by_game)) if by_game.any() else ""
+
+    def row(title: str, part: Array) -> list[str]:
+        return [title, cell(part[..., 0]), cell(part[..., 1]), cell(part)]
+
+    cells = [[f"`{name}`", "where `normal` turns a card", "where it deals", "both"]]
+    cells += [row(f"rounds left: {left}", found[:, left]) for left in range(ROUNDS, -1, -1)]
+    cells += [row("all rounds", found), ["the games as played", "", "", points(*played)]]
+    method = (
+        f"These are points a game, on deals 0 to {deals[-1]}, with {ROLLOUTS} rollouts of each "
+        f"line. A game at an effort of {EFFORTS['high']:,} took {seconds:.1f} seconds."
+    )
+    return Table(method, cells)

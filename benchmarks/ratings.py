@@ -1,19 +1,18 @@
 """Do ratings foretell the wins of players that are not in their mix, and what do they cost?"""
 
-import argparse
 import time
 
 import numpy as np
+from figures import Table, percentage
 from scipy.stats import bootstrap, mannwhitneyu
 
-from easthaven_app.arguments import add_deals, add_rules
 from easthaven_evaluation import evaluate, rate
 from easthaven_evaluation.ratings import GRADES
 from easthaven_evaluation.statistics import wilson_interval
-from easthaven_evaluation.tables import format_table, percent, percent_range
 
 OUTSIDERS = ["ppo", "planner:effort=300", "planner"]
-FEW = 50  # deals, for the times of short lists
+DEALS = {"standard": range(2000), "kings": range(1000)}
+FEW = 50  # deals, for the time of one alone
 
 
 def auc(chances: np.ndarray, won: np.ndarray) -> float:
@@ -29,36 +28,30 @@ def auc_cell(chances: np.ndarray, won: np.ndarray) -> str:
 
 
 def share_cell(hits: np.ndarray) -> str:
-    return f"{percent(hits.mean())} ({percent_range(wilson_interval(hits.sum(), len(hits)))})"
+    return percentage(hits.mean(), wilson_interval(hits.sum(), len(hits)))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("agents", nargs="*", default=OUTSIDERS)
-    add_deals(parser, "2000")
-    add_rules(parser)
-    args = parser.parse_args()
-
-    rate(args.deals[:FEW], args.rules)  # loads the machine code
-    for size, count in (1, FEW), (5, FEW), (len(args.deals), len(args.deals)):
-        began, deals = time.process_time(), args.deals[:count]
-        for at in range(0, len(deals), size):
-            ratings = rate(deals[at : at + size], args.rules, progress=True)
-        milliseconds = 1000 * (time.process_time() - began) / len(deals)
-        print(f"{milliseconds:.0f} ms of CPU time a deal, in lists of {size:,}")
+def table(rules: str) -> Table:
+    deals, milliseconds = DEALS[rules], []
+    rate(deals[:FEW], rules)  # loads the machine code
+    for size, count in (1, FEW), (len(deals), len(deals)):
+        began = time.process_time()
+        for at in range(0, count, size):
+            ratings = rate(deals[at : at + size], rules, progress=size > 1)
+        milliseconds.append(1000 * (time.process_time() - began) / count)
 
     rows = np.flatnonzero(ratings.verdicts == "solved")
     chances, grades = ratings.chances[rows], ratings.grades[rows]
     winnable = [ratings.deals[row] for row in rows]
-    agents = evaluate(args.agents, winnable, args.rules, budget=None, progress=True).agents
-    groups = {grade: grades == grade for grade in GRADES} | {"all": np.ones(len(rows), np.bool_)}
-    cells = [["grade", "winnable deals", "mean chance", *(agent.name for agent in agents)]]
+    agents = evaluate(OUTSIDERS, winnable, rules, budget=None, progress=True).agents
+    groups = {f"`{grade}`": grades == grade for grade in GRADES}
+    cells = [[f"`{rules}`", "deals", "mean chance", *(f"`{agent.name}`" for agent in agents)]]
     for name, group in groups.items():
         wins = [share_cell(agent.won[group]) for agent in agents]
-        cells.append([name, f"{group.sum():,}", percent(chances[group].mean()), *wins])
-    cells.append(["AUC", "", "", *(auc_cell(chances, agent.won) for agent in agents)])
-    print(format_table(cells, "markdown"))
-
-
-if __name__ == "__main__":
-    main()
+        cells.append([name, f"{group.sum():,}", f"{100 * chances[group].mean():.1f}", *wins])
+    cells.append(["AUC", f"{len(rows):,}", "", *(auc_cell(chances, each.won) for each in agents)])
+    method = (
+        f"These are the winnable ones of deals 0 to {deals[-1]}. "
+        "A rating took {:.0f} ms alone, and {:.0f} ms in the whole list.".format(*milliseconds)
+    )
+    return Table(method, cells)
