@@ -3,6 +3,7 @@
 `make docs` runs it, and zensical.toml has the navigation.
 """
 
+import ast
 import re
 import shutil
 import subprocess
@@ -23,13 +24,13 @@ UNSEARCHED = "---\nsearch:\n  exclude: true\n---\n"
 class Docstrings(griffe.Extension):
     """A method that overrides one of ours takes its docstring, and a setting takes its help."""
 
+    def on_attribute_instance(self, *, attr: griffe.Attribute, **_: Any) -> None:
+        if isinstance(attr.value, griffe.ExprCall) and str(attr.value.function) == "setting":
+            attr.value, _values, help_text = attr.value.arguments[:3]
+            attr.docstring = griffe.Docstring(ast.literal_eval(str(help_text)), parent=attr)
+
     def on_class(self, *, cls: griffe.Class, **_: Any) -> None:
         for name, member in cls.members.items():
-            call = getattr(member, "value", None)
-            if isinstance(call, griffe.ExprCall) and str(call.function) == "setting":
-                default, _values, help_text = call.arguments[:3]
-                member.value = default
-                member.docstring = griffe.Docstring(str(help_text)[1:-1], parent=member)
             for base in cls.mro():
                 if not member.docstring and name in base.members:
                     member.docstring = base.members[name].docstring

@@ -122,7 +122,7 @@ class PPOSettings(Settings):
     """The keywords of `train_ppo`, which are the flags of `easthaven train ppo`."""
 
     kind = "ppo"
-    aliases: ClassVar = {  # CleanRL's
+    aliases: ClassVar[dict[str, str]] = {  # CleanRL's
         "steps": "total_timesteps",
         "games": "num_envs",
         "rollout": "num_steps",
