@@ -24,7 +24,7 @@ BLOCK = re.compile(r"(<!-- figures: (\S+) -->\n).*?(<!-- end -->)", re.S)
 
 _TRAINED = "standard", "kings"
 _PRESETS = "standard", "takeback", "kings", "single", "loose"
-_SPEEDS = "environment", "chance", "batches", "solver", "training", "start-up", "scaling"
+_SPEEDS = "environment", "chance", "batches", "planner", "ppo", "solver", "start-up", "scaling"
 # The module and the function behind each name. What follows a slash is the function's argument.
 MEASURES = {
     **{f"win-rates/{rules}": "win_rates.players" for rules in _TRAINED},

@@ -1,11 +1,14 @@
-"""Print the table of docs/speed.md. It takes about twenty minutes of two quiet cores."""
+"""Print what each part costs, beside its peers and an earlier release, all measured in one run.
+
+It takes about half an hour of two quiet cores. The manual gets these rows without the release.
+"""
 
 import argparse
-import json
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import batches
 import chance
@@ -15,9 +18,23 @@ import scaling
 import solver
 import start_up
 import stepping
-from released import BASELINE, TURNS, output_of
+from figures import Table
+from released import BASELINE, TURNS
 
-Row = tuple[str, str, str, str]  # what, its figure, its baseline, their ratio
+HEAD = ["what", "measured", "beside", "ratio"]
+
+
+class Row(NamedTuple):
+    what: str
+    figure: str
+    beside: str = ""
+    ratio: str = ""
+    release: str = ""  # its figure, and today's ratio to that
+    in_manual: bool = True  # the win rates have the agents' times
+
+
+def at(commit: str, figure: str, ratio: float) -> str:
+    return f"{commit}: {figure}; {ratio:.2f} times that"
 
 
 def environment_rows() -> Iterator[Row]:
@@ -29,7 +46,6 @@ def environment_rows() -> Iterator[Row]:
         "filling_1024": "filling fresh arrays",
         "pgx_2048": "Pgx `2048`",
         "pgx_connect_four": "Pgx `connect_four`",
-        "released_compact_1024": f"{BASELINE}, compact",
         "compact_1024": "compact, 1,024 games",
         "compact_16384": "one thread",
     }
@@ -38,10 +54,9 @@ def environment_rows() -> Iterator[Row]:
         ("vector, 1,024 games", "compact_1024", "open_spiel"),
         ("the same", "compact_1024", "pgx_2048"),
         ("the same", "compact_1024", "pgx_connect_four"),
-        ("the same", "compact_1024", "released_compact_1024"),
         ("the same", "compact_1024", "sync_vector"),
         ("the same", "compact_1024", "filling_1024"),
-        ("the same, rich observation", "rich_1024", "released_compact_1024"),
+        ("the same, rich observation", "rich_1024", "compact_1024"),
         ("vector, `EasthavenOpen-v0`", "open_compact_1024", "compact_1024"),
         ("single, `EasthavenOpen-v0`", "open_single", "single"),
         ("vector, 64 games", "compact_64", "compact_1024"),
@@ -52,12 +67,16 @@ def environment_rows() -> Iterator[Row]:
             continue
         rate, other = rates[case], rates[baseline]
         beside = f"{baselines[baseline]}: {round(other, -3):,.0f}"
-        yield what, f"{round(rate, -3):,.0f} steps/s", beside, f"{rate / other:.3g}"
+        yield Row(what, f"{round(rate, -3):,.0f} steps/s", beside, f"{rate / other:.3g}")
+    rate, other = rates["compact_1024"], rates["released_compact_1024"]
+    release = at(BASELINE, f"{other:,.0f}", rate / other)
+    yield Row("vector, 1,024 games", f"{rate:,.0f} steps/s", release=release, in_manual=False)
     usual = stepping.bytes_a_game(1024)
     for games in 64, 16384:
         used = stepping.bytes_a_game(games)
         beside = f"1,024 games: {usual:,.0f}"
-        yield f"memory, {games:,} games", f"{used:,.0f} bytes a game", beside, f"{used / usual:.2f}"
+        figure = f"{used:,.0f} bytes a game"
+        yield Row(f"memory, {games:,} games", figure, beside, f"{used / usual:.2f}")
 
 
 def chance_rows() -> Iterator[Row]:
@@ -69,7 +88,7 @@ def chance_rows() -> Iterator[Row]:
     ):
         rate, other = rates[case], rates[baseline]
         beside = f"{name}: {round(other, -3):,.0f}"
-        yield what, f"{round(rate, -3):,.0f} {unit}/s", beside, f"{rate / other:.3g}"
+        yield Row(what, f"{round(rate, -3):,.0f} {unit}/s", beside, f"{rate / other:.3g}")
 
 
 def batch_rows() -> Iterator[Row]:
@@ -84,57 +103,48 @@ def batch_rows() -> Iterator[Row]:
     }
     for case, rates in batches.measure().items():
         (what, unit), today, released = cases[case], rates["today"], rates["released"]
-        beside = f"{batches.baseline_of(case)}: {released:,.0f}"
-        yield what, f"{today:,.0f} {unit}/s", beside, f"{today / released:.3g}"
+        release = at(batches.baseline_of(case), f"{released:,.0f}", today / released)
+        figure, is_built_in = f"{float(f'{today:.3g}'):,.0f} {unit}/s", case in ("heuristic", "ppo")
+        yield Row(what, figure, release=release, in_manual=not is_built_in)
 
 
 def planner_rows() -> Iterator[Row]:
     figures = planner.measure()
     for rules in "standard", "kings":
         today, released = figures[rules]["today"], figures[rules]["released"]
-        beside = f"{BASELINE}: {released:.1f}"
-        yield f"`planner`, `{rules}`", f"{today:.1f} ms a game", beside, f"{today / released:.2f}"
+        release = at(BASELINE, f"{released:.1f}", today / released)
+        yield Row(f"`planner`, `{rules}`", f"{today:.1f} ms a game", "", "", release, False)
     one, two = figures["training"]["one"], figures["training"]["two"]
     beside = f"one worker: {one:.0f}"
-    yield "`train planner`, two workers", f"{two:.0f} games/s", beside, f"{two / one:.2f}"
+    yield Row("`train planner`, two workers", f"{two:.0f} games/s", beside, f"{two / one:.2f}")
 
 
 def ppo_rows() -> Iterator[Row]:
     figures = ppo.measure()
     today, released = figures["steps_a_second"], figures["released_steps_a_second"]
-    yield (
-        "PPO training, one thread",
-        f"{round(today, -2):,.0f} steps/s",
-        f"{BASELINE}: {round(released, -2):,.0f}",
-        f"{today / released:.2g}",
-    )
+    release = at(BASELINE, f"{released:,.0f}", today / released)
+    yield Row("PPO training, one thread", f"{round(today, -2):,.0f} steps/s", release=release)
     for part, share in figures["shares"].items():
-        yield f"of that, {part}", f"{share:.0%} of the time", "", ""
-    one_thread = "`--threads 1`", "two_on_one_thread"
-    for what, case, unit, (name, baseline) in (
-        ("`train ppo --steps 100000`", "short", "seconds", (BASELINE, "released_short")),
-        ("two trainings at once, default threads", "two_at_once", "seconds", one_thread),
-        ("the same, their training alone", "two_at_once", "training_seconds", one_thread),
+        yield Row(f"of that, {part}", f"{share:.0%} of the time")
+    today, released = figures["short"]["seconds"], figures["released_short"]["seconds"]
+    release = at(BASELINE, f"{released:.1f}", today / released)
+    yield Row("`train ppo --steps 100000`", f"{today:.1f} s", release=release)
+    for what, unit in (
+        ("two trainings at once, default threads", "seconds"),
+        ("the same, their training alone", "training_seconds"),
     ):
-        now, other = figures[case][unit], figures[baseline][unit]
-        yield what, f"{now:.1f} s", f"{name}: {other:.1f}", f"{now / other:.2f}"
+        now, other = figures["two_at_once"][unit], figures["two_on_one_thread"][unit]
+        yield Row(what, f"{now:.1f} s", f"`--threads 1`: {other:.1f}", f"{now / other:.2f}")
     share = 1 - figures["long"]["training_seconds"] / figures["long"]["seconds"]
-    yield "in 5 million steps, all but training", f"{share:.0%} of the time", "", ""
+    yield Row("in 5 million steps, all but training", f"{share:.0%} of the time")
 
 
 def solver_rows() -> Iterator[Row]:
     for rules in "standard", "kings", "single":
-        today, released = (
-            json.loads(output_of(solver.__file__, f"--rules={rules}", commit=commit))
-            for commit in TURNS.values()
-        )
-        now, before = (
-            "{ms_per_deal:.1f} ms a deal, {undecided} undecided".format(**each)
-            for each in (today, released)
-        )
-        ratio = today["ms_per_deal"] / released["ms_per_deal"]
-        yield f"solver, `{rules}`", now, f"{BASELINE}: {before}", f"{ratio:.2f}"
-    yield "its peak memory", f"{today['bytes_per_position']:.1f} bytes a position", "", ""
+        found = solver.measure(rules=rules)
+        figure = "{ms_per_deal:.1f} ms a deal, {undecided} undecided".format(**found)
+        yield Row(f"solver, `{rules}`", figure)
+    yield Row("its peak memory", f"{found['bytes_per_position']:.1f} bytes a position")
 
 
 def start_up_rows() -> Iterator[Row]:
@@ -142,7 +152,7 @@ def start_up_rows() -> Iterator[Row]:
         ("from starting Python to the first step", ["-c", start_up.FIRST_STEP]),
         ("`easthaven --help`", ["-m", "easthaven_app", "--help"]),
     ):
-        yield what, f"{min(_seconds(words) for _ in range(3)):.2f} s", "", ""
+        yield Row(what, f"{min(_seconds(words) for _ in range(3)):.2f} s")
     names = {"first_step": "the first step", "first_compare": "`compare --deals 100`"}
     for case, costs in start_up.measure().items():
         now, before = (
@@ -150,7 +160,7 @@ def start_up_rows() -> Iterator[Row]:
             for turn in TURNS
         )
         ratio = costs["today"]["cpu_seconds"] / costs["released"]["cpu_seconds"]
-        yield f"{names[case]}, nothing compiled", now, f"{BASELINE}: {before}", f"{ratio:.2f}"
+        yield Row(f"{names[case]}, nothing compiled", now, release=at(BASELINE, before, ratio))
 
 
 def scaling_rows() -> Iterator[Row]:
@@ -160,9 +170,9 @@ def scaling_rows() -> Iterator[Row]:
             for run in ("one_worker", "two_workers", "tenfold_deals")
         )
         speedup = f"{figures['two_workers_speedup']:.2f} as fast"
-        yield f"`{command}`, two workers", two, f"one worker: {one}", speedup
+        yield Row(f"`{command}`, two workers", two, f"one worker: {one}", speedup)
         growth = "{tenfold_time_ratio:.1f} in time, {tenfold_memory_ratio:.2f} in memory"
-        yield "the same, ten times the deals", tenfold, two, growth.format(**figures)
+        yield Row("the same, ten times the deals", tenfold, two, growth.format(**figures))
 
 
 def _seconds(words: list[str]) -> float:
@@ -183,14 +193,22 @@ PARTS = {
 }
 
 
+def table(part: str) -> Table:
+    """It also prints every row in full."""
+    cells = [HEAD]
+    for row in PARTS[part]():
+        print(f"| {' | '.join(row[:-1])} |", flush=True)
+        cells += [[row.what, row.figure, row.beside, row.ratio]] * row.in_manual
+    return Table("", cells)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="default: all")
     parts = parser.parse_args().only
-    print("| what | measured | baseline | ratio |\n|---|---|---|---|")
+    print(f"| {' | '.join(HEAD)} | an earlier release |\n|---|---|---|---|---|")
     for part in parts:
-        for row in PARTS[part]():
-            print(f"| {' | '.join(row)} |", flush=True)
+        table(part)
 
 
 if __name__ == "__main__":
