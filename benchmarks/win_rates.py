@@ -96,7 +96,8 @@ def luck() -> Table:
     summary = evaluate(names, range(1000), budget=None, without_luck=True).to_dict()
     cells = [["", "as played", "without luck"]]
     cells += [[f"`{a['name']}` wins, %", *(_wins(a, w) for w in ways)] for a in summary["agents"]]
-    cells.append(["`ppo` gains, points", *(points(*_gain(summary, *names, w)) for w in ways)])
+    gains = [points(*_gain(summary, "heuristic", "ppo", way)) for way in ways]
+    cells.append(["`ppo` gains, points", *gains])
     return Table("This is `easthaven compare heuristic ppo --deals 1000 --without-luck`.", cells)
 
 

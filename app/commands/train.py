@@ -1,6 +1,8 @@
 """`easthaven train ppo` and `easthaven train planner`. Their flags are the declared settings."""
 
 import argparse
+import atexit
+import gc
 import shlex
 import subprocess
 import sys
@@ -37,6 +39,7 @@ def add_train(parser: argparse.ArgumentParser) -> None:
 
 
 def run_train(args: argparse.Namespace) -> None:
+    atexit.register(gc.freeze)  # Python would spend its last second on torch's garbage
     given = {name: value for name in args.settings if (value := getattr(args, name)) is not None}
     trained = args.train(args.out, **given)
     for card in trained if isinstance(trained, list) else [trained]:
