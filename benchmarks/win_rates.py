@@ -21,6 +21,7 @@ STUDIES = {
     "single": (range(1000), 10_000_000),
     "loose": (range(3000), 100_000),
 }
+SKILLED = "heuristic", "ppo", "planner"
 SLIPS = 0.01, 0.05, 0.2
 EFFORTS = "low", 100, 300, 1000, "normal"
 
@@ -79,9 +80,9 @@ def habits(rules: str) -> Table:
 
 
 def slips() -> Table:
-    cells = [["`slip`", *(f"`{name}` wins, %" for name in PLAYERS[2:])]]
+    cells = [["`slip`", *(f"`{name}` wins, %" for name in SKILLED)]]
     for slip in SLIPS:
-        names = [f"{name}:slip={slip}" for name in PLAYERS[2:]]
+        names = [f"{name}:slip={slip}" for name in SKILLED]
         agents = evaluate(names, range(1000), budget=None, progress=True).to_dict()["agents"]
         cells.append([str(slip), *(_wins(agent) for agent in agents)])
     return Table("Each is `easthaven compare AGENT:slip=SLIP --deals 1000`.", cells)
@@ -103,7 +104,7 @@ def luck() -> Table:
 
 def efforts() -> Table:
     names = [f"planner:effort={effort}" for effort in EFFORTS]
-    results = evaluate([*PLAYERS[2:4], *names], range(2000), without_luck=True, progress=True)
+    results = evaluate([*SKILLED[:2], *names], range(2000), without_luck=True, progress=True)
     summary = results.to_dict()
     _draw(summary, IMAGES / "players.png")
     *others, normal = summary["agents"][2:]

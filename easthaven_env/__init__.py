@@ -7,8 +7,6 @@ Attributes:
     RESTART (int): the action 418, which goes back to the opening, while there are `restarts` left.
 """
 
-from importlib import metadata
-
 import gymnasium
 
 from easthaven_env.batches.moves import Move, Moves
@@ -26,7 +24,7 @@ from easthaven_env.rules import Rules
 from easthaven_env.solver import Hindsight, Loss, Solution, Verdict, losing_move, solve
 from easthaven_env.symmetry import SuitPermutation
 
-__version__ = metadata.version("easthaven")
+__version__ = "0.3.0"
 __all__ = [
     "DEAL",
     "RESTART",

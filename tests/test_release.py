@@ -4,7 +4,7 @@ import re
 import subprocess
 import sys
 import tomllib
-from importlib import import_module
+from importlib import import_module, metadata
 from pathlib import Path
 
 import pytest
@@ -13,7 +13,7 @@ from easthaven_evaluation.runs.journal import versions
 
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
-VERSION = PROJECT["project"]["version"]
+VERSION = metadata.version("easthaven")
 
 
 @pytest.mark.parametrize("package", PROJECT["tool"]["setuptools"]["package-dir"])

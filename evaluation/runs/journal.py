@@ -25,7 +25,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from easthaven_env import InputError, Verdict
+from easthaven_env import InputError, Verdict, __version__
 from easthaven_env.files import locked_folder, write_atomically
 
 FIRST_FORMAT, FORMAT = 1, 2
@@ -196,8 +196,8 @@ def _how_many(deals: Any) -> str:
 
 
 def versions() -> dict[str, str]:
-    packages = ("easthaven", "numba", "numpy", "onnxruntime")
-    return {"python": platform.python_version()} | {name: _version(name) for name in packages}
+    own = {"python": platform.python_version(), "easthaven": __version__}
+    return own | {name: _version(name) for name in ("numba", "numpy", "onnxruntime")}
 
 
 def _version(module: str) -> str:
