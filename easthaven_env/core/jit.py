@@ -103,10 +103,13 @@ def _compiling() -> Iterator[None]:
 
 class _EntryLibrary(codegen.JITCodeLibrary):
     def _optimize_final_module(self) -> None:
-        """As private functions, callees are inlined more often, and dropped once they are."""
+        """As private functions, callees are inlined more often, and dropped once they are.
+
+        An "internal" one would keep its name, and stand in for it in code that is compiled later.
+        """
         for function in self._final_module.functions:
             if function.linkage.name == "linkonce_odr":
-                function.linkage = "internal"
+                function.linkage = "private"
         passes, builder = self._codegen._module_pass_manager()
         passes.run(self._final_module, builder)
 

@@ -193,3 +193,20 @@ class Counter:
 assert Counter().count == 3
 """
     subprocess.run([sys.executable, "-Pc", program], check=True)
+
+
+def test_plain_numba_code_may_call_a_function_that_one_of_ours_has_called(run, tmp_path):
+    before = """
+import numba, numpy as np
+from easthaven_env import Deal, Game
+from easthaven_env.kernels import ACTIONS, compiled, list_actions, position_of
+
+def doubled(position, actions):
+    return list_actions(position, actions) + list_actions(position, actions)
+
+view, room = Game(Deal.numbered(10_000)).view(), np.empty(ACTIONS, np.int16)
+for decorator in compiled, numba.njit:
+    assert decorator(doubled)(position_of(view), room) == 2 * len(view.legal_actions())
+"""
+    (tmp_path / "rules/mixed.py").write_text(before)
+    assert run(1, tmp_path / "cache", "import rules.mixed")[0] == 2
