@@ -133,7 +133,7 @@ def test_a_bad_option_is_refused(option):
 
 
 # The planner loses these at the first attempt, though each can be won.
-LOST_AT_FIRST = [10003, 10005, 10007, 10015, 10016, 10018, 10023, 10026, 10027, 10030, 10031, 10038]
+LOST_AT_FIRST = [10005, 10007, 10012, 10015, 10018, 10023, 10026, 10027, 10030, 10031, 10032, 10038]
 
 
 @pytest.mark.parametrize(("chances", "least"), [({"restarts": 1}, 7), ({"undos": 10}, 7)])

@@ -67,7 +67,7 @@ def test_a_stored_run_of_version_1_goes_on_with_the_network_that_it_had(tmp_path
         tmp_path, minutes=minutes, effort=1, games_per_round=1, batch=2, reuse=0.01
     )
 
-    assert card["settings"] == before["settings"] | {"stop_within": 0}
+    assert card["settings"] == before["settings"] | {"stop_within": 0, "replays": 0}
     assert card["curve"][:-1] == before["curve"] and card["curve"][-1]["games"] == 2
     network, exported = load_weights(tmp_path / "planner.npz")
     assert exported["version"] == 2 and not network["rows"][..., 128:].any()
