@@ -16,7 +16,7 @@ from easthaven_training.settings import PlannerSettings
 
 def precompile_trainers() -> None:
     network = Engine().network
-    SelfPlay(PlannerSettings(stop_within=0)).play_shuffled(network, 0, 1)
+    SelfPlay(PlannerSettings(stop_within=0, replays=1)).play_shuffled(network, 0, 1)
     facts = facts_of(np.zeros(0, POSITION))
     ValueModel()(facts, facts.long().sum(dim=1)).sum().backward()
 
