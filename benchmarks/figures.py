@@ -72,7 +72,7 @@ def markdown(start: str, figures: dict[str, Any]) -> str:
     head = parts[0]["cells"][0]
     rows = [head, ["---"] * len(head), *(row for part in parts for row in part["cells"][1:])]
     methods, commits = ({part[key]: None for part in parts} for key in ("method", "commit"))
-    source = f"Measured by `python benchmarks/figures.py {start}`, at {' and '.join(commits)}."
+    source = f"Measured by `python benchmarks/figures.py {start}`, at {', '.join(commits)}."
     lines = [f"| {' | '.join(row)} |" for row in rows]
     return "\n".join(["", *lines, "", *filter(None, methods), source, "", ""])
 
