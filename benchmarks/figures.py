@@ -47,7 +47,8 @@ class Table(NamedTuple):
 
 
 def percentage(rate: float, interval: Any) -> str:
-    return "{:z.1f} ({:z.1f} to {:z.1f})".format(*(100 * each for each in (rate, *interval)))
+    digits = 2 if interval[1] < 0.01 else 1
+    return "{} ({} to {})".format(*(f"{100 * each:z.{digits}f}" for each in (rate, *interval)))
 
 
 def points(difference: float, interval: Any) -> str:
