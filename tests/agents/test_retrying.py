@@ -136,6 +136,7 @@ def test_a_bad_option_is_refused(option):
 LOST_AT_FIRST = [10005, 10007, 10012, 10015, 10018, 10023, 10026, 10027, 10030, 10031, 10032, 10038]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("chances", "least"), [({"restarts": 1}, 7), ({"undos": 10}, 7)])
 def test_the_planner_wins_most_of_its_lost_games_with_what_it_saw(chances, least):
     agent = make_agent("planner")

@@ -161,6 +161,7 @@ def test_other_weights_judge_and_are_named(capsys):
     assert "the weights that are shipped" in str(analyse("planner", DEALS[:1], worst=0))
 
 
+@pytest.mark.slow
 def test_taking_the_luck_out_keeps_the_mean_and_halves_the_variance():
     deals, rules = range(10_000, 10_600), Rules()
     with open_player("heuristic", rules) as player:

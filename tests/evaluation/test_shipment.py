@@ -114,6 +114,7 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="a cell's function reaches a pool by forking")
 def test_a_cells_class_plays_from_inside_a_pool_in_a_folder_with_a_random_py(tmp_path):
     (tmp_path / "random.py").write_text("raise SystemExit('a shadow')")

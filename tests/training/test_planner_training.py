@@ -19,6 +19,8 @@ from easthaven_training.planner.self_play import SelfPlay
 from easthaven_training.planner.trainer import CONTRAST, PlannerTrainer, ReplayMemory, weigh_errors
 from easthaven_training.settings import PlannerSettings
 
+pytestmark = pytest.mark.slow
+
 DEALS = range(10_000, 10_300)
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SHIPPED = load_weights(shipped_model("planner", "standard", ".npz"))[0]
@@ -33,7 +35,6 @@ def static_values(network, positions):
     return [static_value(tree, position) for position in positions.copy()]
 
 
-@pytest.mark.slow
 def test_the_planner_learns_to_win():
     with ExitStack() as workers:
         settings = PlannerSettings(effort=30, games_per_round=32, luck_samples=4, smoothing=0.5)
@@ -44,7 +45,6 @@ def test_the_planner_learns_to_win():
         assert trainer.wins(DEALS) > before + 30
 
 
-@pytest.mark.slow
 def test_workers_play_different_games_and_share_out_the_held_out_deals():
     start = str(FIXTURES / "planner-v1.npz")
     settings = PlannerSettings(effort=30, games_per_round=8, batch=64, start_from=start, workers=2)

@@ -8,6 +8,7 @@ from easthaven_evaluation import rate
 from easthaven_evaluation.ratings import GRADES
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "grade"), [(DESKTOP, "gentle"), (TINY, "tough")])
 def test_a_deal_of_the_chosen_grade_is_dealt_and_its_review_says_so(tab, open_page, size, grade):
     tab.start(3)
