@@ -6,10 +6,8 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 
-from easthaven_env.core.jit import compiled
 from easthaven_env.files import write_atomically
 
 pytestmark = pytest.mark.slow
@@ -146,17 +144,24 @@ def test_compiling_removes_our_folders_that_are_long_unused_and_nothing_else(run
     assert all(folder.exists() for folder in [*kept, first])
 
 
-def test_a_callee_is_compiled_once_for_all_integers_and_may_call_itself():
-    @compiled
-    def factorial(number):
-        return 1 if number < 2 else number * factorial(number - 1)
+def test_a_callee_is_compiled_once_for_all_integers_and_may_call_itself(run, tmp_path):
+    """In a cache of its own: with `total` in the user's, its callee would not be compiled."""
+    before = f"""{HEADER}
+import numpy as np
 
-    @compiled
-    def total(numbers):
-        return factorial(numbers[0]) + factorial(3) + factorial(len(numbers))
+@compiled
+def factorial(number):
+    return 1 if number < 2 else number * factorial(number - 1)
 
-    assert total(np.array([10], np.uint8)) == 3628800 + 6 + 1
-    assert (len(factorial._callee.signatures), factorial.signatures) == (1, [])
+@compiled
+def total(numbers):
+    return factorial(numbers[0]) + factorial(3) + factorial(len(numbers))
+
+assert total(np.array([10], np.uint8)) == 3628800 + 6 + 1
+assert (len(factorial._callee.signatures), factorial.signatures) == (1, [])
+"""
+    (tmp_path / "rules/recursive.py").write_text(before)
+    assert run(1, tmp_path / "cache", "import rules.recursive")[0] == 2
 
 
 def test_with_numba_switched_off_the_users_code_is_plain_and_ours_still_plays(run, tmp_path):
