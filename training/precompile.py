@@ -25,6 +25,5 @@ def precompile_trainers() -> None:
     observations, masks, _ = examples.draw(1)
     env = gymnasium.make("Easthaven-v0", observation="rich")
     spaces = env.observation_space, env.action_space
-    for foresight in False, True:
-        policy = MoveScoringPolicy(*spaces, lr_schedule=lambda _: 0.0, foresight=foresight)
-        policy(torch.from_numpy(observations), action_masks=masks)
+    policy = MoveScoringPolicy(*spaces, lr_schedule=lambda _: 0.0)
+    policy(torch.from_numpy(observations), action_masks=masks)[2].sum().backward()

@@ -42,15 +42,15 @@ def test_the_compiled_scores_and_gradients_are_the_plain_ones(kind, retries):
         loss = scored.scores.sin().sum() + network.values(scored.overview).sum()
         results.append((scored, torch.autograd.grad(loss, [*network.parameters()])))
     torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
-    with torch.no_grad():  # where the inputs are sparse
-        sparse = network.score_moves(observations, *masks.nonzero().T, True)
-    torch.testing.assert_close(sparse, results[0][0])
+    with torch.no_grad():
+        chosen_by = network.score_moves(observations, *masks.nonzero().T, True)
+    torch.testing.assert_close(chosen_by, results[0][0])
 
 
 def test_a_card_that_does_not_exist_is_never_read():
     observations, masks = positions(network := MoveNetwork(2), 1)
     observations[0, 52 * len(CARD) + COLUMN["top"]] = 255
-    with pytest.raises(IndexError, match="does not exist"):
+    with pytest.raises(IndexError, match="out of range"):
         network.score_moves(observations, *masks.nonzero().T, True)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from easthaven_env.kernels import Array, compiled, int64
+from easthaven_env.kernels import Array, compiled, compiled_floats, int64
 
 _ROOTS = (np.arange(256) / np.sqrt(np.arange(256) + 0.01)).astype(np.float32)  # of each byte
 # Roots in seven bits, since AVX2 cannot add larger products. At this scale, the common ones are
@@ -55,13 +55,17 @@ Parts = list[Tensor | Lookup]  # of bytes, which side by side make a layer's inp
 Weigh = Callable[[Any, Tensor, Parts], Tensor]
 
 
-def weigh(layer: nn.Linear, scales: Tensor, parts: Parts) -> Tensor:
-    """The layer, on the scaled roots. Scaling its weights is far less work than scaling those."""
+def _fetched(parts: Parts) -> Tensor:
     fields = [
         nn.functional.embedding(*part).flatten(1) if isinstance(part, Lookup) else part
         for part in parts
     ]
-    return nn.functional.linear(roots(torch.cat(fields, 1)), layer.weight * scales, layer.bias)
+    return torch.cat(fields, 1)
+
+
+def weigh(layer: nn.Linear, scales: Tensor, parts: Parts) -> Tensor:
+    """The layer, on the scaled roots. Scaling its weights is far less work than scaling those."""
+    return nn.functional.linear(roots(_fetched(parts)), layer.weight * scales, layer.bias)
 
 
 def weigh_exported(layer: nn.Linear, scales: Tensor, parts: Parts, int8: bool = False) -> Tensor:
@@ -85,59 +89,63 @@ def weigh_exported(layer: nn.Linear, scales: Tensor, parts: Parts, int8: bool = 
 
 
 def weigh_compiled(layer: nn.Linear, scales: Tensor, parts: Parts) -> Tensor:
-    """The same on the CPU, where one pass fetches the inputs. It cannot be exported.
+    """The same without a bias, on the CPU. It skips the inputs of 0, which are three in four."""
+    fields = _fetched(parts).numpy()
+    room = np.count_nonzero(fields) + 1
+    columns, values = np.empty(room, np.int32), np.empty(room, np.float32)
+    starts = np.empty(len(fields) + 1, np.int32)
+    count = _list_roots(fields, scales.numpy() > 0, _ROOTS, columns, values, starts)
+    weights = (layer.weight * scales).T.contiguous()
+    return _SparseProduct.apply(weights, columns[:count], values[:count], starts)
 
-    Fields of scale 0 are left out. So are inputs of 0, which are seven in ten, unless a gradient
-    is needed: torch's is slow for sparse inputs.
-    """
-    lookups = [
-        part if isinstance(part, Lookup) else Lookup(torch.arange(len(part))[:, None], part)
-        for part in parts
-    ]
-    places, rows = zip(
-        *([each.contiguous().numpy() for each in one] for one in lookups), strict=True
-    )
-    lines, is_sparse = len(places[0]), not torch.is_grad_enabled()
-    least = np.where(scales.numpy() > 0, int(is_sparse), len(_ROOTS))
-    values = np.empty(lines * len(scales), np.float32)
-    columns, starts = (np.empty(size * is_sparse, np.int32) for size in (len(values), lines))
-    count = _write_roots(places, rows, least, _ROOTS, values, columns, starts)
 
-    inputs, weights = torch.from_numpy(values[:count]), layer.weight * scales
-    if not is_sparse:
-        weights = weights[:, scales > 0]
-        return nn.functional.linear(inputs.view(lines, weights.shape[1]), weights, layer.bias)
-    bags = torch.from_numpy(columns[:count]), weights.T.contiguous(), torch.from_numpy(starts)
-    sums = nn.functional.embedding_bag(*bags, mode="sum", per_sample_weights=inputs)
-    return sums if layer.bias is None else sums.add_(layer.bias)
+class _SparseProduct(torch.autograd.Function):
+    """An EmbeddingBag, whose own backward pass is slower than a dense product."""
+
+    @staticmethod
+    def forward(context: Any, weights: Tensor, *inputs: Array) -> Tensor:
+        context.inputs, context.shape = inputs, weights.shape
+        columns, values, starts = map(torch.from_numpy, inputs)
+        return nn.functional.embedding_bag(
+            columns, weights.detach(), starts[:-1], mode="sum", per_sample_weights=values
+        )
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None, None]:
+        columns, values, starts = context.inputs
+        weights = torch.zeros(context.shape)
+        _add_gradients(columns, values, starts, gradients[0].contiguous().numpy(), weights.numpy())
+        return weights, None, None, None
+
+
+# Their indices are unsigned, since those need no check of their sign.
 
 
 @compiled
-def _write_roots(
-    places: tuple[Array, ...],
-    rows: tuple[Array, ...],
-    least: Array,
-    roots: Array,
-    values: Array,
-    columns: Array,
-    starts: Array,
+def _list_roots(
+    fields: Array, wanted: Array, roots: Array, columns: Array, values: Array, starts: Array
 ) -> int:
-    """Of the bytes that reach their column's `least`. Given room, it also says where they stood."""
-    count, is_sparse = np.uint64(0), len(starts) > 0  # unsigned indices need no check of their sign
-    for line in range(len(places[0])):
-        column = np.uint64(0)
-        if is_sparse:
-            starts[line] = count
-        for part in range(len(places)):
-            table = rows[part]
-            for place in places[part][line]:
-                if not 0 <= place < len(table):
-                    raise IndexError("an observation names a card or a column that does not exist")
-                for field in range(table.shape[1]):
-                    byte = table[place, field]
-                    values[count] = roots[byte]
-                    if is_sparse:
-                        columns[count] = column
-                    count += np.uint64(byte >= least[column])  # a branch would be mispredicted
-                    column += np.uint64(1)
+    """Write each line's wanted fields that are not 0, and where it starts. Returns their number."""
+    count = np.uint64(0)
+    for line in range(len(fields)):
+        starts[line] = count
+        for column in range(len(wanted)):
+            columns[count] = column
+            is_kept = (fields[line, column] != 0) & wanted[column]
+            count += np.uint64(is_kept)  # a branch would be mispredicted
+        for at in range(np.uint64(starts[line]), count):
+            values[at] = roots[fields[line, np.uint32(columns[at])]]
+    starts[-1] = count
     return int64(count)
+
+
+@compiled_floats
+def _add_gradients(
+    columns: Array, values: Array, starts: Array, gradients: Array, weights: Array
+) -> None:
+    for line in range(len(gradients)):
+        gradient = gradients[line]
+        for at in range(np.uint32(starts[line]), np.uint32(starts[line + 1])):
+            row, value = weights[np.uint32(columns[at])], values[at]
+            for unit in range(len(gradient)):
+                row[unit] += value * gradient[unit]
