@@ -30,7 +30,6 @@ from easthaven_env.kernels import (
     cards_unseen,
     compiled,
     imagine_deal,
-    int64,
     random_below,
     reveal,
     rounds_left,
@@ -39,9 +38,9 @@ from easthaven_env.kernels import (
 MOST_OPTIONS = 8
 NO_HEAD = -1
 
-ROLLOUT_BUDGET = int64(200)  # positions, for each decision in a rollout
+ROLLOUT_BUDGET = 200  # positions, for each decision in a rollout
 OUTCOMES = 24  # that each new card in a rollout is compared with
-CANDIDATES = int64(6)  # lines that race for the last deal
+CANDIDATES = 6  # lines that race for the last deal
 MARGIN = 1.0  # in log-odds: a line this far behind the best does not race
 OUTCOMES_WEIGHT = 2.0  # in that race, against 1 for the network's own value
 DECIDED = 0.004  # a rollout this near to a win or a loss stops
@@ -150,7 +149,7 @@ def decide(
 @compiled
 def _note_passed(node: Record, counts: bool, passed: Record) -> None:
     passed.position = node.position
-    passed.head = head_of(node.position, int64(PLAYING)) if counts else NO_HEAD
+    passed.head = head_of(node.position, PLAYING) if counts else NO_HEAD
 
 
 @compiled
@@ -182,7 +181,7 @@ def _play_on(tree: Tree, rollout: Record, last_round: int) -> float:
         if is_far or is_late or not DECIDED < expected < 1 - DECIDED:
             return expected - luck
         rollout.position = position
-        reveal(rollout.position, rollout.deal, int64(afterstate.turning))
+        reveal(rollout.position, rollout.deal, afterstate.turning)
         luck += static_value(tree, rollout.position) - expected
         best, used = search(tree, rollout.position, sampler.pack.known, ROLLOUT_BUDGET)
         if best == NO_NODE:

@@ -37,7 +37,6 @@ from easthaven_env.kernels import (
     compiled,
     count_outcomes,
     imagine_outcome,
-    int64,
     move,
     reveal,
     search_endgame,
@@ -48,7 +47,7 @@ from easthaven_env.kernels import (
 # How often the planner wins a deal on which the search had to backtrack so many times.
 WON_AFTER_BACKTRACKS = np.array([1.0, 0.91, 0.87, 0.84, 0.81, 0.73])
 # A search this long misses about one win in 100 under `kings`, and one in 900 under `standard`.
-ENDGAME_STEPS = int64(1000)
+ENDGAME_STEPS = 1000
 REPLY_BUDGET = 100  # positions, for the search that follows an imagined outcome
 REPLY_ENDINGS = 32  # imagined deals that value its line, if that is the last deal
 MEAN_OF = 256  # outcomes, where an average has to be close
@@ -77,7 +76,7 @@ def empties_stock(afterstate: Record) -> bool:
 @compiled
 def _period(sampler: Record, afterstate: Record) -> int:
     """After so many outcomes the series repeats, having shown each once. 0 if it never does."""
-    count = count_outcomes(afterstate.position, sampler.pack.known, int64(afterstate.turning))
+    count = count_outcomes(afterstate.position, sampler.pack.known, afterstate.turning)
     repeats = afterstate.turning != NO_COLUMN or count == 1
     return count * (repeats and not empties_stock(afterstate))
 
@@ -85,7 +84,7 @@ def _period(sampler: Record, afterstate: Record) -> int:
 @compiled
 def _imagine(sampler: Record, afterstate: Record, number: int) -> None:
     """Make the sampler's outcome the one of this number. Outcomes are taken in order."""
-    turning = int64(afterstate.turning)
+    turning = afterstate.turning
     filled = NO_COLUMN if empties_stock(afterstate) else turning
     imagine_outcome(sampler.pack, afterstate.position, filled, number)
     sampler.outcome = afterstate.position
@@ -127,7 +126,7 @@ def sample_values(
 @compiled
 def mean_value(tree: Tree, sampler: Record, afterstate: Record, values: Array) -> float:
     """Of as many outcomes as there is room for in `values`."""
-    sample_values(tree, sampler, afterstate, values, int64(0))
+    sample_values(tree, sampler, afterstate, values, 0)
     total = 0.0
     for value in values:
         total += value
@@ -154,7 +153,7 @@ def sample_corrections(
         if is_endgame(sampler.outcome, known):
             continue
         values[number] -= static_value(tree, sampler.outcome)
-        best, used = search(tree, sampler.outcome, known, int64(REPLY_BUDGET))
+        best, used = search(tree, sampler.outcome, known, REPLY_BUDGET)
         spent += used
         if best == NO_NODE:
             continue
@@ -195,14 +194,14 @@ def write_afterstate_estimates(
 ) -> None:
     afterstate = sampler.afterstate
     for row, action in enumerate(actions):
-        _take_up(sampler, states[row], int64(0))
+        _take_up(sampler, states[row], 0)
         if action != DEAL:
             advance(afterstate, action)
             if afterstate.turning == NO_COLUMN:
                 chances[row] = np.nan
                 continue
         count, weight = outcomes, OWN_WEIGHT if outcomes else 1.0
-        for slot in range(*slots_due(afterstate.position, int64(afterstate.turning))):
+        for slot in range(*slots_due(afterstate.position, afterstate.turning)):
             if sampler.pack.known[slot]:  # the network cannot be told of that
                 count, weight = MEAN_OF, 0.0
         count = min(count, _period(sampler, afterstate) or count)
@@ -222,10 +221,10 @@ def write_luck(
         came = after[row].position
         if action == NO_ACTION or cards_unseen(came) == cards_unseen(before[row].position):
             continue
-        _take_up(sampler, before[row], int64(_LUCK_STREAM))
+        _take_up(sampler, before[row], _LUCK_STREAM)
         if action != DEAL:
             afterstate.turning = move(afterstate.position, action)
-        if count_outcomes(afterstate.position, sampler.pack.known, int64(afterstate.turning)) == 1:
+        if count_outcomes(afterstate.position, sampler.pack.known, afterstate.turning) == 1:
             continue
         count = _period(sampler, afterstate) or MEAN_OF
         for number in range(count):
@@ -235,5 +234,5 @@ def write_luck(
             continue
         sampler.outcome, sampler.pack.left = came, 0
         for number in range(count):
-            imagine_outcome(sampler.pack, came, int64(NO_COLUMN), number)
+            imagine_outcome(sampler.pack, came, NO_COLUMN, number)
             luck[row] += _value_to_the_end(sampler) / count

@@ -43,7 +43,6 @@ from easthaven_env.kernels import (
     card_moved,
     column_of,
     compiled,
-    int64,
     is_card,
     is_hidden_slot,
     is_next_home,
@@ -185,7 +184,7 @@ def _judge(tree: Tree, node: Record, is_informed: bool) -> float:
         node.value = forward(network, layer, head_of(position, question_of(node)))
     free_play = NO_VALUE
     if node.turning == NO_COLUMN:
-        free_play = forward(network, layer, head_of(position, int64(PLAYING)))
+        free_play = forward(network, layer, head_of(position, PLAYING))
     if node.value == NO_VALUE:
         return free_play
     if is_informed:
@@ -195,7 +194,7 @@ def _judge(tree: Tree, node: Record, is_informed: bool) -> float:
 
 @compiled
 def _use_known_cards(tree: Tree, afterstate: Record) -> None:
-    scratch, turning = tree.scratches[0], int64(afterstate.turning)
+    scratch, turning = tree.scratches[0], afterstate.turning
     for slot in range(*slots_due(afterstate.position, turning)):
         if scratch.known_cards[slot] < 0:
             return

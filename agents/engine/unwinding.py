@@ -25,7 +25,6 @@ from easthaven_env.kernels import (
     compiled,
     first_of,
     home_cards,
-    int64,
     is_card,
     keeps_to,
     list_steps,
@@ -85,7 +84,7 @@ def _unwind_without_spaces(layout: Record, state: State) -> State:
 @compiled
 def unwind_from(layout: Record, state: State, card: int) -> State:
     """Put a pinned card into a space, whether or not there is one, and play on without another."""
-    return _unwind_without_spaces(layout, after(layout, state, card, int64(0)))
+    return _unwind_without_spaces(layout, after(layout, state, card, 0))
 
 
 @compiled

@@ -30,7 +30,6 @@ from easthaven_env.kernels import (
     Record,
     compiled,
     imagine_deal,
-    int64,
     new_generator,
     random_fraction,
     reveal,
@@ -169,7 +168,7 @@ def _play(
             outcomes[made] = decision.expected
             return made + 1, True
         positions[0] = chosen.position
-        reveal(position, deal, int64(chosen.turning))
+        reveal(position, deal, chosen.turning)
         outcomes[made] = static_value(tree, position)
         made += 1
 

@@ -13,7 +13,6 @@ from easthaven_env.kernels import (
     Array,
     Record,
     compiled,
-    int64,
     list_actions,
     new_generator,
     observe,
@@ -67,7 +66,7 @@ def _play(tree: Tree, deal: Array, known: Array, rules: int, memory: Array, coun
     nodes, position = tree.nodes, tree.nodes[0].position
     set_up(position, deal, rules)
     while True:
-        best, used = search(tree, position, known, int64(EFFORT))
+        best, used = search(tree, position, known, EFFORT)
         if best == NO_NODE:
             return count
         node = afterstate = _simplest_of_the_best(nodes, used)
@@ -77,7 +76,7 @@ def _play(tree: Tree, deal: Array, known: Array, rules: int, memory: Array, coun
             count = _add(memory, count, nodes[nodes[node].parent], nodes[node].action)
             node = nodes[node].parent
         nodes[0].position = nodes[afterstate].position
-        reveal(position, deal, int64(nodes[afterstate].turning))
+        reveal(position, deal, nodes[afterstate].turning)
 
 
 @compiled
