@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 from table_games import DEAL, WINNABLE, game_after
 from table_page import card, expect_table, look_again, touch
@@ -9,6 +10,8 @@ from table_page import card, expect_table, look_again, touch
 from easthaven_app.web.store import Store
 from easthaven_env import Deal, Game, View, card_name
 from easthaven_evaluation import advise
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_hint_asks_first_and_its_line_is_followed_to_the_next_card(tab, open_page):

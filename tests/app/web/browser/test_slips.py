@@ -26,6 +26,7 @@ from easthaven_app.web.moves import one_tap_actions
 from easthaven_app.web.store import Store
 from easthaven_app.web.table import Table
 
+pytestmark = pytest.mark.slow
 BOTH = pytest.mark.parametrize("size", [DESKTOP, UPRIGHT], ids=["mouse", "finger"])
 
 

@@ -18,6 +18,7 @@ from table_page import (
 
 from easthaven_env import rank
 
+pytestmark = pytest.mark.slow
 PHONES = pytest.mark.parametrize("size", [UPRIGHT, SIDEWAYS, TINY], ids=["up", "side", "tiny"])
 
 

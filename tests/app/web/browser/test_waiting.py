@@ -10,6 +10,8 @@ from easthaven_app.web import coach
 from easthaven_app.web.coach import Coach, Work
 from easthaven_app.web.table import Table
 
+pytestmark = pytest.mark.slow
+
 
 def test_closing_watch_while_it_thinks_is_no_help(tab, open_page, stall):
     gate = stall(Work, "play")
