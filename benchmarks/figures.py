@@ -32,6 +32,7 @@ MEASURES = {
     **{f"habits/{rules}": "win_rates.habits" for rules in _TRAINED},
     "slips": "win_rates.slips",
     "luck": "win_rates.luck",
+    **{f"strength/{rules}": "win_rates.strength" for rules in _TRAINED},
     "efforts": "win_rates.efforts",
     **{f"high-effort/{rules}": "planner_losses.table" for rules in _TRAINED},
     **{f"second-chances/{rules}": "second_chances.table" for rules in _TRAINED},

@@ -102,6 +102,15 @@ def luck() -> Table:
     return Table("This is `easthaven compare heuristic ppo --deals 1000 --without-luck`.", cells)
 
 
+def strength(rules: str) -> Table:
+    deals = STUDIES[rules][0]
+    results = evaluate(["planner"], deals, rules, budget=None, without_luck=True, progress=True)
+    row = [f"`{rules}`", _wins(results.to_dict()["agents"][0], "adjusted_")]
+    flags = f"--rules RULES --deals {len(deals)} --without-luck"
+    method = f"Each row is `easthaven compare planner {flags}`."
+    return Table(method, [["rules", "`planner` wins, %, without luck"], row])
+
+
 def efforts() -> Table:
     names = [f"planner:effort={effort}" for effort in EFFORTS]
     results = evaluate([*SKILLED[:2], *names], range(2000), without_luck=True, progress=True)
