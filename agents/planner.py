@@ -22,7 +22,7 @@ from easthaven_env.kernels import (
     states_of,
 )
 
-EFFORTS = {"low": 30, "normal": NORMAL_EFFORT, "high": 200_000}
+EFFORTS = {"low": 30, "normal": NORMAL_EFFORT, "high": 500_000}
 MOST_EFFORT = 10_000_000
 AS_GOOD_AS_LOST = 0.15  # a chance once the stock is gone; each further turn would cost an undo
 UNDO_PRICE = 0.02  # of the chance, for each undo that is then not left for another try

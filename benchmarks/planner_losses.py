@@ -20,8 +20,8 @@ from easthaven_evaluation.luck import adjusted_mean, luck_along, opening_luck, w
 from easthaven_evaluation.runs import open_player
 from easthaven_evaluation.statistics import mean_interval
 
-DEALS = {"standard": range(800), "kings": range(400)}
-ROLLOUTS = 32
+DEALS = {"standard": range(500), "kings": range(200)}
+ROLLOUTS = 64
 SHARE = 25  # deals, between two moves of the progress bar
 
 
