@@ -89,12 +89,21 @@ def weigh_exported(layer: nn.Linear, scales: Tensor, parts: Parts, int8: bool = 
 
 
 def weigh_compiled(layer: nn.Linear, scales: Tensor, parts: Parts) -> Tensor:
-    """The same without a bias, on the CPU. It skips the inputs of 0, which are three in four."""
+    """The same on the CPU, where the roots take one pass and not four. It cannot be exported."""
+    fields = _fetched(parts)
+    inputs = torch.empty(fields.shape)
+    _write_roots(fields.numpy().ravel(), _ROOTS, inputs.numpy().ravel())
+    return nn.functional.linear(inputs, layer.weight * scales, layer.bias)
+
+
+def weigh_sparse(layer: nn.Linear, scales: Tensor, parts: Parts) -> Tensor:
+    """The same without a bias. It skips the inputs of 0, which for a move are three in four."""
     fields = _fetched(parts).numpy()
     room = np.count_nonzero(fields) + 1
     columns, values = np.empty(room, np.int32), np.empty(room, np.float32)
     starts = np.empty(len(fields) + 1, np.int32)
-    count = _list_roots(fields, scales.numpy() > 0, _ROOTS, columns, values, starts)
+    wanted = np.flatnonzero(scales.numpy()).astype(np.uint32)
+    count = _list_roots(fields, wanted, _ROOTS, columns, values, starts)
     weights = (layer.weight * scales).T.contiguous()
     return _SparseProduct.apply(weights, columns[:count], values[:count], starts)
 
@@ -122,6 +131,12 @@ class _SparseProduct(torch.autograd.Function):
 
 
 @compiled
+def _write_roots(fields: Array, roots: Array, values: Array) -> None:
+    for at in range(len(fields)):
+        values[at] = roots[fields[at]]
+
+
+@compiled
 def _list_roots(
     fields: Array, wanted: Array, roots: Array, columns: Array, values: Array, starts: Array
 ) -> int:
@@ -129,12 +144,10 @@ def _list_roots(
     count = np.uint64(0)
     for line in range(len(fields)):
         starts[line] = count
-        for column in range(len(wanted)):
-            columns[count] = column
-            is_kept = (fields[line, column] != 0) & wanted[column]
-            count += np.uint64(is_kept)  # a branch would be mispredicted
-        for at in range(np.uint64(starts[line]), count):
-            values[at] = roots[fields[line, np.uint32(columns[at])]]
+        for column in wanted:
+            byte = fields[line, column]
+            columns[count], values[count] = column, roots[byte]
+            count += np.uint64(byte != 0)  # a branch would be mispredicted
     starts[-1] = count
     return int64(count)
 

@@ -28,7 +28,16 @@ from easthaven_env.kernels import (
     Array,
 )
 from easthaven_env.observations import LAYOUTS
-from easthaven_training.ppo.inputs import Lookup, Parts, Rows, Weigh, roots, weigh, weigh_compiled
+from easthaven_training.ppo.inputs import (
+    Lookup,
+    Parts,
+    Rows,
+    Weigh,
+    roots,
+    weigh,
+    weigh_compiled,
+    weigh_sparse,
+)
 
 LAYOUT = LAYOUTS["rich"]
 CARD, COLUMN = ({name: at for at, name in enumerate(fields)} for fields in LAYOUT[:2])
@@ -273,15 +282,16 @@ class MoveNetwork(nn.Module):
         self, observations: Tensor, games: Tensor, actions: Tensor, compiled: bool = False
     ) -> Scores:
         """Score each pair of a game and an action. `compiled` is faster, and for the CPU alone."""
-        weigh = weigh_compiled if compiled else self.weigh_moves
+        of_columns = weigh_compiled if compiled else weigh
+        of_moves = weigh_sparse if compiled else self.weigh_moves
         cards, columns, table, known = self._parts(observations)
-        overview, moves = self._overview(cards, columns, table, known), (games, actions)
-        scores = self._score(cards, Rows(columns), known, overview, weigh, *map(_padded, moves))
+        overview, moves = self._overview(cards, columns, table, known, of_columns), (games, actions)
+        scores = self._score(cards, Rows(columns), known, overview, of_moves, *map(_padded, moves))
         return Scores(games, actions, scores[: games.shape[0]], overview)
 
     def overview(self, observations: Tensor) -> Tensor:
         """A summary of each game, which is all that its value needs."""
-        return self._overview(*self._parts(observations))
+        return self._overview(*self._parts(observations), weigh)
 
     def values(self, overview: Tensor) -> Tensor:
         """Each game's value, from its `overview`."""
@@ -296,7 +306,9 @@ class MoveNetwork(nn.Module):
         cards, columns, table = LAYOUT.rows(observations[:, : LAYOUT.size].to(torch.uint8))
         return Rows(cards), columns, table, self.known.read(observations) if self.retries else None
 
-    def _overview(self, cards: Rows, columns: Tensor, table: Tensor, known: Known | None) -> Tensor:
+    def _overview(
+        self, cards: Rows, columns: Tensor, table: Tensor, known: Known | None, weigh: Weigh
+    ) -> Tensor:
         games = torch.arange(columns.shape[0], device=columns.device)
         places, rows = cards.lookup(games, columns[:, :, COLUMN["top"]].long())
         tops, columns = Lookup(places.view(-1, 1), rows), columns.flatten(0, 1)
