@@ -14,7 +14,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import codegen, compiler, types
+from llvmlite import binding as llvm
+from numba.core import codegen, compiler, typed_passes, types, untyped_passes
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
@@ -101,7 +102,19 @@ def _compiling() -> Iterator[None]:
                 gc.collect(1)  # now, and not in the middle of what someone is timing
 
 
-class _EntryLibrary(codegen.JITCodeLibrary):
+class _Library(codegen.JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """Only tidy up, so that there is less to link. The entry's passes do the rest."""
+        module.data_layout = self._codegen._data_layout
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_simplify_cfg_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(module, self._codegen._pass_builder())
+
+
+class _EntryLibrary(_Library):
     def _optimize_final_module(self) -> None:
         """As private functions, callees are inlined more often, and dropped once they are.
 
@@ -114,7 +127,7 @@ class _EntryLibrary(codegen.JITCodeLibrary):
         passes.run(self._final_module, builder)
 
 
-class _CalleeLibrary(codegen.JITCodeLibrary):
+class _CalleeLibrary(_Library):
     def _optimize_final_module(self) -> None:
         pass
 
@@ -122,7 +135,17 @@ class _CalleeLibrary(codegen.JITCodeLibrary):
         self._finalized = True
 
 
-class _EntryCompiler(compiler.Compiler):
+class _Compiler(compiler.Compiler):
+    def define_pipelines(self) -> Any:
+        """Our functions have no closures to inline, and no array expressions to fuse."""
+        (pipeline,) = super().define_pipelines()
+        idle = untyped_passes.InlineClosureLikes, typed_passes.NopythonRewrites
+        pipeline.passes = [each for each in pipeline.passes if each[0] not in idle]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class _EntryCompiler(_Compiler):
     def _compile_bytecode(self) -> Any:
         state: Any = self.state
         state.library = _EntryLibrary(state.targetctx.codegen(), state.func_id.func_name)
@@ -132,7 +155,7 @@ class _EntryCompiler(compiler.Compiler):
         return super()._compile_bytecode()
 
 
-class _CalleeCompiler(compiler.Compiler):
+class _CalleeCompiler(_Compiler):
     def _compile_bytecode(self) -> Any:
         state: Any = self.state
         state.library = _CalleeLibrary(state.targetctx.codegen(), state.func_id.func_name)
