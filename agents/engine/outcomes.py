@@ -134,7 +134,7 @@ def mean_value(tree: Tree, sampler: Record, afterstate: Record, values: Array) -
 
 
 @compiled
-def sample_corrections(
+def _sample_corrections(
     tree: Tree, samplers: Array, afterstate: Record, values: Array, first: int
 ) -> int:
     """Like `sample_values`, for what a search from each outcome finds beyond its static value.
@@ -165,6 +165,18 @@ def sample_corrections(
             values[number] += _value(tree, inner, nodes[best], ending) / REPLY_ENDINGS
         spent += REPLY_ENDINGS
     return spent
+
+
+@compiled
+def sample_outcomes(
+    tree: Tree, samplers: Array, afterstate: Record, values: Array, first: int, replies: bool
+) -> int:
+    """Either kind of sample. Each function that Python calls compiles the network anew."""
+    if not replies:
+        return sample_values(tree, samplers[0], afterstate, values, first)
+    if empties_stock(afterstate):  # its outcomes were searched to the end already
+        return len(values) - first
+    return _sample_corrections(tree, samplers, afterstate, values, first)
 
 
 # For batches

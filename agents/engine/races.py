@@ -16,13 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from easthaven_agents.engine.decisions import ROLLOUT, ROLLOUT_BUDGET, roll_out
-from easthaven_agents.engine.outcomes import (
-    REPLY_BUDGET,
-    SAMPLER,
-    empties_stock,
-    sample_corrections,
-    sample_values,
-)
+from easthaven_agents.engine.outcomes import REPLY_BUDGET, SAMPLER, empties_stock, sample_outcomes
 from easthaven_agents.engine.search import SURE, Tree, list_candidates, new_tree
 from easthaven_env.kernels import NO_COLUMN, Array, Record, rounds_left
 
@@ -113,12 +107,10 @@ class Races:
         return int(indices[scores.argmax()]), float(scores.max())
 
     def _outcomes(self, afterstate: Record, values: Array, first: int) -> int:
-        return sample_values(self._tree, self._sampler, afterstate, values, first)
+        return sample_outcomes(self._tree, self._samplers, afterstate, values, first, False)
 
     def _replies(self, afterstate: Record, values: Array, first: int) -> int:
-        if empties_stock(afterstate):
-            return len(values) - first
-        return sample_corrections(self._tree, self._samplers, afterstate, values, first)
+        return sample_outcomes(self._tree, self._samplers, afterstate, values, first, True)
 
     def _roll_out(self, afterstate: Record, values: Array, first: int) -> int:
         seed, found = int(self._sampler["pack"]["seed"]) + first, np.empty(len(values) - first)
