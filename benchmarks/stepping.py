@@ -18,6 +18,7 @@ import numpy as np
 import psutil
 import pyspiel
 
+from easthaven_env import DEAL
 from easthaven_env.core.position import Array
 from easthaven_env.envs.vector import EasthavenVectorEnv
 
@@ -65,7 +66,7 @@ def bytes_a_game(games: int) -> float:
     try:
         envs = EasthavenVectorEnv(games)
         envs.reset()
-        envs.step(np.zeros(games, np.int64))
+        envs.step(np.full(games, DEAL))
         return tracemalloc.get_traced_memory()[1] / games
     finally:
         tracemalloc.stop()
