@@ -26,6 +26,7 @@ MOST_BYTES = 2**30
 CHECKSUM = "sha256"  # in the metadata: of the whole file, as it is with UNSEALED in that place
 UNSEALED = "-" * 64
 _LOCATION = re.compile(rb"\n\x08location\x12([\x01-\x7f])")  # in protobuf, before a name's length
+_MOST_ROWS = 256  # in one run: with more, its layers outgrow the processor's cache
 _INPUTS = {"observation": "tensor(uint8)", "action_mask": "tensor(bool)"}
 
 
@@ -78,6 +79,9 @@ class OnnxPolicy:
         self.takes_one_row = any(each.shape[:1] == [1] for each in self._session.get_inputs())
 
     def __call__(self, observations: Array, masks: Array, states: Array | None = None) -> Any:
+        if states is None and len(masks) > _MOST_ROWS:
+            parts = [slice(at, at + _MOST_ROWS) for at in range(0, len(masks), _MOST_ROWS)]
+            return np.concatenate([self(observations[part], masks[part]) for part in parts])
         inputs = {"observation": observations, "action_mask": masks}
         if states is None:
             return self._session.run(["logits"], inputs)[0]
@@ -110,6 +114,7 @@ class OnnxPolicy:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # workers share the cores
         options.log_severity_level = 4
+        options.enable_mem_pattern = False  # it would plan anew for each size of batch
         # The model names its external weights. Without this, the working folder's would be taken.
         options.add_session_config_entry(
             "session.model_external_initializers_file_folder_path", str(self._path.parent)

@@ -99,6 +99,14 @@ def test_a_file_gives_the_logits_of_the_weights_that_it_was_written_with(make, t
         torch.testing.assert_close(found, [*expected[: len(found)]])
 
 
+def test_a_file_gives_each_row_of_a_large_batch_its_own_logits(tmp_path):
+    torch.manual_seed(0)
+    export_policy(network := MoveNetwork(8), path := tmp_path / "policy.onnx")
+    observations, masks = positions(network, 600)
+    found = OnnxPolicy(path)(observations.numpy(), masks.numpy())
+    torch.testing.assert_close(torch.tensor(found), network(observations, masks)[0].detach())
+
+
 @pytest.mark.parametrize(
     "kind", [ForesightNetwork, pytest.param(Strangers, marks=pytest.mark.slow)]
 )
