@@ -73,7 +73,7 @@ def weigh_exported(layer: nn.Linear, scales: Tensor, parts: Parts, int8: bool = 
     known = torch.tensor(_INT8_ROOTS if int8 else _ROOTS)
 
     def roots_of(fields: Tensor) -> Tensor:
-        return known.gather(0, fields.flatten().long()).view_as(fields)
+        return known.gather(0, fields.flatten().int()).view_as(fields)  # half the bytes of `long`
 
     columns = [
         nn.functional.embedding(part.places, roots_of(part.rows)).flatten(1)
