@@ -14,6 +14,7 @@ from easthaven_app.cli import main
 from easthaven_env import memory
 from easthaven_env.files import write_atomically
 
+pytestmark = pytest.mark.slow
 resource = pytest.importorskip("resource", reason="Windows has no rlimits or process groups")
 
 

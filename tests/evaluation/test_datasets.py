@@ -150,6 +150,7 @@ def test_a_dataset_is_never_overwritten(root):
     assert path.read_bytes() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "status", "cause"),
     [

@@ -23,6 +23,7 @@ def simulated(rng, hardness, runs, rate, spread, shared=0.7):
     return np.where(rng.random(own_luck.shape) < shared, hardness, own_luck) < rates
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("runs", "rate", "spread"),
     [

@@ -84,6 +84,7 @@ def small_trainer(**settings):
     return PPOTrainer(PPOSettings(games=16, rollout=8, batch=64, width=16, threads=1, **settings))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("as_first_released", [False, True])
 def test_an_extended_run_does_not_imitate_again(as_first_released):
     def resumed(trainer):

@@ -56,6 +56,7 @@ def test_no_deal_is_shared_or_kept_for_published_figures():
     )
 
 
+@pytest.mark.slow
 def test_a_run_that_goes_on_ends_as_an_unbroken_one():
     tune(**ONE_WEIGHT | {"generations": 1}, out="run")
     assert tune(**ONE_WEIGHT, out="run") == tune(**ONE_WEIGHT)
@@ -81,6 +82,7 @@ def test_an_agent_with_nothing_to_tune_is_told_how_to_offer_options(agent):
         tune(agent, **SMALL)
 
 
+@pytest.mark.slow
 def test_the_command_keeps_to_its_minutes_and_prints_an_agent(capsys):
     assert main(["tune", "heuristic", "--minutes", "0.005", "--workers", "1", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)

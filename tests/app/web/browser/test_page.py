@@ -23,6 +23,8 @@ from table_page import (
 
 from easthaven_app.web.moves import finishing_actions, one_tap_actions
 
+pytestmark = pytest.mark.slow
+
 
 def play_by_hand(page, game, action):
     """By dragging and by tapping in turn."""
@@ -37,7 +39,6 @@ def play_by_hand(page, game, action):
     game.play(action)
 
 
-@pytest.mark.slow
 def test_a_whole_game_is_won_by_dragging_and_tapping(open_page):
     page, game = open_page(), game_after([])
     page.get_by_role("button", name="Deal", exact=True).click()

@@ -67,7 +67,6 @@ def test_the_record_shows_what_it_is_working_on_and_holds_up_nothing(tab, open_p
     assert gate.calls == 1
 
 
-@pytest.mark.slow
 def test_an_agent_that_hangs_times_out_in_its_row_alone(open_page, tmp_path, hanging_agent):
     with serving(tmp_path / "own", Coach([hanging_agent, "greedy"], 10_000, timeout=2)) as tab:
         tab.start(WINNABLE)
