@@ -35,7 +35,7 @@ def pages_with(language):
     current = [pytest.param(page, id=page.name) for page in PAGES]
     kept = ["".join(examples_in(page, language)) for page in PAGES]
     old = [
-        pytest.param(page, id=f"{page.parent.name}-{page.stem}", marks=pytest.mark.slow)
+        pytest.param(page, id=f"{page.parent.name}-{page.stem}")
         for page in RELEASED
         if not any("".join(examples_in(page, language)) in each for each in kept)
     ]
@@ -57,6 +57,7 @@ def in_its_folder(page, tmp_path, monkeypatch):
         Path(name).write_text(text, encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", pages_with("python"))
 def test_a_pages_python_examples_run_in_order(page, in_its_folder):
     Path("examples.py").write_text("\n".join(examples_in(page, "python")), encoding="utf-8")

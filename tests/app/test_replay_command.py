@@ -10,6 +10,8 @@ from easthaven_env import Deal, Game, solve
 from easthaven_env.drawing import animation, draw_text
 from easthaven_evaluation import evaluate, replay
 
+pytestmark = pytest.mark.slow
+
 AGENTS = """
 import os, random
 
@@ -107,7 +109,6 @@ def test_bad_input_gets_one_line(capsys, words, cause):
     assert not out and cause in err and len(err.splitlines()) == 1
 
 
-@pytest.mark.slow
 def test_an_agents_prints_stay_out_of_the_game_and_its_crash_is_named(capfd):
     assert main(["replay", "mine.py:Noisy", "1"]) == 0
     out, err = capfd.readouterr()

@@ -13,6 +13,8 @@ from easthaven_env import InputError, __version__
 from easthaven_training import evaluate, tune, tuning
 from easthaven_training.cma_es import Generation, Optimiser
 
+pytestmark = pytest.mark.slow
+
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 MINE = """
 from easthaven_agents import make_agent
@@ -56,7 +58,6 @@ def test_no_deal_is_shared_or_kept_for_published_figures():
     )
 
 
-@pytest.mark.slow
 def test_a_run_that_goes_on_ends_as_an_unbroken_one():
     tune(**ONE_WEIGHT | {"generations": 1}, out="run")
     assert tune(**ONE_WEIGHT, out="run") == tune(**ONE_WEIGHT)
@@ -82,7 +83,6 @@ def test_an_agent_with_nothing_to_tune_is_told_how_to_offer_options(agent):
         tune(agent, **SMALL)
 
 
-@pytest.mark.slow
 def test_the_command_keeps_to_its_minutes_and_prints_an_agent(capsys):
     assert main(["tune", "heuristic", "--minutes", "0.005", "--workers", "1", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
@@ -92,7 +92,6 @@ def test_the_command_keeps_to_its_minutes_and_prints_an_agent(capsys):
     assert "unknown numeric option 'build'" in capsys.readouterr().err
 
 
-@pytest.mark.slow
 def test_a_lone_option_can_be_tuned_for_long():
     assert tune("heuristic", only="builds", generations=12, games=4).generations == 12
 
@@ -142,7 +141,6 @@ def tuned_options(agent):
     return tune(agent, generations=1, games=4).options
 
 
-@pytest.mark.slow
 def test_a_class_of_a_cell_reaches_a_worker():
     here = tune(class_of_a_cell(), generations=1, games=4, timeout=None)
     assert tuned_options(class_of_a_cell()) == here.options
