@@ -87,7 +87,7 @@ def test_no_command_compiles_after_it(cache, command):
 
 def test_no_example_of_the_manual_compiles_after_it(cache):
     before = compiled_in(cache)
-    run(cache, "-m", "pytest", ROOT / "tests/test_docs.py", "-m", "not slow", "-k", "python")
+    run(cache, "-m", "pytest", ROOT / "tests/test_docs.py", "-k", "python and .md")
     assert compiled_in(cache) == before
 
 
